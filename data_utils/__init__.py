@@ -1,0 +1,1 @@
+"""Files and downloads to Arrow data sets. Nothing here imports torch."""

@@ -1,0 +1,100 @@
+"""The data sets that are known by name, and the one table of where each is published."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from .download import RemoteFile, download
+from .errors import InputError
+
+
+@dataclass(frozen=True)
+class KnownData:
+    folder: str  # under $COMMONSENSE_DATA
+    files: tuple[RemoteFile, ...] = ()
+    restriction: str = ""  # why it cannot be downloaded, and what to do instead
+
+
+def _github(repository: str, commit: str, folder: str, *paths: str) -> tuple[RemoteFile, ...]:
+    root = f"https://raw.githubusercontent.com/{repository}/{commit}/{quote(folder)}"
+    return tuple(RemoteFile(f"{root}/{quote(path)}", path) for path in paths)
+
+
+def _single(url: str, sha256: str | None = None) -> tuple[RemoteFile, ...]:
+    return (RemoteFile(url, url.rsplit("/", 1)[1], sha256),)
+
+
+_COMVE_FILES = (
+    "Training  Data/subtask{}_data_all.csv",
+    "Training  Data/subtask{}_answers_all.csv",
+    "Dev Data/subtask{}_dev_data.csv",
+    "Dev Data/subtask{}_gold_answers.csv",
+    "Test Data/subtask{}_test_data.csv",
+    "Test Data/subtask{}_gold_answers.csv",
+)
+
+CATALOG = {
+    "comve": KnownData(
+        "comve",
+        _github(
+            "wangcunxiang/SemEval2020-Task4-Commonsense-Validation-and-Explanation",
+            "c55b1a9e6cb66997675f85073e17a9522cf38c2c",
+            "ALL data",
+            *(path.format(subtask) for subtask in "AB" for path in _COMVE_FILES),
+        ),
+    ),
+    "mcscript1": KnownData(
+        "mcscript1",
+        _github(
+            "intfloat/commonsense-rc",
+            "f65b2cf22041fd702b8f3898b03255b98a1ae015",
+            "data",
+            *(f"{split}-data.xml" for split in ("train", "dev", "test")),
+        ),
+    ),
+    "mcscript2": KnownData(
+        "mcscript2",
+        _single(
+            "https://fedora.clarin-d.uni-saarland.de/sfb1102/MCScript-2.0.zip",
+            sha256="50037b08123a4660e2e00ad07bcfa2a7ddc1d666b05b198d359cd2cda8f5e88c",
+        ),
+    ),
+    "race": KnownData("race", _single("http://www.cs.cmu.edu/~glai1/data/race/RACE.tar.gz")),
+    "cslb": KnownData(
+        "norms/cslb",
+        restriction="The CSLB norms may not be redistributed. Ask for CSLB_Property_Norms_V1.1.zip at "
+        "https://cslb.psychol.cam.ac.uk/propnorms, then give the path of that archive or of its norms.dat.",
+    ),
+    "mcrae": KnownData(
+        "norms/mcrae",
+        _single("https://static-content.springer.com/esm/art%3A10.3758%2FBF03192726/MediaObjects/McRae-BRM-2005.zip"),
+    ),
+    "forbes": KnownData(
+        "norms/forbes",
+        _github(
+            "mbforbes/physical-commonsense",
+            "5604128bf47b8e5903a4eed587c64f3d470571cd",
+            "data/pc",
+            "abstract.csv",
+            "objects.tsv",
+            "properties.tsv",
+        ),
+    ),
+    "conceptnet": KnownData(
+        "conceptnet",
+        _single("https://s3.amazonaws.com/conceptnet/downloads/2019/edges/conceptnet-assertions-5.7.0.csv.gz"),
+    ),
+}
+
+
+def locate(name: str) -> Path:
+    """A known data set's folder: under $COMMONSENSE_DATA, else in the cache, else freshly downloaded."""
+    known = CATALOG[name]
+    if root := os.environ.get("COMMONSENSE_DATA"):
+        local = Path(root).expanduser() / known.folder
+        if local.is_dir():
+            return local
+    if known.restriction:
+        raise InputError(known.restriction)
+    return download(name, known.files)

@@ -1,0 +1,145 @@
+"""ComVE (Wang et al. 2020), subtasks A and B, as the organisers ship it or as a user's own tables."""
+
+import random
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from datasets import DatasetDict, Features, List, Value
+
+from .errors import InputError
+from .files import DataFile, is_archive
+from .formats import TABLE_SUFFIXES
+from .sources import Data, by_split, describe, open_source, to_dataset
+from .tables import NO_LABEL, Layout, Row, read_table
+
+FEATURES = {
+    "a": Features(id=Value("string"), statements=List(Value("string")), label=Value("int32")),
+    "b": Features(id=Value("string"), statement=Value("string"), reasons=List(Value("string")), label=Value("int32")),
+}
+
+_ALIASES = {"answer": "label", "gold": "label", "falsesent": "statement", "options": "reasons"}
+_ANSWERS = Layout(("id", "label"), _ALIASES, positional=("id", "label"))
+# The organisers' train.csv, dev.csv and test.csv: both subtasks, with the answers in the column names.
+_COMBINED = Layout(("correctstatement", "incorrectstatement"))
+_LAYOUTS = {
+    "a": (Layout(("sent0", "sent1"), _ALIASES), Layout(("statements",), _ALIASES), _COMBINED),
+    "b": (Layout(("statement", "optiona", "optionb"), _ALIASES), Layout(("statement", "reasons"), _ALIASES), _COMBINED),
+}
+
+
+def load_comve(data: Data = "comve", subtask: str = "a") -> DatasetDict:
+    """ComVE's splits. `label` is the statement against common sense (A) or the right reason (B), and -1 if unknown."""
+    if subtask not in FEATURES:
+        raise InputError(f"The subtask must be 'a' or 'b', not {subtask!r}.")
+    files = open_source(data, sample="comve")
+    if len(files) == 1:
+        items, answers = files, _answers_beside(data)
+    else:
+        tables = [file for file in files if file.suffix in TABLE_SUFFIXES]
+        answers = [file for file in tables if _holds_answers(file)]
+        others = [file for file in tables if not _holds_answers(file)]
+        items = [file for file in others if _subtask_of(file) == subtask]
+        items = items or [file for file in others if _subtask_of(file) is None]
+    if not items:
+        raise InputError(f"{describe(data)} holds no table for subtask {subtask.upper()}.")
+    splits = DatasetDict()
+    for split, split_files in by_split(items).items():
+        rows: dict[str, dict[str, Any]] = {}
+        read = []
+        for file in split_files:
+            answer_file = _answers_for(file, answers)
+            added = _read_items(file, subtask, rows)
+            if answer_file:
+                _join_answers(added, file, answer_file)
+            read += [file, answer_file] if answer_file else [file]
+        splits[split] = to_dataset(list(rows.values()), FEATURES[subtask], read)
+    return splits
+
+
+def _subtask_of(file: DataFile) -> str | None:
+    named = re.search(r"task[ _-]?([abc])(?![a-z])", file.name)
+    return named[1] if named else None
+
+
+def _holds_answers(file: DataFile) -> bool:
+    return "answer" in file.name
+
+
+def _answers_beside(data: Data) -> list[DataFile]:
+    """A file that is named alone still gets its answers from the folder that it lies in."""
+    if not isinstance(data, str | Path) or not (path := Path(data).expanduser()).is_file() or is_archive(path):
+        return []
+    beside = [DataFile.on_disk(file, path.parent) for file in path.parent.iterdir() if file.is_file() and file != path]
+    return [file for file in beside if _holds_answers(file) and file.suffix in TABLE_SUFFIXES]
+
+
+def _answers_for(items: DataFile, answers: Sequence[DataFile]) -> DataFile | None:
+    """The answers file in the same folder whose name differs only by words such as `data`, `gold` and `answers`."""
+
+    def words(file: DataFile) -> set[str]:
+        return set(re.findall("[a-z0-9]+", file.stem)) - {"data", "gold", "answer", "answers", "all"}
+
+    beside = [file for file in answers if file.path.parent == items.path.parent]
+    exact = [file for file in beside if words(file) == words(items)]
+    # The organisers' subtaskA_dev_data.csv goes with subtaskA_gold_answers.csv.
+    official = [file for file in beside if words(file) == {f"subtask{_subtask_of(items)}"} and "gold" in file.name]
+    matching = exact or official
+    if len(matching) > 1:
+        raise InputError(f"Both {matching[0].label} and {matching[1].label} may answer {items.label}. Move one away.")
+    return matching[0] if matching else None
+
+
+def _read_items(file: DataFile, subtask: str, rows: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Add the file's items to `rows`, by id, and return those added."""
+    table = read_table(file, *_LAYOUTS[subtask])
+    added = {}
+    for row in table.rows:
+        item_id = row.text("id") if "id" in row.cells else str(len(rows))
+        if item_id in rows:
+            raise row.error(f"the id {item_id!r} stands twice. Give each item its own.")
+        item = _combined_item(row, subtask) if table.layout is _COMBINED else _item(row, subtask)
+        rows[item_id] = added[item_id] = {"id": item_id, **item}
+    return added
+
+
+def _item(row: Row, subtask: str) -> dict[str, Any]:
+    if subtask == "a":
+        statements = row.candidates("statements", "sent")
+        return {"statements": statements, "label": row.label(len(statements))}
+    reasons = row.candidates("reasons", "option")
+    return {"statement": row.text("statement"), "reasons": reasons, "label": row.label(len(reasons))}
+
+
+def _combined_item(row: Row, subtask: str) -> dict[str, Any]:
+    nonsense = row.text("incorrectstatement")
+    if subtask == "a":
+        right, wrong = nonsense, [row.text("correctstatement")]
+    else:
+        right = row.text("rightreason1")
+        wrong = [row.text("confusingreason1"), *filter(None, [row.text("confusingreason2", "")])]
+    # A fixed draw, or else the position would give the answer away.
+    label = int(random.Random(nonsense).random() * (len(wrong) + 1))
+    candidates = [*wrong[:label], right, *wrong[label:]]
+    texts = {"statements": candidates} if subtask == "a" else {"statement": nonsense, "reasons": candidates}
+    return {**texts, "label": label}
+
+
+def _join_answers(items: dict[str, dict[str, Any]], item_file: DataFile, answer_file: DataFile) -> None:
+    unanswered = dict(items)
+    for row in read_table(answer_file, _ANSWERS).rows:
+        item_id = row.text("id")
+        if item_id not in unanswered:
+            problem = "is answered twice" if item_id in items else f"is not in {item_file.label}"
+            raise row.error(f"the id {item_id!r} {problem}. Each item takes one answer.")
+        item = unanswered.pop(item_id)
+        label = row.label(len(item.get("statements") or item["reasons"]))
+        if item["label"] not in (NO_LABEL, label):
+            raise row.error(f"the answer to {item_id!r} differs from its label in {item_file.label}. Correct one.")
+        item["label"] = label
+    if unanswered:
+        raise InputError(
+            f"{answer_file.label} lacks answers to {len(unanswered)} items of {item_file.label}, "
+            f"first to the id {next(iter(unanswered))!r}. Is it cut off?"
+        )

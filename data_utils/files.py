@@ -1,0 +1,138 @@
+"""One view of a data file, whether it lies on disk, in an archive or in memory. Nothing is ever unpacked to disk."""
+
+import gzip
+import hashlib
+import io
+import lzma
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+from .errors import InputError
+
+MAX_UNPACKED_BYTES = 2 << 30
+_ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
+_READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+
+
+@dataclass(frozen=True)
+class DataFile:
+    path: PurePosixPath  # within its source; folders and name may tell its split
+    label: str  # what messages call it
+    open_raw: Callable[[], IO[bytes]]
+
+    @classmethod
+    def on_disk(cls, file: Path, root: Path) -> "DataFile":
+        return cls(PurePosixPath(file.relative_to(root).as_posix()), str(file), lambda: file.open("rb"))
+
+    @classmethod
+    def in_memory(cls, path: str, label: str, content: bytes) -> "DataFile":
+        return cls(PurePosixPath(path), label, partial(io.BytesIO, content))
+
+    @property
+    def name(self) -> str:
+        """The name in lower case, less any `.gz`."""
+        return self.path.name.lower().removesuffix(".gz")
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.name).stem
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The content, gunzipped if need be."""
+        with _reading(self.label), ExitStack() as stack:
+            stream = stack.enter_context(self.open_raw())
+            gzipped = stream.read(2) == b"\x1f\x8b"
+            stream.seek(0)
+            yield cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream))) if gzipped else stream
+
+    def sha256(self) -> str:
+        digest = hashlib.sha256()
+        with _reading(self.label), self.open_raw() as stream:
+            while chunk := stream.read(1 << 20):
+                digest.update(chunk)
+        return digest.hexdigest()
+
+
+def list_files(path: Path) -> list[DataFile]:
+    """The files that a file, a folder or an archive stands for, in a fixed order."""
+    if path.is_dir():
+        found = [file for file in path.rglob("*") if file.is_file() and not _is_clutter(file.relative_to(path).parts)]
+        archives = [file for file in found if is_archive(file)]
+        loose = [DataFile.on_disk(file, path) for file in found if not is_archive(file)]
+        # An archive beside loose data has been unpacked already.
+        files = loose or [member for archive in archives for member in _members(archive)]
+    elif is_archive(path):
+        files = _members(path)
+    else:
+        files = [DataFile.on_disk(path, path.parent)]
+    return sorted(files, key=lambda file: file.path)
+
+
+def is_archive(path: Path) -> bool:
+    return _ARCHIVE.search(path.name) is not None
+
+
+def checksums(files: Sequence[DataFile]) -> dict[str, str]:
+    """Each file's sha256. Many files, as RACE's thousands, get one checksum of their checksums."""
+    each = {str(file.path): file.sha256() for file in files}
+    if len(each) <= 16:
+        return each
+    return {f"{len(each)} files": hashlib.sha256("".join(each.values()).encode()).hexdigest()}
+
+
+def _is_clutter(parts: Sequence[str]) -> bool:
+    """Hidden files, what macOS and Office leave behind, and the notes that come with data."""
+    hidden = any(part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in parts)
+    return hidden or re.search(r"^(read_?me|licen[cs]e)|\.md$", parts[-1], re.IGNORECASE) is not None
+
+
+def _members(archive: Path) -> list[DataFile]:
+    files, unpacked = [], 0
+    with _reading(str(archive)):
+        for name, size, read in _entries(archive):
+            if _is_clutter(PurePosixPath(name).parts):
+                continue
+            unpacked += size
+            if unpacked > MAX_UNPACKED_BYTES:
+                raise InputError(
+                    f"{archive} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB. Unpack it, and give the folder."
+                )
+            files.append(DataFile.in_memory(name, f"{archive}:{name}", read()))
+    return files
+
+
+def _entries(archive: Path) -> Iterator[tuple[str, int, Callable[[], bytes]]]:
+    if archive.suffix.lower() == ".zip":
+        with zipfile.ZipFile(archive) as zipped:
+            for entry in zipped.infolist():
+                if entry.flag_bits & 1:
+                    raise InputError(f"{archive} has a password. Unpack it, and give the folder.")
+                if not entry.is_dir():
+                    yield entry.filename, entry.file_size, partial(zipped.read, entry)
+    else:
+        with tarfile.open(archive) as tarred:
+            for member in tarred:
+                if member.isfile() and (stream := tarred.extractfile(member)):
+                    yield member.name, member.size, stream.read
+
+
+@contextmanager
+def _reading(label: str) -> Iterator[None]:
+    try:
+        yield
+    except _READ_ERRORS as error:
+        reason = str(error).splitlines()[0].rstrip(":.")
+        raise InputError(f"Cannot read {label}: {reason}. If it is damaged or cut off, fetch it again.") from error

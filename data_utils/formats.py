@@ -1,0 +1,129 @@
+"""The containers that a table comes in: delimited text, workbooks, JSON and Parquet. `tables.py` gives them meaning."""
+
+import codecs
+import csv
+import io
+import json
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+import pyarrow
+from pyarrow import parquet
+
+from .errors import InputError
+from .files import DataFile
+
+TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".json", ".jsonl", ".ndjson", ".parquet"})
+DELIMITERS = ("\t", ",", ";", "|")
+MAX_CELL_CHARACTERS = 10_000_000
+
+Grid = Iterator[tuple[int, list[Any]]]  # line number, cells
+Records = Iterator[tuple[int, Any]]  # line or record number, parsed value
+
+
+def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252"), error.end
+
+
+codecs.register_error("as_cp1252", _as_cp1252)
+
+
+@contextmanager
+def open_text(file: DataFile) -> Iterator[IO[str]]:
+    """UTF-8 or UTF-16, with or without a BOM. Bytes that are not UTF-8 are read as Windows' cp1252."""
+    with file.open() as stream:
+        start = stream.read(4)
+        stream.seek(0)
+        encoding, errors = "utf-8-sig", "as_cp1252"
+        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            encoding, errors = "utf-16", "strict"
+        elif 0 in start[:2]:
+            encoding, errors = ("utf-16-be" if start[0] == 0 else "utf-16-le"), "strict"
+        try:
+            yield io.TextIOWrapper(stream, encoding=encoding, errors=errors)
+        except UnicodeError as error:
+            raise InputError(f"{file.label} is not text in UTF-8, UTF-16 or cp1252. Save it as UTF-8.") from error
+
+
+def records(file: DataFile) -> Records | None:
+    """The values of a Parquet, JSON or JSON Lines file. None for any other file."""
+    if file.suffix == ".xlsx":
+        return None
+    with file.open() as stream:
+        if stream.read(4) == b"PAR1":
+            return _parquet_records(file)
+    with open_text(file) as text:
+        start = "".join(text.read(256).split())
+    is_json = start.startswith(('{"', '[{"')) or file.suffix in (".json", ".jsonl", ".ndjson")
+    return _json_records(file) if is_json else None
+
+
+def _parquet_records(file: DataFile) -> Records:
+    with file.open() as stream:
+        try:
+            batches = parquet.ParquetFile(stream).iter_batches()
+            yield from enumerate((record for batch in batches for record in batch.to_pylist()), start=1)
+        except pyarrow.ArrowException as error:
+            raise InputError(f"{file.label} is not a whole Parquet file: {error}") from error
+
+
+def _json_records(file: DataFile) -> Records:
+    with open_text(file) as text:
+        content = text.read()
+    decoder, position, line, counted = json.JSONDecoder(), 0, 1, 0
+    while True:
+        while position < len(content) and content[position].isspace():
+            position += 1
+        if position == len(content):
+            return
+        line, counted = line + content.count("\n", counted, position), position
+        try:
+            value, position = decoder.raw_decode(content, position)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{file.label}, line {error.lineno}: not valid JSON ({error.msg}).") from error
+        except RecursionError as error:
+            raise InputError(f"{file.label}, line {line}: the JSON is nested too deeply.") from error
+        yield from enumerate(value, start=1) if isinstance(value, list) else [(line, value)]
+
+
+def sheet_names(file: DataFile) -> list[str]:
+    with _workbook(file) as workbook:
+        return [sheet.title for sheet in workbook.worksheets]
+
+
+def sheet_grid(file: DataFile, sheet: str) -> Grid:
+    with _workbook(file) as workbook:
+        for number, cells in enumerate(workbook[sheet].iter_rows(values_only=True), start=1):
+            yield number, list(cells)
+
+
+@contextmanager
+def _workbook(file: DataFile) -> Iterator[Any]:
+    import openpyxl  # slow to import, and seldom needed
+
+    with file.open() as stream:
+        try:
+            workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        except (zipfile.BadZipFile, KeyError) as error:
+            raise InputError(f"{file.label} is not an .xlsx workbook. Save it again, or as CSV.") from error
+        yield workbook
+
+
+def delimited_grid(file: DataFile, delimiter: str, *, quoted: bool) -> Grid:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    with open_text(file) as text:
+        reader = csv.reader(text, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
+        line = 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{file.label}, line {line}: {error}. The file is cut off, or a quotation mark stands alone: "
+                'put such a cell in quotation marks, and write each one inside it as "".'
+            ) from error

@@ -1,0 +1,159 @@
+"""Property norms: CSLB (Devereux et al. 2014), McRae et al. 2005, Forbes et al. 2019, and a user's own table."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from datasets import Dataset, Features, Value
+
+from .errors import InputError
+from .files import DataFile, is_archive, list_files
+from .formats import TABLE_SUFFIXES
+from .sources import Data, describe, open_source, to_dataset
+from .tables import Layout, Row, Table, column_key, find_table, read_table
+
+logger = logging.getLogger(__name__)
+
+FEATURES = Features(
+    object=Value("string"),
+    attribute=Value("string"),
+    category=Value("string"),
+    label=Value("bool"),
+    noun=Value("string"),
+    phrase=Value("string"),
+)
+NO_CATEGORY = "uncategorised"
+
+_CSLB = Layout(("concept", "feature", "featuretype"), raw_tabs=True)
+_MCRAE = Layout(("concept", "feature", "brlabel"), raw_tabs=True)
+_FORBES = Layout(("objectuid",))
+_OWN = Layout(("object", "attribute"), {"concept": "object", "feature": "attribute", "property": "attribute"})
+_FORBES_PROPERTIES = Layout(("uid", "sentence", "categorization"), raw_tabs=True)
+_LAYOUTS = (_CSLB, _MCRAE, _FORBES, _OWN)
+_PUBLISHED_NAMES = ("norms", "concs_feats_concstats_brm", "abstract")
+
+# McRae's ten types, folded into CSLB's five.
+_MCRAE_CATEGORIES = {
+    **dict.fromkeys(("visual-colour", "visual-form_and_surface", "visual-motion"), "visual perceptual"),
+    **dict.fromkeys(("smell", "sound", "tactile", "taste"), "other perceptual"),
+    "function": "functional",
+}
+_TRUTH = {**dict.fromkeys(("1", "true", "yes"), True), **dict.fromkeys(("0", "false", "no"), False)}
+_FORBES_TRUTH = {**_TRUTH, "-1": False, "-2": False}  # as its authors read them
+
+
+@dataclass(frozen=True)
+class Norm:
+    """`object` and `attribute` are the publisher's names. `noun` and `phrase` word them for a sentence."""
+
+    object: str
+    attribute: str
+    category: str
+    label: bool
+    noun: str
+    phrase: str
+
+
+def load_norms(data: Data = "forbes") -> Dataset:
+    """A row for each listed pair of object and attribute. The layout is told from the header."""
+    files = open_source(data, sample="norms.csv")
+    chosen = files if len(files) == 1 else _norm_files(files, describe(data))
+    norms: list[Norm] = []
+    read = list(chosen)
+    for file in chosen:
+        table = read_table(file, *_LAYOUTS)
+        if table.layout is _FORBES:
+            read.append(_forbes_properties(file, files, data))
+            norms += _read_forbes(table, read[-1])
+        else:
+            norms += map(_cslb if table.layout is _CSLB else _mcrae if table.layout is _MCRAE else _own, table.rows)
+    return to_dataset([asdict(norm) for norm in _without_repeats(norms, describe(data))], FEATURES, read)
+
+
+def _norm_files(files: Sequence[DataFile], source: str) -> list[DataFile]:
+    tables = [file for file in files if file.suffix in TABLE_SUFFIXES]
+    # Publishers ship other tables beside the norms, and sometimes the norms twice.
+    published = [file for file in tables if file.stem in _PUBLISHED_NAMES]
+    found = published[:1] or [file for file in tables if find_table(file, *_LAYOUTS)]
+    if not found:
+        raise InputError(
+            f"{source} holds no norms: neither CSLB's, McRae's or Forbes's, nor a table of object, attribute."
+        )
+    return found
+
+
+def _spaced(name: str) -> str:
+    return " ".join(name.replace("_", " ").split())
+
+
+def _noun(concept: str) -> str:
+    """`watering_can` is "watering can", and `crane_(bird)` is "crane"."""
+    return _spaced(re.sub(r"(?<=.)\(.*\)$", "", concept))
+
+
+def _cslb(row: Row) -> Norm:
+    concept, feature = row.text("concept"), " ".join(row.text("feature").split())
+    phrase = re.sub(r"_\S+", "", feature)  # `is big_large` lists synonyms: keep the first
+    return Norm(concept, feature, row.text("featuretype", NO_CATEGORY), True, _noun(concept), phrase)
+
+
+def _mcrae(row: Row) -> Norm:
+    concept, feature, kind = row.text("concept"), row.text("feature"), row.text("brlabel", NO_CATEGORY)
+    phrase = _spaced(re.sub(r"^(in)?beh_-_", "", feature))
+    phrase = re.sub(r"^eg - ", "is exemplified by ", re.sub(r"^different ", "comes in different ", phrase))
+    return Norm(concept, feature, _MCRAE_CATEGORIES.get(kind, kind), True, _noun(concept), phrase)
+
+
+def _own(row: Row) -> Norm:
+    name, attribute = (" ".join(row.text(column).split()) for column in ("object", "attribute"))
+    holds = _truth(row, "label", _TRUTH) if "label" in row.cells else True
+    noun, phrase = row.text("noun", _noun(name)), row.text("phrase", _spaced(attribute))
+    return Norm(name, attribute, row.text("category", NO_CATEGORY), holds, noun, phrase)
+
+
+def _truth(row: Row, column: str, spellings: dict[str, bool]) -> bool:
+    text = row.text(column)
+    if (spelling := re.sub(r"[.,]0+$", "", text.lower())) not in spellings:
+        raise row.error(f"{column!r} is {text!r}. Write one of: {', '.join(spellings)}.")
+    return spellings[spelling]
+
+
+def _forbes_properties(matrix: DataFile, files: Sequence[DataFile], data: Data) -> DataFile:
+    if isinstance(data, str | Path) and (path := Path(data).expanduser()).is_file() and not is_archive(path):
+        files = [file for beside in path.parent.glob("properties.*") for file in list_files(beside)]
+    for file in files:
+        if file.stem == "properties" and file.path.parent == matrix.path.parent:
+            return file
+    raise InputError(f"{matrix.label} needs properties.tsv beside it, which words each property.")
+
+
+def _read_forbes(matrix: Table, properties_file: DataFile) -> Iterator[Norm]:
+    described = {column_key(row.text("uid")): row for row in read_table(properties_file, _FORBES_PROPERTIES).rows}
+    columns = [key for key in map(column_key, matrix.header) if key not in ("", "objectuid")]
+    if missing := [key for key in columns if key not in described]:
+        raise InputError(f"{properties_file.label} has no row for the property {missing[0]!r}.")
+    for row in matrix.rows:
+        name = row.text("objectuid")
+        for key in columns:
+            uid, category, phrase = (described[key].text(column) for column in ("uid", "categorization", "sentence"))
+            yield Norm(name, uid, category, _truth(row, key, _FORBES_TRUTH), _noun(name), phrase)
+
+
+def _without_repeats(norms: Iterable[Norm], source: str) -> list[Norm]:
+    """Each pair once, and each attribute in the category of its first row."""
+    pairs: dict[tuple[str, str], Norm] = {}
+    categories: dict[str, str] = {}
+    repeated = []
+    for norm in norms:
+        pair = (norm.object, norm.attribute)
+        if pair not in pairs:
+            pairs[pair] = replace(norm, category=categories.setdefault(norm.attribute, norm.category))
+        elif pairs[pair].label != norm.label:
+            raise InputError(f"{source} says both yes and no to {' / '.join(pair)!r}. Keep one of the rows.")
+        else:
+            repeated.append(" / ".join(pair))
+    if repeated:
+        logger.warning("%s repeats %d pairs, which count once: %s", source, len(repeated), "; ".join(repeated[:5]))
+    return list(pairs.values())

@@ -1,0 +1,198 @@
+"""Multiple-choice questions on passages: MCScript 1.0 and 2.0, RACE, and a user's own tables."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from xml.etree.ElementTree import Element, ParseError
+
+from datasets import DatasetDict, Features, List, Value
+from defusedxml import DefusedXmlException, ElementTree
+
+from .errors import InputError
+from .files import DataFile
+from .formats import TABLE_SUFFIXES, open_text
+from .sources import Data, by_split, describe, open_source, to_dataset
+from .tables import NO_LABEL, Layout, Row, read_table
+
+FEATURES = Features(
+    passage_id=Value("string"),
+    question_id=Value("string"),
+    passage=Value("string"),
+    question=Value("string"),
+    answers=List(Value("string")),
+    answer_ids=List(Value("string")),
+    label=Value("int32"),
+    scenario=Value("string"),
+    type=Value("string"),
+)
+
+_ALIASES = {
+    "article": "passage",
+    "context": "passage",
+    "exampleid": "passageid",
+    "instanceid": "passageid",
+    "id": "questionid",
+    "options": "answers",
+    "choices": "answers",
+    "answer": "label",
+}
+_ONE_QUESTION_A_ROW = Layout(("question",), _ALIASES)
+_RACE_ARTICLE = Layout(("article", "questions", "options"))
+
+
+@dataclass(frozen=True)
+class Question:
+    passage_id: str
+    question_id: str
+    passage: str
+    question: str
+    answers: list[str]
+    answer_ids: list[str]
+    label: int
+    scenario: str = ""
+    type: str = ""
+
+
+def load_questions(data: Data = "mcscript2") -> DatasetDict:
+    """A row for each question. Questions may differ in their number of answers, and `label` is -1 if unknown."""
+    files = open_source(data, sample="mcscript")
+    if len(files) > 1:
+        xml = [file for file in files if file.suffix == ".xml"]
+        files = xml or [file for file in files if file.suffix in TABLE_SUFFIXES]
+    if not files:
+        raise InputError(f"{describe(data)} holds no XML file and no table of questions.")
+    return DatasetDict(
+        {
+            split: to_dataset([asdict(question) for question in _read_split(split_files)], FEATURES, split_files)
+            for split, split_files in by_split(files).items()
+        }
+    )
+
+
+def _read_split(files: Iterable[DataFile]) -> Iterator[Question]:
+    seen = set()
+    numbering = _Numbering()
+    for file in files:
+        for question in _read_xml(file) if _is_xml(file) else _read_rows(file, numbering):
+            key = (question.passage_id, question.question_id)
+            if key in seen:
+                raise InputError(
+                    f"{file.label}: passage {key[0]!r} has a second question with the id {key[1]!r}. "
+                    "Give each question its own."
+                )
+            seen.add(key)
+            yield question
+
+
+def _positions(answers: list[str]) -> list[str]:
+    return [str(position) for position in range(len(answers))]
+
+
+class _Numbering:
+    """Ids for tables that bring none: passages in order of appearance, and questions within their passage."""
+
+    def __init__(self) -> None:
+        self._passages: dict[str, str] = {}
+        self._questions: Counter[str] = Counter()
+
+    def passage(self, text: str) -> str:
+        return self._passages.setdefault(text, str(len(self._passages)))
+
+    def question(self, passage_id: str) -> str:
+        self._questions[passage_id] += 1
+        return str(self._questions[passage_id] - 1)
+
+
+def _read_rows(file: DataFile, numbering: _Numbering) -> Iterator[Question]:
+    table = read_table(file, _ONE_QUESTION_A_ROW, _RACE_ARTICLE)
+    for table_row in table.rows:
+        for row in _race_rows(table_row) if table.layout is _RACE_ARTICLE else [table_row]:
+            passage = row.text("passage", "")
+            passage_id = row.text("passageid", "") or numbering.passage(passage)
+            answers = row.candidates("answers", "answer", "option", "choice")
+            answer_ids = row.candidates("answerids") if "answerids" in row.cells else _positions(answers)
+            if len(answer_ids) != len(answers):
+                raise row.error(f"it has {len(answers)} answers, but {len(answer_ids)} answer ids.")
+            yield Question(
+                passage_id=passage_id,
+                question_id=row.text("questionid", numbering.question(passage_id)),
+                passage=passage,
+                question=row.text("question"),
+                answers=answers,
+                answer_ids=answer_ids,
+                label=row.label(len(answers)),
+                scenario=row.text("scenario", ""),
+                type=row.text("type", ""),
+            )
+
+
+def _race_rows(article: Row) -> Iterator[Row]:
+    """RACE ships a passage with parallel lists of questions, options and answers."""
+    questions, options, labels = (article.cells.get(name) for name in ("questions", "options", "answers"))
+    if isinstance(questions, list) and not labels:
+        labels = [""] * len(questions)
+    if not (isinstance(questions, list) and isinstance(options, list) and isinstance(labels, list)):
+        raise article.error("questions, options and answers must be lists.")
+    if not len(questions) == len(options) == len(labels):
+        raise article.error(f"{len(questions)} questions, {len(options)} lists of options and {len(labels)} answers.")
+    passage = {"passage": article.cells["article"], "passageid": article.cells.get("id")}
+    for question, answers, label in zip(questions, options, labels, strict=True):
+        yield replace(article, cells={**passage, "question": question, "answers": answers, "label": label})
+
+
+def _is_xml(file: DataFile) -> bool:
+    if file.suffix in TABLE_SUFFIXES:
+        return False
+    with open_text(file) as text:
+        return file.suffix == ".xml" or text.read(256).lstrip().startswith("<")
+
+
+def _read_xml(file: DataFile) -> Iterator[Question]:
+    root = _parse_xml(file)
+    if root.find(".//{*}instance") is None:
+        raise InputError(f"{file.label} has no <instance> element, so it is not in MCScript's layout.")
+    for instance_number, instance in enumerate(root.iterfind(".//{*}instance")):
+        passage_id = instance.get("id", str(instance_number)).strip()
+        text = instance.find("{*}text")
+        for number, question in enumerate(instance.iterfind(".//{*}question")):
+            question_id = question.get("id", str(number)).strip()
+            where = f"{file.label}, instance {passage_id}, question {question_id}"
+            answers = question.findall("{*}answer")
+            texts = [element.get("text", "").strip() for element in (question, *answers)]
+            if len(answers) < 2 or not all(texts):
+                raise InputError(f"{where}: it takes a text, and two or more answers that each have one.")
+            yield Question(
+                passage_id=passage_id,
+                question_id=question_id,
+                passage="" if text is None else "".join(text.itertext()).strip(),
+                question=texts[0],
+                answers=texts[1:],
+                answer_ids=[answer.get("id", str(position)).strip() for position, answer in enumerate(answers)],
+                label=_correct_answer(answers, where),
+                scenario=instance.get("scenario", ""),
+                type=question.get("type", ""),
+            )
+
+
+def _parse_xml(file: DataFile) -> Element:
+    try:
+        try:
+            with file.open() as stream:
+                return ElementTree.fromstring(stream.read())
+        except ParseError:  # editors change the encoding, and leave the declaration as it was
+            with open_text(file) as text:
+                return ElementTree.fromstring(text.read().lstrip())
+    except DefusedXmlException as error:
+        raise InputError(f"{file.label} declares entities, which are never expanded. Write the text out.") from error
+    except (ParseError, LookupError) as error:
+        raise InputError(f"{file.label} is not well-formed XML: {error}. Is it cut off?") from error
+
+
+def _correct_answer(answers: list[Element], where: str) -> int:
+    marks = [answer.get("correct", "").strip().lower() for answer in answers]
+    if not any(marks):
+        return NO_LABEL
+    correct = [position for position, mark in enumerate(marks) if mark in ("true", "1")]
+    if len(correct) != 1 or not set(marks) <= {"true", "1", "false", "0", ""}:
+        raise InputError(f'{where}: exactly one answer must have correct="True", but they have {marks}.')
+    return correct[0]

@@ -1,0 +1,112 @@
+"""Turn whatever names data (a path, `sample`, a known name, a Hub id, a loaded data set) into files, and splits."""
+
+import io
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import datasets
+from datasets import Dataset, Features
+from pyarrow import parquet
+
+from .catalog import CATALOG, locate
+from .errors import InputError, suggestion
+from .files import DataFile, checksums, list_files
+
+Data: TypeAlias = str | os.PathLike[str] | Dataset | Mapping[str, Dataset]
+
+SAMPLES = Path(__file__).parent / "samples"
+_HUB_ID = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(:(?P<config>[\w.-]+))?")
+_SPLIT_WORDS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+
+
+def open_source(data: Data, sample: str) -> list[DataFile]:
+    """The files behind `data`. `sample` names the bundled sample that suits the caller."""
+    if isinstance(data, Dataset):
+        return [_as_parquet(data, "data", "the data set")]
+    if isinstance(data, Mapping):
+        return [_as_parquet(rows, split, f"the {split} split") for split, rows in data.items()]
+    if not isinstance(data, str | os.PathLike):
+        raise InputError(f"Data must be a path, a name, a Dataset or a DatasetDict, not a {type(data).__name__}.")
+    name = os.fspath(data)
+    path = Path(name).expanduser()
+    if name and path.exists():
+        files = list_files(path)
+    elif name == "sample":
+        files = list_files(SAMPLES / sample)
+    elif name in CATALOG:
+        files = list_files(locate(name))
+    elif (hub_id := _HUB_ID.fullmatch(name)) and not path.parent.exists() and not re.search(r"\.[a-z]+$", name):
+        return open_source(_from_hub(hub_id["repository"], hub_id["config"]), sample)
+    else:
+        known = ["sample", *CATALOG]
+        raise InputError(
+            f"No data at {name!r}. Give a file, a folder, an archive, a Hub data set's id, "
+            f"or one of: {', '.join(known)}.{suggestion(name, known)}"
+        )
+    if not files:
+        raise InputError(f"{name} holds no data files.")
+    return files
+
+
+def describe(data: Data) -> str:
+    return os.fspath(data) if isinstance(data, str | os.PathLike) else f"a loaded {type(data).__name__}"
+
+
+def split_of(file: DataFile) -> str | None:
+    """The split that a file's name tells, or else the nearest folder's."""
+    for part in reversed(file.path.parts):
+        named = {_SPLIT_WORDS[word] for word in re.findall("[a-z]+", part.lower()) if word in _SPLIT_WORDS}
+        if len(named) == 1:
+            return named.pop()
+    return None
+
+
+def by_split(files: Iterable[DataFile]) -> dict[str, list[DataFile]]:
+    """Files under `train`, `validation` and `test`. Where no file names a split, all are `train`."""
+    found: dict[str | None, list[DataFile]] = defaultdict(list)
+    for file in files:
+        found[split_of(file)].append(file)
+    named = {split: found[split] for split in ("train", "validation", "test") if split in found}
+    if named and "train" not in named and None in found:
+        return {"train": found[None], **named}
+    return named or ({"train": found[None]} if found else {})
+
+
+def to_dataset(rows: Sequence[Mapping[str, Any]], features: Features, files: Sequence[DataFile]) -> Dataset:
+    """Build in memory: the builders of `datasets` cache by arguments, and would serve old rows of a changed file."""
+    if not rows:
+        raise InputError(f"{files[0].label} holds no rows of data.")
+    dataset = Dataset.from_dict({column: [row[column] for row in rows] for column in features}, features=features)
+    dataset.info.download_checksums = {name: {"checksum": value} for name, value in checksums(files).items()}
+    return dataset
+
+
+def recorded_checksums(dataset: Dataset) -> dict[str, str]:
+    return {name: entry["checksum"] for name, entry in dataset.info.download_checksums.items()}
+
+
+def _as_parquet(rows: Dataset, name: str, label: str) -> DataFile:
+    """A loaded data set goes through the same reader, and so the same checks, as a file."""
+    if not isinstance(rows, Dataset):
+        raise InputError(f"{label.capitalize()} must be a Dataset, not a {type(rows).__name__}.")
+    content = io.BytesIO()
+    parquet.write_table(rows.with_format("arrow")[:], content)
+    return DataFile.in_memory(f"{name}.parquet", label, content.getvalue())
+
+
+def _from_hub(repository: str, config: str | None) -> Mapping[str, Dataset]:
+    try:
+        return datasets.load_dataset(repository, config)
+    except Exception as error:  # the Hub client's failures share no base class
+        raise InputError(
+            f"{repository!r} is not a path here, and could not be loaded from the Hub: {str(error).splitlines()[0]} "
+            "If the data set has several configs, write NAME:CONFIG."
+        ) from error
