@@ -1,0 +1,160 @@
+"""Examples to tokens. The Trainer and the pipeline both come through here.
+
+Every task is a group of candidates, of any size, of which one is to be chosen.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from transformers import PreTrainedTokenizerBase
+
+from .graph_index import GraphIndex
+from .task import ModelInputError, Task
+
+Example = Mapping[str, Any]
+
+NO_LABEL = -1
+# The shared layout keeps this much room for a question and an answer, so that all questions see the same passage.
+BLOCK_ROOM = 64
+EXPECTED_INPUT = {
+    "comve_a": '{"statements": [first, second]}',
+    "comve_b": '{"statement": ..., "reasons": [...]}',
+    "mcscript": '{"passage": ..., "question": ..., "answers": [...]}',
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A block of tokens, such as `[CLS] question [SEP] answer [SEP]`, and the passage that it is read with."""
+
+    tokens: list[int]
+    token_types: list[int]
+    text_start: int  # the first token that is not a special one
+    answer: range  # the tokens of the block's last text
+    passage: tuple[int, ...] = ()  # without special tokens
+    cut: bool = False
+    word_count: int = 0
+    matches: tuple[np.ndarray, ...] = ()  # for each graph, rows of (word, relation)
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    candidates: list[Candidate]  # a joined pair is one candidate, with two choices
+    choices: int
+    label: int
+
+    @property
+    def cut(self) -> bool:
+        return any(candidate.cut for candidate in self.candidates)
+
+
+class InputEncoder:
+    def __init__(self, task: Task, tokenizer: PreTrainedTokenizerBase, graphs: Sequence[GraphIndex] = ()) -> None:
+        self.task = task
+        self.tokenizer = tokenizer
+        self.graphs = graphs
+
+    def __call__(self, examples: Sequence[Example]) -> list[Group]:
+        choices = [self._choices(example) for example in examples]
+        if self.task.name == "mcscript":
+            groups = self._questions(examples, choices)
+        elif self.task.name == "comve_b":
+            statements = [self._text(example, "statement") for example in examples]
+            groups = self._blocks([[(s, reason) for reason in c] for s, c in zip(statements, choices, strict=True)])
+        elif self.task.input_format == "pair":
+            groups = self._blocks([[(first, second)] for first, second in choices])
+        else:
+            groups = self._blocks([list(statements) for statements in choices])
+        return [
+            Group(candidates, len(texts), example.get("label", NO_LABEL))
+            for candidates, texts, example in zip(groups, choices, examples, strict=True)
+        ]
+
+    def _choices(self, example: Example) -> Sequence[str]:
+        key = {"comve_a": "statements", "comve_b": "reasons", "mcscript": "answers"}[self.task.name]
+        texts = example.get(key) if isinstance(example, Mapping) else None
+        if not isinstance(texts, list | tuple) or not texts or not all(isinstance(t, str) and t.strip() for t in texts):
+            raise self._unexpected(example)
+        if self.task.input_format == "pair" and len(texts) != 2:
+            raise ModelInputError(
+                f"A model of joined pairs takes exactly two statements, and {texts[0]!r} comes in a group of "
+                f"{len(texts)}. A model trained with --input_format statement takes any number."
+            )
+        return texts
+
+    def _text(self, example: Example, key: str, default: str | None = None) -> str:
+        text = example.get(key) or default
+        if not isinstance(text, str):
+            raise self._unexpected(example)
+        return text
+
+    def _unexpected(self, example: Any) -> ModelInputError:
+        return ModelInputError(
+            f"This model takes {EXPECTED_INPUT[self.task.name]}, with no text empty. It was given {example!r:.200}"
+        )
+
+    def _blocks(self, groups: list[list[Any]]) -> list[list[Candidate]]:
+        """Tokenise groups of texts, or of pairs of texts, in one call."""
+        texts = [text for group in groups for text in group]
+        encodings = iter(self._tokenise(texts))
+        return [[self._block(text, next(encodings)) for text in group] for group in groups]
+
+    def _tokenise(self, texts: list[Any], **options: Any) -> list[Any]:
+        return self.tokenizer(texts, verbose=False, **options).encodings if texts else []
+
+    def _block(self, text: str | tuple[str, str], encoding: Any) -> Candidate:
+        cut = len(encoding) > self.task.max_length
+        if cut and self.task.name == "mcscript":
+            raise ModelInputError(
+                f"The question {text[0].strip()!r:.80} and an answer take {len(encoding)} tokens, and only passages "
+                f"are cut. Shorten them, or train with a --max_seq_length above {self.task.max_length}."
+            )
+        if cut:
+            [encoding] = self._tokenise([text], truncation=True, max_length=self.task.max_length)
+        parts = encoding.sequence_ids
+        last = [place for place, part in enumerate(parts) if part == (0 if isinstance(text, str) else 1)] or [0]
+        text_start = next((place for place, part in enumerate(parts) if part is not None), 1)
+        return Candidate(encoding.ids, encoding.type_ids, text_start, range(last[0], last[-1] + 1), cut=cut)
+
+    def _questions(self, examples: Sequence[Example], choices: list[Sequence[str]]) -> Iterator[list[Candidate]]:
+        passages = [self._text(example, "passage", "") for example in examples]
+        questions = [self._text(example, "question") for example in examples]
+        distinct = list(dict.fromkeys(passages))
+        encodings = dict(zip(distinct, self._tokenise(distinct, add_special_tokens=False), strict=True))
+        passage_tokens = {passage: tuple(encoding.ids) for passage, encoding in encodings.items()}
+        # In the joint layout the question runs on from the passage, and byte-level tokenizers see the space between.
+        joint = self.task.input_format == "joint"
+        blocks = self._blocks(
+            [
+                [(f" {question}" if joint and passage else question, answer) for answer in answers]
+                for passage, question, answers in zip(passages, questions, choices, strict=True)
+            ]
+        )
+        mentions = [lru_cache(maxsize=64)(graph.mentions) for graph in self.graphs]
+        for passage, question, answers, group in zip(passages, questions, choices, blocks, strict=True):
+            candidates = []
+            for answer, block in zip(answers, group, strict=True):
+                kept = passage_tokens[passage][: self._passage_budget(len(block.tokens))]
+                cut = len(kept) < len(passage_tokens[passage])
+                kept_text = passage[: encodings[passage].offsets[len(kept)][0]] if cut else passage
+                prompts = [[find(text) for text in (kept_text, question, answer)] for find in mentions]
+                candidates.append(
+                    replace(
+                        block,
+                        passage=kept,
+                        cut=cut,
+                        word_count=sum(part.word_count for part in prompts[0]) if prompts else 0,
+                        matches=tuple(graph.match(prompt) for graph, prompt in zip(self.graphs, prompts, strict=True)),
+                    )
+                )
+            yield candidates
+
+    def _passage_budget(self, block_length: int) -> int:
+        """It depends on the candidate alone, so that nothing else in a batch can change its score."""
+        if self.task.input_format == "joint":
+            return self.task.max_length - block_length
+        room = max(block_length, min(BLOCK_ROOM, self.task.max_length // 2))
+        return max(self.task.max_length - room - 2, 0)  # the passage has its own [CLS] and [SEP]

@@ -1,0 +1,25 @@
+"""Where encoder families differ in the inputs that they take."""
+
+from transformers import PreTrainedConfig
+
+# These score a packed block exactly as if it stood alone, given position ids and a mask. Others do not, and say nothing.
+SHARED_LAYOUT_FAMILIES = frozenset({"bert", "distilbert", "electra", "roberta", "xlm-roberta"})
+_POSITIONS_FOLLOW_PADDING = frozenset({"roberta", "xlm-roberta", "camembert", "mpnet", "longformer"})
+
+
+def encoder_config(config: PreTrainedConfig) -> PreTrainedConfig:
+    return getattr(config, "encoder_config", None) or config
+
+
+def first_position(config: PreTrainedConfig) -> int:
+    return config.pad_token_id + 1 if config.model_type in _POSITIONS_FOLLOW_PADDING else 0
+
+
+def position_limit(config: PreTrainedConfig) -> int | None:
+    """The most tokens that the encoder can place in one sequence, if it says."""
+    size = getattr(config, "max_position_embeddings", None)
+    return size - first_position(config) if size and size > 0 else None
+
+
+def takes_token_types(config: PreTrainedConfig) -> bool:
+    return getattr(config, "type_vocab_size", 0) > 1

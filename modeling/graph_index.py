@@ -1,0 +1,131 @@
+"""A knowledge graph as a memory-mapped index, and the matching of Da and Kasai's section 3.4.1.
+
+The index is one safetensors file of sorted arrays. Words and phrases stand in it as 64-bit keys, so opening it builds
+no dictionary, and the stop words and word forms are inside it, so matching needs no stemmer.
+"""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from .task import ModelInputError, check_format
+
+FORMAT_VERSION = 1
+STOP_WORD = -1  # in place of a lemma's number
+UNKNOWN_WORD = -2
+KEY_BASE = 0x9E3779B97F4A7C15  # odd, so that multiplying by it loses no bits
+
+_WORD = re.compile(r"[^\W_]+")
+_CLAUSE_END = re.compile(r"[.,;:!?](?=\s|$)")
+
+
+def split_words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+@lru_cache(maxsize=1 << 16)
+def word_key(word: str) -> int:
+    return int.from_bytes(hashlib.blake2b(word.encode(), digest_size=8).digest(), "little", signed=True)
+
+
+def extend_keys(keys: np.ndarray, lemmas: np.ndarray) -> np.ndarray:
+    """The keys of phrases that have grown by one lemma. The empty phrase's key is 0."""
+    grown = (keys.view(np.uint64) + (lemmas + 1).astype(np.uint64)) * np.uint64(KEY_BASE)
+    return (grown ^ (grown >> np.uint64(29))).view(np.int64)
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """The graph's nodes that a text holds."""
+
+    word_count: int
+    words: np.ndarray  # where each mention starts
+    nodes: np.ndarray
+
+
+@dataclass(frozen=True)
+class GraphIndex:
+    kind: str
+    relations: list[str]
+    longest_phrase: int
+    form_keys: np.ndarray  # (forms,) sorted
+    form_lemmas: np.ndarray  # (forms,) a lemma's number, or STOP_WORD
+    node_keys: np.ndarray  # (nodes,) sorted; a node's number is its place here
+    edge_starts: np.ndarray  # (nodes + 1,) where each head's edges begin
+    edge_tails: np.ndarray  # (edges,)
+    edge_relations: np.ndarray  # (edges,)
+
+    @staticmethod
+    def file_name(kind: str) -> str:
+        return f"graph-{kind}.safetensors"
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> "GraphIndex":
+        try:
+            with safe_open(path, framework="pt") as file:  # torch's tensors are mapped; NumPy's would be copied
+                header = json.loads((file.metadata() or {}).get("graph", "{}"))
+                check_format(header.pop("format_version", None), FORMAT_VERSION, f"The graph index {path}")
+                return cls(**header, **{name: file.get_tensor(name).numpy() for name in file.keys()})  # noqa: SIM118
+        except SafetensorError as error:
+            raise ModelInputError(f"The graph index {path} is damaged ({error}). Fetch or compile it again.") from error
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        header = {name: value for name, value in vars(self).items() if name not in arrays}
+        save_file(arrays, path, metadata={"graph": json.dumps({"format_version": FORMAT_VERSION, **header})})
+
+    def __eq__(self, other: object) -> bool:
+        return all(np.array_equal(value, getattr(other, name, None)) for name, value in vars(self).items())
+
+    def mentions(self, text: str) -> Mentions:
+        """A phrase counts at its first word. It may span stop words, but not the end of a clause."""
+        clauses = [split_words(clause) for clause in _CLAUSE_END.split(text)]
+        clause_of = np.repeat(np.arange(len(clauses)), [len(words) for words in clauses])
+        found, places = _look_up(self.form_keys, np.array([word_key(w) for c in clauses for w in c], dtype=np.int64))
+        lemmas = np.where(found, self.form_lemmas[places], UNKNOWN_WORD)
+        content = np.flatnonzero(lemmas != STOP_WORD)
+
+        words, nodes = [], []
+        starts = np.arange(len(content))
+        keys = np.zeros(len(content), dtype=np.int64)
+        for length in range(self.longest_phrase):
+            last = content[np.minimum(starts + length, len(content) - 1)]
+            grows = (starts + length < len(content)) & (lemmas[last] >= 0)
+            grows &= clause_of[last] == clause_of[content[starts]]
+            starts, keys = starts[grows], extend_keys(keys[grows], lemmas[last[grows]])
+            found, places = _look_up(self.node_keys, keys)
+            words.append(content[starts[found]])
+            nodes.append(places[found])
+            if not len(starts):
+                break
+        return Mentions(len(lemmas), np.concatenate(words), np.concatenate(nodes))
+
+    def match(self, prompt: Sequence[Mentions]) -> np.ndarray:
+        """(matches, 2): each word of the prompt at which a matched edge starts, with that edge's relation.
+
+        An edge matches when both its ends occur in the prompt, whose parts are given in order.
+        """
+        offsets = np.cumsum([0, *(part.word_count for part in prompt)])
+        words = np.concatenate([part.words + offset for part, offset in zip(prompt, offsets, strict=False)])
+        nodes = np.concatenate([part.nodes for part in prompt])
+        first_edges = self.edge_starts[nodes]
+        counts = self.edge_starts[nodes + 1] - first_edges
+        edges = np.arange(counts.sum()) + np.repeat(first_edges - (counts.cumsum() - counts), counts)
+        present = np.zeros(len(self.node_keys), dtype=bool)
+        present[nodes] = True
+        matched = present[self.edge_tails[edges]]
+        pairs = np.unique(np.repeat(words, counts)[matched] * len(self.relations) + self.edge_relations[edges[matched]])
+        return np.stack(np.divmod(pairs, len(self.relations)), axis=1).astype(np.int32)
+
+
+def _look_up(sorted_keys: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    places = np.minimum(np.searchsorted(sorted_keys, keys), len(sorted_keys) - 1)
+    return sorted_keys[places] == keys, places

@@ -1,0 +1,88 @@
+"""The `commonsense` pipeline: the one entry to every checkpoint, stock classes included."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import Pipeline
+from transformers.dynamic_module_utils import get_relative_import_files
+
+from .batching import Collator
+from .encoding import InputEncoder
+from .groups import candidate_logits, group_log_probabilities
+from .task import Task
+
+
+class CommonsensePipeline(Pipeline):
+    """Gives the best `label` and its `score`; with `top_k`, a list of that many (None for all), best first.
+
+    | Input                                              | `label`                                   |
+    | a statement                                        | `sense` or `nonsense`                     |
+    | `{"statements": [first, second]}`                  | the index of the one against common sense |
+    | `{"statement": ..., "reasons": [...]}`             | the index of the reason                   |
+    | `{"passage": ..., "question": ..., "answers": []}` | the index of the answer                   |
+    """
+
+    _load_processor = _load_image_processor = _load_feature_extractor = _load_video_processor = False
+    _load_tokenizer = True
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._task = Task.of(self.model.config)
+        self._encode = InputEncoder(self._task, self.tokenizer, getattr(self.model, "graphs", ()))
+        self._collate = Collator(self.model.config, self.tokenizer)
+        self.model.eval()
+
+    def __call__(self, inputs: Any, **kwargs: Any) -> Any:
+        if isinstance(inputs, str | Mapping) or not isinstance(inputs, Iterable):
+            return super().__call__([inputs], **kwargs)[0]
+        examples = list(inputs)
+        return super().__call__(examples, **kwargs) if examples else []
+
+    def _sanitize_parameters(self, **kwargs: Any) -> tuple[dict[str, Any], ...]:
+        return {}, {}, {"top_k": kwargs["top_k"]} if "top_k" in kwargs else {}
+
+    def get_iterator(self, inputs: Iterable[Any], num_workers: int, batch_size: int, *params: Any) -> Iterator[Any]:
+        # The stock iterator pads one row for each example, which groups of candidates do not fit.
+        examples = iter(inputs)
+        while batch := list(islice(examples, batch_size)):
+            yield from self.run_single(batch, *params)
+
+    def preprocess(self, examples: list[Any]) -> dict[str, Any]:
+        alone = [isinstance(example, str) and self._task.name == "comve_a" for example in examples]
+        groups = self._encode([{"statements": [e]} if a else e for e, a in zip(examples, alone, strict=True)])
+        return {"batch": self._collate(groups), "alone": alone}
+
+    def _forward(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        logits = candidate_logits(self.model, inputs["batch"])
+        return {"logits": logits, "choices": inputs["batch"]["choices"], "alone": inputs["alone"]}
+
+    def postprocess(self, outputs: dict[str, Any], top_k: int | None = 0) -> list[Any]:
+        logits, choices = outputs["logits"], outputs["choices"]
+        grouped = group_log_probabilities(logits, choices, self._task).exp()
+        first_candidates = torch.cumsum(choices, dim=0) - choices
+        results = []
+        for number, alone in enumerate(outputs["alone"]):
+            scores = logits[first_candidates[number]].softmax(dim=0) if alone else grouped[number, : choices[number]]
+            labels = self._task.labels if alone else range(len(scores))
+            order = scores.argsort(descending=True, stable=True).tolist()
+            ranked = [{"label": labels[place], "score": scores[place].item()} for place in order]
+            results.append(ranked[0] if top_k == 0 else ranked[:top_k])
+        return results
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+        Path(save_directory).mkdir(parents=True, exist_ok=True)
+        save_pipeline_code(save_directory)
+        self._task.stamp(self.model.config)  # `pipeline()` leaves classes in the config, where there were names
+        self.model.save_pretrained(save_directory, **kwargs)
+        self.tokenizer.save_pretrained(save_directory, **kwargs)
+
+
+def save_pipeline_code(folder: str | os.PathLike[str]) -> None:
+    """`save_pretrained` copies a custom model's code, but never a pipeline's."""
+    for file in (__file__, *get_relative_import_files(__file__)):
+        shutil.copyfile(file, Path(folder) / Path(file).name)

@@ -1,0 +1,143 @@
+"""An encoder that scores candidates: Bai and Zhou's hidden-state head, and both MCScript layouts."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+from transformers import AutoModel, PreTrainedModel, initialization
+from transformers.modeling_outputs import SequenceClassifierOutput
+from transformers.utils import cached_file
+from transformers.utils.hub import resolve_revision
+
+from .configuration import CommonsenseConfig
+from .graph_index import GraphIndex
+from .knowledge import KnowledgeBranch
+from .pipeline import save_pipeline_code
+from .task import Task
+
+_HUB_OPTIONS = ("cache_dir", "local_files_only", "token")
+_DOWNLOAD_OPTIONS = (*_HUB_OPTIONS, "force_download", "proxies", "revision", "subfolder")
+
+
+class CommonsenseModel(PreTrainedModel):
+    """Gives two logits for each candidate, as a stock sequence classifier gives two for each row."""
+
+    config_class = CommonsenseConfig
+    base_model_prefix = "encoder"
+    supports_gradient_checkpointing = True
+    _supports_sdpa = True
+
+    def __init__(self, config: CommonsenseConfig) -> None:
+        encoder_class = AutoModel._model_mapping[type(config.encoder_config)]
+        self._supports_sdpa = encoder_class._supports_sdpa
+        super().__init__(config)
+        Task.of(config)  # refuses a newer format
+        self.encoder = AutoModel.from_config(config.encoder_config)
+        if hasattr(self.encoder, "pooler"):
+            self.encoder.pooler = None  # some families have none, so the pooler is ours; an unused one breaks DDP
+        hidden_size = config.encoder_config.hidden_size
+        self.pooler = None if config.summary == "answer" else nn.Linear(hidden_size, hidden_size)
+        width = hidden_size * (1 + config.summary_layers if config.summary == "hidden_states" else 1)
+        self.knowledge = None
+        if config.graph_relations:
+            self.knowledge = KnowledgeBranch(config.graph_relations, config.relation_size, config.knowledge_size)
+            width += 2 * config.knowledge_size
+        self.dropout = nn.Dropout(config.summary_dropout)
+        self.classifier = nn.Linear(width, 2)
+        self.graphs: list[GraphIndex] = []
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, nn.Embedding):
+            # Relation embeddings: at BERT's scale of 0.02 the LSTM would hardly see them.
+            initialization.normal_(module.weight)
+        else:
+            super()._init_weights(module)
+
+    def forward(
+        self,
+        input_ids: torch.Tensor,
+        attention_mask: torch.Tensor | None = None,
+        token_type_ids: torch.Tensor | None = None,
+        position_ids: torch.Tensor | None = None,
+        block_ids: torch.Tensor | None = None,  # (rows, tokens): 0 in the passage, -1 in padding, else a block's number
+        spans: torch.Tensor | None = None,  # (candidates, 4): row, first token, the answer's start and its end
+        relation_ids: torch.Tensor | None = None,
+        word_counts: torch.Tensor | None = None,
+    ) -> SequenceClassifierOutput:
+        if (spans is None and self.config.summary == "answer") or (self.knowledge is not None and relation_ids is None):
+            raise ValueError("This model takes more than a tokenizer's output. Call it through its pipeline.")
+        if block_ids is not None:
+            attention_mask = block_mask(block_ids, self.dtype)
+        inputs = {"attention_mask": attention_mask, "token_type_ids": token_type_ids, "position_ids": position_ids}
+        encoded = self.encoder(
+            input_ids=input_ids,
+            output_hidden_states=self.config.summary == "hidden_states",
+            **{name: value for name, value in inputs.items() if value is not None},
+        )
+        parts = self._summary(encoded, spans)
+        if self.knowledge is not None:
+            parts.append(self.knowledge(relation_ids, word_counts))
+        return SequenceClassifierOutput(logits=self.classifier(self.dropout(torch.cat(parts, dim=1))))
+
+    def _summary(self, encoded: Any, spans: torch.Tensor | None) -> list[torch.Tensor]:
+        if self.pooler is None:
+            assert spans is not None
+            return [answer_mean(encoded.last_hidden_state, spans)]
+        first_token = (slice(None), 0) if spans is None else (spans[:, 0], spans[:, 1])
+        parts = [self.pooler(encoded.last_hidden_state[first_token]).tanh()]
+        if self.config.summary == "hidden_states":
+            parts += [layer[first_token] for layer in reversed(encoded.hidden_states[-self.config.summary_layers :])]
+        return parts
+
+    def save_pretrained(
+        self, save_directory: str | os.PathLike[str], is_main_process: bool = True, **kwargs: Any
+    ) -> None:
+        if is_main_process:
+            Path(save_directory).mkdir(parents=True, exist_ok=True)
+            save_pipeline_code(save_directory)
+            for graph in self.graphs:
+                graph.save(Path(save_directory) / GraphIndex.file_name(graph.kind))
+        self.config.auto_map = dict.fromkeys(
+            ("AutoModel", "AutoModelForSequenceClassification"), "scorer.CommonsenseModel"
+        )
+        super().save_pretrained(save_directory, is_main_process=is_main_process, **kwargs)
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+        source = pretrained_model_name_or_path
+        # The graphs must come from the commit that the weights came from, even if the branch moves meanwhile.
+        hub_options = {name: kwargs[name] for name in _HUB_OPTIONS if name in kwargs}
+        kwargs["revision"] = resolve_revision(source, kwargs.get("revision"), **hub_options)
+        options = {name: kwargs[name] for name in _DOWNLOAD_OPTIONS if name in kwargs}
+        loaded = super().from_pretrained(source, *args, **kwargs)
+        model = loaded[0] if isinstance(loaded, tuple) else loaded
+        model.graphs = [
+            GraphIndex.open(cached_file(source, GraphIndex.file_name(kind), **options))
+            for kind in model.config.graph_kinds or []
+        ]
+        return loaded
+
+
+def block_mask(block_ids: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    """(rows, 1, tokens, tokens): every token attends to the passage and to its own block.
+
+    It is additive and finite: eager attention ignores a boolean mask, and -inf can turn a padding row into NaN.
+    """
+    queries, keys = block_ids[:, None, :, None], block_ids[:, None, None, :]
+    hidden = (keys != 0) & (keys != queries)
+    return hidden.to(dtype) * torch.finfo(dtype).min
+
+
+def answer_mean(hidden: torch.Tensor, spans: torch.Tensor) -> torch.Tensor:
+    """(rows, tokens, width) -> (candidates, width)"""
+    rows, _, starts, ends = spans.unbind(dim=1)
+    places = starts[:, None] + torch.arange(int((ends - starts).max()), device=hidden.device)
+    inside = places < ends[:, None]
+    tokens = hidden[rows[:, None], places * inside]
+    return (tokens * inside[..., None]).sum(dim=1) / (ends - starts)[:, None]
+
+
+CommonsenseModel.register_for_auto_class("AutoModelForSequenceClassification")
