@@ -10,7 +10,14 @@ from .tables import Layout, read_table
 
 Edge = tuple[str, str, str]
 
-_NAMES = {"start": "head", "subject": "head", "rel": "relation", "predicate": "relation", "end": "tail", "object": "tail"}
+_NAMES = {
+    "start": "head",
+    "subject": "head",
+    "rel": "relation",
+    "predicate": "relation",
+    "end": "tail",
+    "object": "tail",
+}
 _COLUMNS = ("head", "relation", "tail")
 _TRIPLES = Layout(_COLUMNS, _NAMES, positional=_COLUMNS)
 _CONCEPTNET = [

@@ -56,8 +56,11 @@ def open_source(data: Data, sample: str) -> list[DataFile]:
     return files
 
 
-def describe(data: Data) -> str:
-    return os.fspath(data) if isinstance(data, str | os.PathLike) else f"a loaded {type(data).__name__}"
+def describe(source: object) -> str:
+    """A name, a path or a loaded object, as messages and results call it."""
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    return getattr(source, "name_or_path", "") or f"a loaded {type(source).__name__}"
 
 
 def split_of(file: DataFile) -> str | None:

@@ -1,0 +1,70 @@
+"""Find what everyday knowledge an encoder lacks, mend the gaps, and train it for commonsense tasks.
+
+The names in `__all__` are the public API. Every module beneath is private. Each name is imported on first use, because
+torch takes seconds to load.
+"""
+
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from data_utils.comve import load_comve
+    from data_utils.errors import InputError
+    from data_utils.norms import load_norms
+    from data_utils.questions import load_questions
+
+    from .finetuning.comve import run_comve
+    from .finetuning.mcscript import run_mcscript
+    from .pretrained import load_pipeline
+    from .probing.job import run_probe
+    from .runs import Run
+
+__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "Run",
+    "load_comve",
+    "load_norms",
+    "load_pipeline",
+    "load_questions",
+    "run_comve",
+    "run_mcscript",
+    "run_probe",
+]
+
+_HOMES = {
+    "InputError": "data_utils.errors",
+    "Run": ".runs",
+    "load_comve": "data_utils.comve",
+    "load_norms": "data_utils.norms",
+    "load_pipeline": ".pretrained",
+    "load_questions": "data_utils.questions",
+    "run_comve": ".finetuning.comve",
+    "run_mcscript": ".finetuning.mcscript",
+    "run_probe": ".probing.job",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if problem := _shadowing():
+        raise ImportError(problem)
+    return getattr(import_module(_HOMES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+def _shadowing() -> str | None:
+    """Two of our packages have names that research code often uses too."""
+    for package in ("data_utils", "modeling"):
+        spec = find_spec(package)
+        ours = Path(__file__).resolve().parent.parent / package / "__init__.py"
+        if spec and (spec.origin is None or Path(spec.origin).resolve() != ours.resolve()):
+            theirs = spec.origin or next(iter(spec.submodule_search_locations or [package]))
+            return f"{theirs} shadows commonsense-lab's own {package!r} package. Rename it, or run from another folder."
+    return None

@@ -1,0 +1,114 @@
+"""Every job's settings, with their defaults and help. It imports nothing heavy, so that `--help` answers at once."""
+
+from dataclasses import dataclass, field
+from math import inf
+from typing import Annotated, Any, ClassVar, Literal
+
+
+@dataclass(frozen=True)
+class Range:
+    least: float
+    below: float = inf
+
+
+Count = Annotated[int, Range(1)]
+Length = Annotated[int, Range(8)]
+Amount = Annotated[float, Range(0)]
+Positive = Annotated[float, Range(1e-9)]
+Share = Annotated[float, Range(0, 1)]
+
+
+def flag(default: Any, help: str) -> Any:
+    if isinstance(default, list):
+        return field(default_factory=default.copy, metadata={"help": help})
+    return field(default=default, metadata={"help": help})
+
+
+_DATA = "A file, a folder, an archive, a Hub data set, `sample`, or a known name: "
+_MODEL = "An encoder's Hub id or folder, or the model/ of a finished run."
+
+
+@dataclass(frozen=True)
+class JobArguments:
+    job: ClassVar[str]
+
+    config: str | None = flag(None, "A YAML recipe: a file, or a bundled one's name. Flags override it.")
+    output_dir: str | None = flag(None, "Where the results go. A script's default is runs/<job>.")
+    overwrite: bool = flag(False, "Replace a finished run in the output folder.")
+    seed: Annotated[int, Range(0, 2**32)] = flag(42, "Seeds every random choice.")
+
+
+@dataclass(frozen=True)
+class ProbeArguments(JobArguments):
+    job = "probe"
+
+    data: str = flag("forbes", _DATA + "forbes, mcrae, cslb.")
+    model_name_or_path: list[str] = flag(["google-bert/bert-base-uncased"], _MODEL + " Several are compared.")
+    min_positives: Annotated[int, Range(2)] = flag(5, "Leave out attributes that fewer objects have.")
+    max_attributes: Count | None = flag(None, "Probe only this many attributes, drawn by the seed.")
+    pooling: Literal["cls", "mean", "object"] = flag(
+        "cls", "A sentence's vector: its first token, the mean of its tokens, or the mean of the object's."
+    )
+    C: Positive = flag(1.0, "The inverse strength of the L2 penalty.")
+    class_weight: Literal["balanced", "none"] = flag("balanced", "Weigh the two classes equally in each fit.")
+    center: bool = flag(False, "Subtract the mean vector of an attribute's sentences.")
+    normalize: bool = flag(True, "Scale each vector to unit length, after any centring.")
+    fit_intercept: bool = flag(True, "Fit an unpenalised intercept.")
+    solver: Literal["fast", "sklearn"] = flag("fast", "`sklearn` refits for each object: the same result, slowly.")
+    precision: Literal["auto", "fp32", "bf16"] = flag("auto", "The encoder's arithmetic. `auto` takes the faster.")
+    batch_size: Count = flag(128, "Sentences encoded at once.")
+
+
+@dataclass(frozen=True)
+class TrainerArguments(JobArguments):
+    """Fields that `TrainingArguments` has too are passed on to it. They stand here for a new default, or for help."""
+
+    data: str = ""
+    model_name_or_path: str = flag("FacebookAI/roberta-base", _MODEL)
+    do_train: bool = flag(False, "Train. With no --do_ flag, a run does all that the model and the data allow.")
+    do_eval: bool = flag(False, "Score the dev split.")
+    do_predict: bool = flag(False, "Predict the test split, and score it if it has labels.")
+    predict_file: str | None = flag(None, "Predict this file instead of the test split.")
+    max_train_samples: Count | None = flag(None, "Use only the first N training items.")
+    max_eval_samples: Count | None = flag(None, "Use only the first N dev items.")
+    max_predict_samples: Count | None = flag(None, "Predict only the first N items.")
+    max_seq_length: Length = 0
+    attention_dropout: Share | None = flag(None, "Replaces the encoder's own. On a CPU, 0 trains faster.")
+    learning_rate: Amount = flag(3e-5, "AdamW's peak rate.")
+    num_train_epochs: Positive = flag(3.0, "Passes over the training split.")
+    per_device_train_batch_size: Count = flag(32, "Items (pairs, or questions) in a batch.")
+    per_device_eval_batch_size: Count = flag(32, "The same, for scoring.")
+    gradient_accumulation_steps: Count = flag(1, "Batches in an update.")
+    warmup_steps: Amount = flag(0.1, "Steps of warm-up, or a share of all steps if below 1.")
+    weight_decay: Amount = flag(0.01, "AdamW's weight decay.")
+    bf16: bool | None = flag(None, "Train in bfloat16. By default, only where that is faster.")
+
+
+@dataclass(frozen=True)
+class ComveArguments(TrainerArguments):
+    job = "comve"
+
+    data: str = flag("comve", _DATA + "comve.")
+    max_seq_length: Length = flag(128, "Longer inputs are cut, and counted.")
+    subtask: Literal["a", "b"] = flag("a", "a: which statement is against common sense? b: for which reason?")
+    input_format: Literal["statement", "pair"] = flag(
+        "statement", "Score each statement alone, or the two joined as in the paper."
+    )
+    head: Literal["plain", "hidden_states"] = flag(
+        "plain", "The stock classifier, or the paper's: the pooled output with the last two layers' first token."
+    )
+
+
+@dataclass(frozen=True)
+class McscriptArguments(TrainerArguments):
+    job = "mcscript"
+
+    data: str = flag("mcscript2", _DATA + "mcscript2, mcscript1, race.")
+    max_seq_length: Length = flag(450, "Tokens of a passage, a question and an answer. Passages are cut to fit.")
+    layout: Literal["shared", "joint"] = flag(
+        "shared", "Encode a passage once for all its questions, or again with every answer as in the paper."
+    )
+    pooling: Literal["answer", "cls"] = flag(
+        "answer", "An answer's vector: the mean of its tokens, or the pooled first token as in the paper."
+    )
+    knowledge: list[str] = flag([], "Graphs for the knowledge branch, as KIND=PATH. KIND is conceptnet or triples.")

@@ -1,0 +1,81 @@
+"""What the three scripts share: flags in, a summary out, and bad input as one message with status 2."""
+
+import logging
+import sys
+import textwrap
+from dataclasses import MISSING, fields
+from pathlib import Path
+from typing import Any, Literal, NoReturn, get_args, get_origin
+
+import commonsense_lab
+
+from .arguments import JobArguments, TrainerArguments
+
+_NOT_GIVEN = object()
+
+
+def run_script(function: str, arguments: type[JobArguments], description: str | None) -> None:
+    """Call the public `function` with the flags of the command line."""
+    if {"-h", "--help"} & set(sys.argv[1:]):
+        print(_help(arguments, description or ""))
+        return
+    if problem := commonsense_lab._shadowing():
+        _fail(problem)
+    _log_to_terminal()
+    try:
+        run = getattr(commonsense_lab, function)(**_parse(arguments))
+    except commonsense_lab.InputError as error:
+        _fail(str(error))
+    if run.output_dir:
+        print("", *run.summary, f"Report: {run.output_dir / 'report.html'}", sep="\n")
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(2)
+
+
+def _log_to_terminal() -> None:
+    for package in ("commonsense_lab", "data_utils"):
+        logger = logging.getLogger(package)
+        logger.setLevel(logging.INFO)
+        if not logger.handlers:
+            logger.addHandler(logging.StreamHandler())
+
+
+def _parse(arguments: type[JobArguments]) -> dict[str, Any]:
+    """Only the flags that were given, so that a recipe or a checkpoint can supply the rest."""
+    from transformers import HfArgumentParser, TrainingArguments
+
+    from data_utils.errors import suggestion
+
+    from .settings import resolve
+
+    also = TrainingArguments if issubclass(arguments, TrainerArguments) else None
+    classes = [source for source in (also, arguments) if source]
+    parser = HfArgumentParser(classes, conflict_handler="resolve", allow_abbrev=False, add_help=False)
+    parser.error = lambda message: _fail(f"{message}. See --help.")
+    names = [field.name for source in classes for field in fields(source) if field.init]
+    parser.set_defaults(**dict.fromkeys(names, _NOT_GIVEN))
+    parsed, unknown = parser.parse_known_args()
+    if unknown:
+        _fail(f"{unknown[0]} is not a flag of this script.{suggestion(unknown[0], [f'--{name}' for name in names])}")
+    given = {name: value for name, value in vars(parsed).items() if value is not _NOT_GIVEN}
+    if not resolve(arguments, given, also).get("output_dir"):
+        given["output_dir"] = f"runs/{arguments.job}"
+    return given
+
+
+def _help(arguments: type[JobArguments], description: str) -> str:
+    lines = [f"usage: {Path(sys.argv[0]).name} [flags]", "", description.strip(), "", "flags:"]
+    for setting in fields(arguments):
+        default = setting.default if setting.default_factory is MISSING else " ".join(setting.default_factory())
+        values = "|".join(get_args(setting.type)) if get_origin(setting.type) is Literal else ""
+        if setting.type in (bool, bool | None):
+            values = "[true|false]"
+        shown = "" if default in (None, "") else f"  (default: {str(default).lower() if values else default})"
+        lines.append(f"  --{setting.name} {values}".rstrip() + shown)
+        lines += textwrap.wrap(setting.metadata["help"], 100, initial_indent=" " * 6, subsequent_indent=" " * 6)
+    if issubclass(arguments, TrainerArguments):
+        lines += ["", "The other flags of transformers.TrainingArguments work too."]
+    return "\n".join(lines)

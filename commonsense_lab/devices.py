@@ -1,0 +1,40 @@
+"""Which device runs a job, and in which precision it is fastest."""
+
+import time
+from functools import cache
+
+import torch
+
+# bf16 also pays for casts, and for all that is not a matrix product, so a narrow win there is a loss overall.
+REQUIRED_SPEEDUP = 1.5
+
+
+def has_accelerator() -> bool:
+    return torch.accelerator.is_available()
+
+
+def bf16_is_faster(width: int, on_cpu: bool) -> bool:
+    """For a model of this hidden size. A CPU is timed: one that claims bf16 may emulate it, four times slower."""
+    if not on_cpu:
+        return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+    if width < 256:  # too narrow for matrix products to matter
+        return False
+    return _product_seconds(width, torch.float32) > REQUIRED_SPEEDUP * _product_seconds(width, torch.bfloat16)
+
+
+@cache
+def _product_seconds(width: int, dtype: torch.dtype) -> float:
+    """The best time of a feed-forward layer's product, within about a third of a second of tries."""
+    tokens, weights = torch.ones(512, width, dtype=dtype), torch.ones(4 * width, width, dtype=dtype)
+    times: list[float] = []
+    while len(times) < 2 or sum(times) < 0.3:
+        start = time.perf_counter()
+        torch.nn.functional.linear(tokens, weights)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def describe_device(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    return f"cpu, {torch.get_num_threads()} threads" if device.type == "cpu" else device.type

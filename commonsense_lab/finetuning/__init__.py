@@ -1,0 +1,1 @@
+"""Training and scoring on groups of candidates: ComVE and MCScript."""

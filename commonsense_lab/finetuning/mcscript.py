@@ -1,0 +1,70 @@
+"""MCScript: answer questions on a passage, with Da and Kasai's knowledge branch (their section 3.4)."""
+
+import logging
+import os
+from typing import Any
+
+from transformers import PreTrainedTokenizerBase
+
+from data_utils.questions import load_questions
+from data_utils.sources import Data
+from modeling.families import SHARED_LAYOUT_FAMILIES, encoder_config
+from modeling.task import Task
+
+from ..arguments import McscriptArguments
+from ..graphs import open_graphs
+from ..pretrained import Model, Pretrained
+from ..runs import Run
+from ..settings import named_settings
+from .benchmark import Benchmark
+from .job import finetune
+from .models import Design
+
+logger = logging.getLogger(__name__)
+
+
+def run_mcscript(
+    data: Data | None = None,
+    model: Model | None = None,
+    *,
+    tokenizer: PreTrainedTokenizerBase | None = None,
+    config: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> Run:
+    """Train, score or predict on multiple-choice questions. `settings` are the flags of `run_mcscript.py`.
+
+    `knowledge` may also be a mapping from a graph's kind to its path or `Dataset`. A loaded `model` is copied, never
+    changed. Nothing is stored without an `output_dir`.
+    """
+    return finetune(MCSCRIPT, named_settings(data, model, config, settings), tokenizer)
+
+
+def _design(arguments: McscriptArguments, start: Pretrained) -> Design:
+    layout: str = arguments.layout
+    family = encoder_config(start.config).model_type
+    if layout == "shared" and family not in SHARED_LAYOUT_FAMILIES:
+        logger.warning("%s encoders cannot share a passage exactly, so this run uses the slower joint layout.", family)
+        layout = "joint"
+    graphs = open_graphs(arguments.knowledge)
+    if not graphs and _stored_settings(start):
+        graphs = start.model.graphs
+    summary = "answer" if arguments.pooling == "answer" else "pooled"
+    return Design(Task("mcscript", layout, arguments.max_seq_length), summary, graphs)
+
+
+def _stored_settings(checkpoint: Pretrained) -> dict[str, Any]:
+    if checkpoint.task is None or checkpoint.task.name != "mcscript":
+        return {}
+    pooling = "answer" if checkpoint.config.summary == "answer" else "cls"
+    return {"layout": checkpoint.task.input_format, "pooling": pooling}
+
+
+MCSCRIPT = Benchmark(
+    title="MCScript",
+    arguments=McscriptArguments,
+    id_columns=("passage_id", "question_id"),
+    load=lambda data, arguments: load_questions(data),
+    design=_design,
+    stored_settings=_stored_settings,
+    candidate_name=lambda item, position: item["answer_ids"][position],
+)

@@ -1,0 +1,26 @@
+"""Accuracy with its interval, as an `evaluate` metric. It is defined here because `evaluate.load` needs the network."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import evaluate
+from datasets import Features, Value
+
+from ..reporting.statistics import accuracy_interval
+
+
+class ChoiceAccuracy(evaluate.Metric):
+    def __init__(self) -> None:
+        super().__init__(keep_in_memory=True)
+
+    def _info(self) -> evaluate.MetricInfo:
+        return evaluate.MetricInfo(
+            description="The share of groups whose right candidate was chosen, with Wilson's 95% interval.",
+            citation="",
+            features=Features(predictions=Value("int32"), references=Value("int32")),
+        )
+
+    def _compute(self, predictions: Sequence[int], references: Sequence[int]) -> dict[str, Any]:
+        correct = sum(chosen == right for chosen, right in zip(predictions, references, strict=True))
+        low, high = accuracy_interval(correct, len(references))
+        return {"accuracy": correct / len(references), "accuracy_low": low, "accuracy_high": high}

@@ -1,0 +1,51 @@
+"""The order in which groups are batched: alike in length, and with those that share a passage side by side."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from torch.utils.data import Sampler
+
+from modeling.encoding import Group
+
+STEPS_SORTED_TOGETHER = 50
+
+
+class LengthOrder(Sampler[int]):
+    """Iterating gives an epoch's order for training. `longest_first` gives a fixed one for scoring."""
+
+    def __init__(self, groups: Sequence[Group], shared: bool, step_size: int = 1, seed: int = 0) -> None:
+        bundles: dict[object, list[int]] = {}
+        for number, group in enumerate(groups):
+            bundles.setdefault((shared and group.candidates[0].passage) or number, []).append(number)
+        self._bundles = list(bundles.values())
+        self._lengths = [_row_length([groups[number] for number in bundle], shared) for bundle in self._bundles]
+        self._count, self._step_size, self._seed, self._epoch = len(groups), step_size, seed, 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    def set_epoch(self, epoch: int) -> None:
+        self._epoch = epoch
+
+    def __iter__(self) -> Iterator[int]:
+        random = np.random.default_rng([self._seed, self._epoch])
+        shuffled = random.permutation(len(self._bundles)).tolist()
+        # Sorting all of them would put the same groups together in every epoch.
+        size = max(1, min(STEPS_SORTED_TOGETHER * self._step_size * len(shuffled) // self._count, len(shuffled) // 4))
+        order = [n for start in range(0, len(shuffled), size) for n in self._by_length(shuffled[start : start + size])]
+        whole = len(order) - len(order) % self._step_size
+        steps = random.permutation(np.reshape(order[:whole], (-1, self._step_size)))
+        return iter([*steps.ravel().tolist(), *order[whole:]])
+
+    def longest_first(self) -> list[int]:
+        return self._by_length(range(len(self._bundles)))
+
+    def _by_length(self, bundles: Sequence[int]) -> list[int]:
+        ranked = sorted(bundles, key=self._lengths.__getitem__, reverse=True)
+        return [number for bundle in ranked for number in self._bundles[bundle]]
+
+
+def _row_length(groups: Sequence[Group], shared: bool) -> int:
+    blocks = [len(candidate.tokens) for group in groups for candidate in group.candidates]
+    passage = len(groups[0].candidates[0].passage)
+    return passage + (sum(blocks) if shared and passage else max(blocks))

@@ -1,0 +1,98 @@
+"""A trainer's figures and predictions, as results, tables and files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from datasets import Dataset
+from pandas import DataFrame
+
+from modeling.encoding import NO_LABEL, Group
+
+from ..reporting.figures import loss_curve
+from ..reporting.page import Section
+from ..reporting.statistics import with_interval
+from .benchmark import Benchmark
+
+_STAGE_NAMES = {"eval": "dev", "test": "test"}
+_FILE_PREFIXES = {"eval": "eval_", "test": ""}
+
+
+@dataclass
+class Outcome:
+    benchmark: Benchmark
+    stages: Mapping[str, Dataset]
+    groups: Mapping[str, Sequence[Group]]
+    tables: dict[str, DataFrame] = field(default_factory=dict)  # each is stored as <name>.csv
+    _figures: dict[str, Any] = field(default_factory=dict)
+    _history: DataFrame = field(default_factory=DataFrame)
+
+    def add_training(self, metrics: Mapping[str, float], history: Sequence[Mapping[str, float]]) -> None:
+        self._figures.update({name: metrics[name] for name in ("train_loss", "train_runtime")})
+        self._history = DataFrame(history)
+
+    def add_scores(self, stage: str, probabilities: Sequence[np.ndarray], metrics: Mapping[str, float]) -> None:
+        id_columns, name = self.benchmark.id_columns, self.benchmark.candidate_name
+        chosen, every = [], []
+        for item, row in zip(self.stages[stage], probabilities, strict=True):
+            ids = [item[column] for column in id_columns]
+            chosen.append([*ids, name(item, int(row.argmax()))])
+            every += [[*ids, name(item, position), probability] for position, probability in enumerate(row)]
+        prefix = _FILE_PREFIXES[stage]
+        self.tables[f"{prefix}predictions"] = DataFrame(chosen, columns=[*id_columns, "prediction"])
+        self.tables[f"{prefix}probabilities"] = DataFrame(every, columns=[*id_columns, "candidate", "probability"])
+        if "accuracy" in metrics:
+            labelled = [group for group in self.groups[stage] if group.label != NO_LABEL]
+            self._figures[f"{stage}_accuracy"] = metrics["accuracy"]
+            self._figures[f"{stage}_accuracy_interval"] = [metrics["accuracy_low"], metrics["accuracy_high"]]
+            self._figures[f"{stage}_chance"] = float(np.mean([1 / group.choices for group in labelled]))
+            self._figures[f"{stage}_loss"] = metrics["loss"]
+            self._figures[f"{stage}_labelled"] = len(labelled)
+        self._figures[f"{stage}_runtime"] = metrics["runtime"]
+
+    def results(self) -> dict[str, Any]:
+        counts = {}
+        for stage, groups in self.groups.items():
+            counts.update({f"{stage}_samples": len(groups), f"{stage}_cut": sum(group.cut for group in groups)})
+        return {**self._figures, **counts}
+
+    def summary(self) -> list[str]:
+        lines = []
+        for stage, name in _STAGE_NAMES.items():
+            if f"{stage}_accuracy" in self._figures:
+                accuracy = with_interval(
+                    *(self._figures[f"{stage}_{key}"] for key in ("accuracy", "accuracy_interval"))
+                )
+                lines.append(f"Accuracy on {self._figures[f'{stage}_labelled']:,} {name} items: {accuracy}")
+            elif f"{stage}_runtime" in self._figures:
+                lines.append(f"Predicted {len(self.groups[stage]):,} {name} items, which have no labels.")
+        return lines or [f"Trained on {len(self.groups['train']):,} items. No accuracy was measured."]
+
+    def files(self) -> dict[str, str]:
+        """The official scorers want predictions without a header."""
+        return {
+            f"{name}.csv": table.to_csv(index=False, header=not name.endswith("predictions"), lineterminator="\n")
+            for name, table in self.tables.items()
+        }
+
+    def sections(self) -> list[Section]:
+        figures, sections = self._figures, []
+        rows = [
+            [name, *(figures[f"{stage}_{key}"] for key in ("labelled", "accuracy"))]
+            + [*figures[f"{stage}_accuracy_interval"], figures[f"{stage}_chance"]]
+            for stage, name in _STAGE_NAMES.items()
+            if f"{stage}_accuracy" in figures
+        ]
+        if rows:
+            table = DataFrame(rows, columns=["split", "items", "accuracy", "low", "high", "chance"])
+            note = (
+                "In percent. Low and high bound Wilson's 95% interval, which covers the choice of items, not of seed."
+            )
+            sections.append(Section("accuracy", "Accuracy", note, table))
+        if "loss" in self._history:
+            note = "The mean cross-entropy of the items since the last point."
+            sections.append(Section("loss", "Training", note, loss_curve(self._history)))
+        counts = [[_STAGE_NAMES.get(s, s), len(g), sum(group.cut for group in g)] for s, g in self.groups.items()]
+        note = "An item is cut when it is longer than --max_seq_length."
+        return [*sections, Section("data", "Data", note, DataFrame(counts, columns=["split", "items", "cut"]))]

@@ -1,0 +1,123 @@
+"""A Trainer whose unit is the group of candidates: in the batch size, in the loss, and in the predictions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.data import Sampler, SequentialSampler
+from transformers import (
+    EvalPrediction,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+    ProgressCallback,
+    Trainer,
+    TrainingArguments,
+)
+
+from data_utils.errors import InputError
+from modeling.batching import IGNORED_LABEL, Collator
+from modeling.encoding import Group
+from modeling.groups import candidate_logits, group_log_probabilities
+from modeling.pipeline import save_pipeline_code
+from modeling.task import Task
+
+from ..reporting.statistics import with_interval
+from .metric import ChoiceAccuracy
+from .ordering import LengthOrder
+
+
+class GroupTrainer(Trainer):
+    loss_is_scaled_for_ga = True
+
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        args: TrainingArguments,
+        train: Sequence[Group] | None = None,
+        dev: Sequence[Group] | None = None,
+    ) -> None:
+        self.task = Task.of(model.config)
+        self.shared = self.task.input_format == "shared"
+        super().__init__(
+            model=model,
+            args=args,
+            processing_class=tokenizer,
+            data_collator=Collator(model.config, tokenizer),
+            train_dataset=train,
+            eval_dataset=dev and [dev[number] for number in LengthOrder(dev, self.shared).longest_first()],
+            compute_metrics=_metrics,
+        )
+        self.label_names = ["labels"]
+        self.model_accepts_loss_kwargs = True  # so that Trainer counts the groups in a whole step
+        if self.pop_callback(ProgressCallback):
+            self.add_callback(_Progress)
+
+    def compute_loss(
+        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
+        """This batch's share of the mean loss over a step's groups, across accumulation and processes."""
+        log_probabilities = group_log_probabilities(candidate_logits(model, inputs), inputs["choices"], self.task)
+        labelled = inputs["labels"] != IGNORED_LABEL
+        losses = torch.nn.functional.nll_loss(log_probabilities, inputs["labels"], reduction="none")
+        if smoothing := self.args.label_smoothing_factor:
+            uniform = -log_probabilities.masked_fill(log_probabilities.isneginf(), 0).sum(dim=1) / inputs["choices"]
+            losses = (1 - smoothing) * losses + smoothing * uniform * labelled
+        groups = labelled.sum() if num_items_in_batch is None else num_items_in_batch
+        loss = losses.sum() / groups.clamp(min=1)
+        if self.args.average_tokens_across_devices and num_items_in_batch is not None:
+            loss = loss * self.accelerator.num_processes  # DDP takes the mean of the processes' gradients
+        return (loss, {"logits": log_probabilities}) if return_outputs else loss
+
+    def score(self, groups: Sequence[Group]) -> tuple[list[np.ndarray], dict[str, float]]:
+        """Each group's probabilities, in the order given, and the metrics of those that have labels."""
+        # Without autocast, so that these are the figures that anyone who loads the checkpoint gets.
+        self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)
+        order = LengthOrder(groups, self.shared).longest_first()
+        output = self.predict([groups[number] for number in order], metric_key_prefix="scored")
+        restored = np.exp(output.predictions[np.argsort(order)].astype(np.float64))
+        if np.isnan(restored).any():
+            raise InputError("The model's scores are not numbers: its training diverged. Lower --learning_rate.")
+        metrics = {name.removeprefix("scored_"): value for name, value in output.metrics.items()}
+        return [row[: group.choices] for row, group in zip(restored, groups, strict=True)], metrics
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> Sampler[int] | None:
+        if self.args.train_sampling_strategy != "group_by_length":
+            return super()._get_train_sampler(train_dataset)
+        step_size = self.get_total_train_batch_size(self.args)
+        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
+        return LengthOrder(self.train_dataset, self.shared, step_size, seed)
+
+    def _get_eval_sampler(self, eval_dataset: Any) -> Sampler[int]:
+        # Trainer would shuffle by length here too, and never restore the order.
+        return SequentialSampler(eval_dataset)
+
+    def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
+        super()._save(output_dir, state_dict)
+        if self.args.should_save:
+            save_pipeline_code(output_dir or self.args.output_dir)
+
+
+def _metrics(prediction: EvalPrediction) -> dict[str, float]:
+    labelled = prediction.label_ids != IGNORED_LABEL
+    if not labelled.any():
+        return {}
+    log_probabilities, labels = prediction.predictions[labelled], prediction.label_ids[labelled]
+    # Trainer's own loss is a mean of batch means, and counts the rows that fill up the processes' last batches.
+    loss = -log_probabilities[np.arange(len(labels)), labels].mean()
+    accuracy = ChoiceAccuracy().compute(predictions=log_probabilities.argmax(axis=1), references=labels)
+    return {**accuracy, "loss": float(loss)}
+
+
+class _Progress(ProgressCallback):
+    """Show the loss on the bar, not in a line of its own every few steps."""
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
+        if self.training_bar is None:
+            return
+        if "loss" in logs:
+            self.training_bar.set_postfix(loss=f"{logs['loss']:.3f}", refresh=False)
+        elif "eval_accuracy" in logs:
+            accuracy = with_interval(logs["eval_accuracy"], [logs["eval_accuracy_low"], logs["eval_accuracy_high"]])
+            self.training_bar.write(f"Update {state.global_step}: dev accuracy {accuracy}")

@@ -1,0 +1,64 @@
+"""A job's settings as `TrainingArguments`, with the fast path as the default."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from transformers import TrainingArguments
+
+from data_utils.errors import InputError
+
+from ..devices import bf16_is_faster, has_accelerator
+
+TRAINER_FIELDS = frozenset(field.name for field in fields(TrainingArguments) if field.init)
+_DEFAULTS = {
+    "train_sampling_strategy": "group_by_length",
+    "optim": "adamw_torch_fused",
+    "logging_steps": 10,
+    "save_total_limit": 1,
+    "ddp_find_unused_parameters": False,
+}
+# Flags that would do harm, or nothing, if they were passed on: the value to refuse, and why.
+_REFUSED = {
+    "push_to_hub": (
+        True,
+        "Trainer would upload the whole output folder, with a card of its own. "
+        "Publish the finished checkpoint instead: hf upload YOUR/NAME OUTPUT_DIR/model",
+    ),
+    "train_sampling_strategy": ("batch_rebalance", "It cannot measure groups. Use group_by_length or random."),
+    "prediction_loss_only": (True, "Accuracy and predictions need the scores."),
+    "batch_eval_metrics": (True, "The scores are small enough to keep."),
+    "eval_do_concat_batches": (False, "Accuracy and predictions need the batches joined."),
+}
+
+
+def training_arguments(settings: Mapping[str, Any], scratch: Path, width: int, trains: bool) -> TrainingArguments:
+    """`scratch` stands in for a missing output folder, and `width` is the encoder's hidden size."""
+    chosen = {**_DEFAULTS, **{name: value for name, value in settings.items() if name in TRAINER_FIELDS}}
+    for name, (value, reason) in _REFUSED.items():
+        if chosen.get(name) == value:
+            raise InputError(f"--{name} {value} is not supported. {reason}")
+    chosen.pop("hub_token", None)  # Trainer pickles its arguments into every checkpoint
+    # Without use_cpu, launched processes on a machine with no GPU each train alone and say nothing.
+    on_cpu = chosen["use_cpu"] = chosen.get("use_cpu") or not has_accelerator()
+    if on_cpu and chosen.get("fsdp"):
+        raise InputError("--fsdp needs GPUs. On CPUs it would train with DDP: leave it out to do that.")
+    if chosen["bf16"] is None:
+        other_choice = chosen.get("fp16") or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
+        chosen["bf16"] = trains and not other_choice and bf16_is_faster(width, on_cpu)
+    if chosen["output_dir"] is None:
+        chosen = {"save_strategy": chosen.get("eval_strategy", "no"), **chosen, "output_dir": str(scratch)}
+    resumed = chosen.get("resume_from_checkpoint")
+    if resumed and not (Path(resumed) / "trainer_state.json").is_file():
+        raise InputError(f"{resumed} is not a whole checkpoint. Give a checkpoint-N folder with trainer_state.json.")
+    try:
+        arguments = TrainingArguments(**chosen)
+    except (ValueError, ImportError) as error:
+        raise InputError(" ".join(str(error).split())) from error
+    if not trains:
+        arguments.mixed_precision = "no"  # a launcher's choice is for training; scores are computed in full precision
+    # DataParallel would cut a batch's rows apart from their groups. Several GPUs take `accelerate launch`.
+    arguments._n_gpu = min(arguments.n_gpu, 1)
+    return arguments

@@ -1,0 +1,51 @@
+"""English word forms: the stop words and lemmas that are compiled into a graph's index."""
+
+from functools import cache
+
+from lemminflect import getAllInflections, getAllInflectionsOOV, getAllLemmas
+
+# Function words only: the usual lists also hold words such as "fire", "empty" and "top", which a graph has much to
+# say about. The last line is what remains of contractions when they are split at the apostrophe.
+STOP_WORDS = frozenset(
+    """
+    a an the this that these those some any each every all both either neither other another such
+    i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his himself she her hers
+    herself it its itself they them their theirs themselves who whom whose which what where when why how
+    someone somebody something anyone anybody anything
+    am is are was were be been being have has had having do does did doing done
+    can cannot could may might must shall should will would
+    and or but nor so if then than because while until although though as also too very just not no there here
+    of in on at to for from by with without about into onto up down out off over under through during after before
+    s t d m n ll re ve don doesn didn isn aren wasn weren hasn haven hadn couldn wouldn shouldn
+    """.split()  # noqa: SIM905
+)
+
+
+@cache
+def lemma(word: str) -> str:
+    """One lemma for a word, whatever its part of speech, so that "buildings", "building" and "built" all meet."""
+    seen = [word]
+    while (shorter := _nearest_lemma(seen[-1])) not in seen:
+        seen.append(shorter)
+    return min(seen[seen.index(shorter) :])
+
+
+def _nearest_lemma(word: str) -> str:
+    lemmas = getAllLemmas(word)
+    # "number" and "lighter" are words of their own before they are comparatives.
+    parts = ("NOUN", "VERB") if lemmas.keys() & {"NOUN", "VERB"} else ("ADJ",)
+    return next(
+        (found for part in parts for found in lemmas.get(part, ())[:1] if found not in (word, *STOP_WORDS)), word
+    )
+
+
+def forms(word: str) -> set[str]:
+    """The word's inflections, and theirs. One that the dictionary lacks is taken for a regular noun."""
+    inflections = _inflections(word)
+    if not inflections and word.isascii() and word.isalpha() and not word.endswith("s"):
+        return {word, *getAllInflectionsOOV(word, "NOUN").get("NNS", ())}
+    return {word}.union(inflections, *map(_inflections, inflections))
+
+
+def _inflections(word: str) -> set[str]:
+    return {form for spellings in getAllInflections(word).values() for form in spellings}

@@ -1,0 +1,1 @@
+"""What goes with a checkpoint when it leaves the run: its card."""

@@ -1,0 +1,37 @@
+"""One self-contained HTML page of tables and figures."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+from pandas import DataFrame
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str  # its key in `Run.tables` or `Run.figures`
+    title: str
+    note: str
+    content: DataFrame | Figure  # a table's floats are fractions of 1, and are shown as percentages
+
+
+def render_page(title: str, summary: Sequence[str], sections: Sequence[Section], results: Mapping[str, Any]) -> str:
+    templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
+    templates.tests["figure"] = lambda content: isinstance(content, Figure)
+    templates.filters.update(image=_image, cell=_cell)
+    page = templates.get_template("page.html.jinja")
+    return page.render(title=title, summary=summary, sections=sections, results=results)
+
+
+def _image(figure: Figure) -> str:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def _cell(value: Any) -> str:
+    return f"{100 * value:.1f}" if isinstance(value, float) else str(value)

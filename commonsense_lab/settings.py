@@ -1,0 +1,114 @@
+"""Lay given settings over a YAML recipe, and check them against the arguments' types."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import fields
+from math import inf
+from numbers import Integral, Real
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+import yaml
+
+from data_utils.errors import InputError, suggestion
+
+from .arguments import JobArguments, Range
+
+RECIPES = Path(__file__).parent / "configs"
+# The Python API takes loaded objects for these, where the command line takes names.
+_MAY_BE_LOADED = ("data", "predict_file", "model_name_or_path", "knowledge")
+
+
+def resolve(own: type[JobArguments], given: Mapping[str, Any], also: type | None = None) -> dict[str, Any]:
+    """The settings that the recipe or the caller chose. `also` is a second dataclass whose fields are accepted."""
+    hints = {}
+    for source in filter(None, (also, own)):
+        source_hints = get_type_hints(source, include_extras=True)
+        hints.update({field.name: source_hints[field.name] for field in fields(source) if field.init})
+    recipe = _read_recipe(own.job, given["config"]) if given.get("config") else {}
+    chosen = {}
+    for settings, place in ((recipe, f" in {given.get('config')}"), (given, "")):
+        for name, value in settings.items():
+            if name not in hints:
+                raise InputError(f"{name!r}{place} is not a setting of this job.{suggestion(str(name), hints)}")
+            try:
+                chosen[name] = _checked(name, value, hints[name], from_file=settings is recipe)
+            except ValueError as error:
+                raise InputError(f"{name}{place} is {value!r}, but must be {error}.") from None
+    return chosen
+
+
+def _read_recipe(job: str, config: str | os.PathLike[str]) -> dict[str, Any]:
+    bundled = {file.stem: file for file in sorted((RECIPES / job).glob("*.yaml"))}
+    name = os.fspath(config)
+    file = Path(name).expanduser()
+    if not file.is_file():
+        if name not in bundled:
+            raise InputError(
+                f"No config {name!r}. Give a YAML file, or one of: {', '.join(bundled)}.{suggestion(name, bundled)}"
+            )
+        file = bundled[name]
+    try:
+        with file.open("rb") as stream:
+            recipe = yaml.safe_load(stream) or {}
+    except (yaml.YAMLError, OSError) as error:
+        raise InputError(f"{file} cannot be read as YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(recipe, dict) or "config" in recipe:
+        raise InputError(f"{file} must hold lines of `setting: value`, and cannot name another config.")
+    return recipe
+
+
+def _checked(name: str, value: Any, hint: Any, from_file: bool) -> Any:
+    """`value` as the type that `hint` asks for. A ValueError says what that is."""
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    if name in _MAY_BE_LOADED and not from_file and not isinstance(value, str | NoneType):
+        return value
+    options = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    if value is None and NoneType in options:
+        return None
+    if get_origin(options[0]) is Annotated:
+        return _number(value, *get_args(options[0]))
+    if get_origin(hint) is Literal:
+        if (choice := str(value).lower()) not in get_args(hint):
+            raise ValueError(f"one of {', '.join(get_args(hint))}")
+        return choice
+    if get_origin(hint) is list:
+        values = [value] if isinstance(value, str) else value
+        if not isinstance(values, list | tuple) or not all(isinstance(item, str) for item in values):
+            raise ValueError("a list of texts")
+        return list(values)
+    if bool in options:
+        if not isinstance(value, bool):
+            raise ValueError("true or false")
+    elif int in options or float in options:
+        return _number(value, float if float in options else int)
+    elif str in options and value is False:
+        return "no"  # YAML reads `save_strategy: no` as false
+    elif set(options) <= {str, NoneType} and not isinstance(value, str):
+        raise ValueError("text")
+    return value
+
+
+def _number(value: Any, kind: type, allowed: Range | None = None) -> Any:
+    wanted = "a number" if kind is float else "a whole number"
+    if allowed:
+        wanted += f", at least {allowed.least}" + (f" and below {allowed.below}" if allowed.below < inf else "")
+    if isinstance(value, bool) or not isinstance(value, (str, Real if kind is float else Integral)):
+        raise ValueError(wanted)
+    try:
+        number = kind(value)  # YAML reads `1e-5` as text
+    except ValueError:
+        raise ValueError(wanted) from None
+    if allowed and not allowed.least <= number < allowed.below:
+        raise ValueError(wanted)
+    return number
+
+
+def named_settings(data: Any, model: Any, config: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A public function's arguments under their flags' names, less those that were left out."""
+    if model is not None and "model_name_or_path" in settings:
+        raise InputError("Give the model once: as `model`, or as `model_name_or_path`.")
+    named = {"data": data, "model_name_or_path": model, "config": config}
+    return {**settings, **{name: value for name, value in named.items() if value is not None}}

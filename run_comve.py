@@ -1,0 +1,17 @@
+"""Train an encoder to tell sense from nonsense, on ComVE or on your own statements.
+
+examples:
+  python run_comve.py --data comve --model_name_or_path FacebookAI/roberta-base --output_dir runs/roberta
+  python run_comve.py --model_name_or_path runs/roberta/model --predict_file mine.csv --output_dir runs/mine
+"""
+
+from commonsense_lab.arguments import ComveArguments
+from commonsense_lab.cli import run_script
+
+
+def main() -> None:
+    run_script("run_comve", ComveArguments, __doc__)
+
+
+if __name__ == "__main__":
+    main()

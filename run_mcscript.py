@@ -1,0 +1,17 @@
+"""Train an encoder, with knowledge graphs, to answer questions about everyday stories.
+
+examples:
+  python run_mcscript.py --config minilm --data mcscript1 --knowledge conceptnet=edges/ --output_dir runs/minilm
+  python run_mcscript.py --model_name_or_path runs/minilm/model --predict_file mine.xml --output_dir runs/mine
+"""
+
+from commonsense_lab.arguments import McscriptArguments
+from commonsense_lab.cli import run_script
+
+
+def main() -> None:
+    run_script("run_mcscript", McscriptArguments, __doc__)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,16 @@
+"""Find out which attributes of everyday objects an encoder knows, and which it lacks.
+
+example:
+  python run_probe.py --data forbes --model_name_or_path google-bert/bert-base-uncased --output_dir runs/bert
+"""
+
+from commonsense_lab.arguments import ProbeArguments
+from commonsense_lab.cli import run_script
+
+
+def main() -> None:
+    run_script("run_probe", ProbeArguments, __doc__)
+
+
+if __name__ == "__main__":
+    main()
