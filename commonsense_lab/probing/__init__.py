@@ -1,0 +1,1 @@
+"""The attribute probe of Da and Kasai's section 2."""

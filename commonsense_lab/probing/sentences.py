@@ -1,0 +1,78 @@
+"""Da and Kasai's Algorithm 1: an object and an attribute become a plain sentence.
+
+The article follows the object, as in the paper's examples, and not the attribute, as in its pseudocode. Plurals and mass
+nouns take none, and the verb agrees with the object.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import inflect
+from lemminflect import getAllLemmas, getInflection
+
+_MASS_NOUNS = frozenset(
+    """
+    armor armour asparagus bacon barley beef beer brandy bread broccoli butter celery champagne cheese chocolate cider
+    clothing coal coffee corn cream cutlery flour furniture garlic gin grass ham honey ice ink jam jelly jewellery
+    jewelry ketchup lettuce luggage milk money mud mustard oil paper parsley pasta perfume pork rhubarb rice rum salt
+    sand sandpaper seaweed sellotape sherry snow soap soup spinach sugar tape tea tobacco toothpaste vinegar water wheat
+    whiskey whisky wine wood wool yoghurt yogurt
+    """.split()  # noqa: SIM905
+)
+# The dictionary lists these as their own singular.
+_ALWAYS_PLURAL = frozenset(
+    """
+    binoculars cattle clothes dice dungarees goggles jeans knickers leggings overalls pajamas people pliers pyjamas
+    scissors shears shorts sunglasses tights trousers tweezers
+    """.split()  # noqa: SIM905
+)
+_MODALS = frozenset({"can", "cannot", "can't", "could", "may", "might", "must", "should", "will", "would"})
+_PLURAL_VERBS = {"is": "are", "was": "were", "has": "have", "does": "do", "isn't": "aren't", "doesn't": "don't"}
+_SINGULAR_VERBS = {plural: singular for singular, plural in _PLURAL_VERBS.items()}
+_english = inflect.engine()
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    object_span: tuple[int, int]  # in characters
+
+
+def contextualize(noun: str, phrase: str) -> Sentence:
+    """("balloon", "does deflate") gives "A balloon deflates.", and ("boots", "made of hide") "Boots are made of hide." """
+    subject, plural = _subject(noun)
+    return Sentence(f"{subject} {_predicate(phrase, plural)}.", (len(subject) - len(noun), len(subject)))
+
+
+@cache
+def _subject(noun: str) -> tuple[str, bool]:
+    """The words that open the sentence, and whether they are plural."""
+    words = noun.lower().split()
+    head = words[words.index("of", 1) - 1] if "of" in words[1:] else words[-1]
+    plural = head in _ALWAYS_PLURAL or _is_plural(head)
+    has_article = words[0] in ("a", "an", "the")
+    subject = noun if plural or has_article or head in _MASS_NOUNS else f"{_english.a(words[0]).split()[0]} {noun}"
+    return subject[0].upper() + subject[1:], plural
+
+
+def _is_plural(word: str) -> bool:
+    if singulars := getAllLemmas(word, "NOUN").get("NOUN"):
+        return singulars[0] != word
+    return word.endswith("s") and not word.endswith(("ss", "us", "is", "os"))
+
+
+@cache
+def _predicate(phrase: str, plural: bool) -> str:
+    first, *rest = phrase.rstrip(".").split() or [phrase]
+    verb = _SINGULAR_VERBS.get(first.lower(), first.lower())
+    if verb in _MODALS:
+        words = [verb, *rest]
+    elif verb == "does" and rest and rest[0] != "not" and rest[0].islower():
+        words = [rest[0] if plural else getInflection(rest[0], "VBZ")[0], *rest[1:]]
+    elif verb in _PLURAL_VERBS:
+        words = [_PLURAL_VERBS[verb] if plural else verb, *rest]
+    elif verb.endswith("s") and (base := getAllLemmas(verb, "VERB").get("VERB", (verb,))[0]) != verb:
+        words = [base if plural else verb, *rest]
+    else:  # "made of wood", "a tool", "squishy"
+        words = ["are" if plural else "is", first, *rest]
+    return " ".join(words)
