@@ -80,13 +80,13 @@ def _checked(name: str, value: Any, hint: Any, from_file: bool) -> Any:
             raise ValueError("a list of texts")
         return list(values)
     if bool in options:
-        if not isinstance(value, bool):
+        if not isinstance(value, bool) and str not in options:
             raise ValueError("true or false")
     elif int in options or float in options:
         return _number(value, float if float in options else int)
     elif str in options and value is False:
         return "no"  # YAML reads `save_strategy: no` as false
-    elif set(options) <= {str, NoneType} and not isinstance(value, str):
+    elif set(options) <= {str, NoneType} and not isinstance(value, str) and name != "fsdp":  # which also takes true
         raise ValueError("text")
     return value
 

@@ -39,14 +39,17 @@ def graph_files(data: Data) -> list[DataFile]:
 
 def read_triples(file: DataFile) -> Iterator[Edge]:
     for row in read_table(file, _TRIPLES).rows:
-        yield row.text("head"), row.text("relation"), row.text("tail")
+        head, relation, tail = map(row.text, _COLUMNS)
+        if tail.startswith("/c/"):
+            raise row.error(f"{tail!r} is a node of ConceptNet. For this file, use conceptnet=PATH.")
+        yield head, relation, tail
 
 
 def read_conceptnet(file: DataFile) -> Iterator[Edge]:
     """The edges from English to English, in the official dump or in a plain edge list."""
     for row in read_table(file, *_CONCEPTNET).rows:
         relation = row.text("relation").removeprefix("/r/")
-        if " " in relation or not relation[:1].isupper() and not relation.startswith("dbpedia/"):
+        if " " in relation or (not relation[:1].isupper() and not relation.startswith("dbpedia/")):
             raise row.error(
                 f"{relation!r} is not a ConceptNet relation, which comes first in an edge list. "
                 "For a table of head, relation, tail, use triples=PATH."

@@ -1,6 +1,7 @@
 """Turn whatever names data (a path, `sample`, a known name, a Hub id, a loaded data set) into files, and splits."""
 
 import io
+import logging
 import os
 import re
 from collections import defaultdict
@@ -15,6 +16,8 @@ from pyarrow import parquet
 from .catalog import CATALOG, locate
 from .errors import InputError, suggestion
 from .files import DataFile, checksums, list_files
+
+logger = logging.getLogger(__name__)
 
 Data: TypeAlias = str | os.PathLike[str] | Dataset | Mapping[str, Dataset]
 
@@ -65,22 +68,24 @@ def describe(source: object) -> str:
 
 def split_of(file: DataFile) -> str | None:
     """The split that a file's name tells, or else the nearest folder's."""
-    for part in reversed(file.path.parts):
-        named = {_SPLIT_WORDS[word] for word in re.findall("[a-z]+", part.lower()) if word in _SPLIT_WORDS}
-        if len(named) == 1:
-            return named.pop()
-    return None
+    named = {_SPLIT_WORDS[word] for word in re.findall("[a-z]+", file.stem) if word in _SPLIT_WORDS}
+    if len(named) == 1:
+        return named.pop()
+    # A folder must say nothing else: ComVE's repository has "Validation" in its name.
+    folders = (re.sub("[^a-z]|data|set|split", "", part.lower()) for part in reversed(file.path.parent.parts))
+    return next((_SPLIT_WORDS[folder] for folder in folders if folder in _SPLIT_WORDS), None)
 
 
 def by_split(files: Iterable[DataFile]) -> dict[str, list[DataFile]]:
-    """Files under `train`, `validation` and `test`. Where no file names a split, all are `train`."""
+    """Files under `train`, `validation` and `test`. Where none is named `train`, those that name no split are."""
     found: dict[str | None, list[DataFile]] = defaultdict(list)
     for file in files:
         found[split_of(file)].append(file)
-    named = {split: found[split] for split in ("train", "validation", "test") if split in found}
-    if named and "train" not in named and None in found:
-        return {"train": found[None], **named}
-    return named or ({"train": found[None]} if found else {})
+    if unnamed := found.pop(None, None):
+        if "train" in found:
+            logger.warning("Left out, since their names tell no split: %s", ", ".join(f.label for f in unnamed[:5]))
+        found.setdefault("train", unnamed)
+    return {split: found[split] for split in ("train", "validation", "test") if split in found}
 
 
 def to_dataset(rows: Sequence[Mapping[str, Any]], features: Features, files: Sequence[DataFile]) -> Dataset:

@@ -121,7 +121,7 @@ def find_table(file: DataFile, *layouts: Layout) -> Table | None:
     for layout, grid, start in readings:
         for line, cells in start:
             if names := layout.names(cells):
-                if repeated := [name for name in layout.required if names.count(name) > 1]:
+                if repeated := [name for name in (*layout.required, "label") if names.count(name) > 1]:
                     raise InputError(f"{file.label}, line {line}: two columns are named {repeated[0]!r}. Remove one.")
                 return Table(layout, [_as_text(cell) for cell in cells], _grid_rows(file, grid(), names, line + 1))
     for layout, grid, start in readings:
@@ -177,7 +177,7 @@ def _record_table(file: DataFile, records: Records, layouts: Sequence[Layout]) -
     if first is None or not isinstance(first[1], dict):
         return None
     layout = next((layout for layout in layouts if layout.names(list(first[1]))), None)
-    return layout and Table(layout, list(first[1]), _record_rows(file, chain([first], records), layout))
+    return Table(layout, list(first[1]), _record_rows(file, chain([first], records), layout)) if layout else None
 
 
 def _record_rows(file: DataFile, records: Records, layout: Layout) -> Iterator[Row]:

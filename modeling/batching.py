@@ -1,7 +1,7 @@
 """Groups of candidates to tensors, padded to the batch.
 
-In the shared layout a row is `[CLS] passage [SEP]` and then a block for each candidate that reads that passage. In every
-other layout a row is one candidate, and the passage stands before the question (Da and Kasai, 3.2).
+In the shared layout a row is `[CLS] passage [SEP]` and then a block for each candidate that reads that passage. In
+every other layout a row is one candidate, and the passage stands before the question (Da and Kasai, 3.2).
 """
 
 from collections.abc import Iterable, Sequence

@@ -22,7 +22,6 @@ class CommonsenseConfig(PreTrainedConfig):
     encoder_config: Any = None
     summary: str = "pooled"
     summary_layers: int = 2
-    summary_dropout: float = 0.1
     graph_kinds: list[str] | None = None
     graph_relations: list[int] | None = None
     relation_size: int = 10

@@ -3,7 +3,7 @@
 Every task is a group of candidates, of any size, of which one is to be chosen.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -59,6 +59,7 @@ class InputEncoder:
 
     def __call__(self, examples: Sequence[Example]) -> list[Group]:
         choices = [self._choices(example) for example in examples]
+        groups: Iterable[list[Candidate]]
         if self.task.name == "mcscript":
             groups = self._questions(examples, choices)
         elif self.task.name == "comve_b":

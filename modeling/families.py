@@ -2,7 +2,7 @@
 
 from transformers import PreTrainedConfig
 
-# These score a packed block exactly as if it stood alone, given position ids and a mask. Others do not, and say nothing.
+# These score a packed block as if it stood alone, given position ids and a mask. Others silently may not.
 SHARED_LAYOUT_FAMILIES = frozenset({"bert", "distilbert", "electra", "roberta", "xlm-roberta"})
 _POSITIONS_FOLLOW_PADDING = frozenset({"roberta", "xlm-roberta", "camembert", "mpnet", "longformer"})
 
@@ -23,3 +23,7 @@ def position_limit(config: PreTrainedConfig) -> int | None:
 
 def takes_token_types(config: PreTrainedConfig) -> bool:
     return getattr(config, "type_vocab_size", 0) > 1
+
+
+def hidden_dropout(config: PreTrainedConfig) -> float:
+    return getattr(config, "hidden_dropout_prob", getattr(config, "dropout", 0.0))

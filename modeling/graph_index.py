@@ -83,7 +83,7 @@ class GraphIndex:
         save_file(arrays, path, metadata={"graph": json.dumps({"format_version": FORMAT_VERSION, **header})})
 
     def __eq__(self, other: object) -> bool:
-        return all(np.array_equal(value, getattr(other, name, None)) for name, value in vars(self).items())
+        return isinstance(other, GraphIndex) and all(map(np.array_equal, vars(self).values(), vars(other).values()))
 
     def mentions(self, text: str) -> Mentions:
         """A phrase counts at its first word. It may span stop words, but not the end of a clause."""

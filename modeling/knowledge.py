@@ -28,7 +28,7 @@ class KnowledgeBranch(nn.Module):
         return torch.cat([forwards[rows, last], backwards[rows, last]], dim=1)
 
     def _embed(self, table: nn.Module, ids: torch.Tensor) -> torch.Tensor:
-        """Training draws one of a word's relations at random. Evaluation takes that draw's mean, and so is repeatable."""
+        """Training draws one of a word's relations at random. Evaluation takes their mean, and so is repeatable."""
         counts = (ids > 0).sum(dim=2, keepdim=True).clamp(min=1)
         if self.training:
             drawn = (torch.rand(counts.shape, device=ids.device) * counts).long()

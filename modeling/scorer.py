@@ -12,6 +12,7 @@ from transformers.utils import cached_file
 from transformers.utils.hub import resolve_revision
 
 from .configuration import CommonsenseConfig
+from .families import hidden_dropout
 from .graph_index import GraphIndex
 from .knowledge import KnowledgeBranch
 from .pipeline import save_pipeline_code
@@ -44,7 +45,7 @@ class CommonsenseModel(PreTrainedModel):
         if config.graph_relations:
             self.knowledge = KnowledgeBranch(config.graph_relations, config.relation_size, config.knowledge_size)
             width += 2 * config.knowledge_size
-        self.dropout = nn.Dropout(config.summary_dropout)
+        self.dropout = nn.Dropout(hidden_dropout(config.encoder_config))
         self.classifier = nn.Linear(width, 2)
         self.graphs: list[GraphIndex] = []
         self.post_init()

@@ -79,17 +79,22 @@ class Outcome:
     def sections(self) -> list[Section]:
         figures, sections = self._figures, []
         rows = [
-            [name, *(figures[f"{stage}_{key}"] for key in ("labelled", "accuracy"))]
-            + [*figures[f"{stage}_accuracy_interval"], figures[f"{stage}_chance"]]
+            {
+                "split": name,
+                "items": figures[f"{stage}_labelled"],
+                "accuracy": figures[f"{stage}_accuracy"],
+                "low": figures[f"{stage}_accuracy_interval"][0],
+                "high": figures[f"{stage}_accuracy_interval"][1],
+                "chance": figures[f"{stage}_chance"],
+            }
             for stage, name in _STAGE_NAMES.items()
             if f"{stage}_accuracy" in figures
         ]
         if rows:
-            table = DataFrame(rows, columns=["split", "items", "accuracy", "low", "high", "chance"])
             note = (
                 "In percent. Low and high bound Wilson's 95% interval, which covers the choice of items, not of seed."
             )
-            sections.append(Section("accuracy", "Accuracy", note, table))
+            sections.append(Section("accuracy", "Accuracy", note, DataFrame(rows)))
         if "loss" in self._history:
             note = "The mean cross-entropy of the items since the last point."
             sections.append(Section("loss", "Training", note, loss_curve(self._history)))

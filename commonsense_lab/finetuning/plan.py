@@ -22,7 +22,7 @@ _SPLITS = {"train": "train", "eval": "validation", "test": "test"}
 def settle_arguments(benchmark: Benchmark, chosen: Mapping[str, Any], start: Pretrained) -> TrainerArguments:
     """Defaults, under what a finished checkpoint holds, under what was chosen."""
     stored = benchmark.stored_settings(start)
-    trains = chosen.get("do_train", not stored and not _names_stages(chosen))
+    trains = chosen.get("do_train", start.task is None and not _names_stages(chosen))
     changed = [name for name in stored if chosen.get(name, stored[name]) != stored[name]]
     if not trains and not stored:
         state = f"was trained for {start.task.name}" if start.task else "has no trained head"

@@ -12,6 +12,7 @@ from transformers import (
     PreTrainedTokenizerBase,
     ProgressCallback,
     Trainer,
+    TrainerCallback,
     TrainingArguments,
 )
 
@@ -51,6 +52,7 @@ class GroupTrainer(Trainer):
         )
         self.label_names = ["labels"]
         self.model_accepts_loss_kwargs = True  # so that Trainer counts the groups in a whole step
+        self.add_callback(_LogLastStep)
         if self.pop_callback(ProgressCallback):
             self.add_callback(_Progress)
 
@@ -108,6 +110,13 @@ def _metrics(prediction: EvalPrediction) -> dict[str, float]:
     loss = -log_probabilities[np.arange(len(labels)), labels].mean()
     accuracy = ChoiceAccuracy().compute(predictions=log_probabilities.argmax(axis=1), references=labels)
     return {**accuracy, "loss": float(loss)}
+
+
+class _LogLastStep(TrainerCallback):
+    """Logging gathers the processes' losses. Without it, the last steps enter `train_loss` from one process alone."""
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        control.should_log |= state.global_step >= state.max_steps
 
 
 class _Progress(ProgressCallback):

@@ -1,7 +1,7 @@
 """Da and Kasai's Algorithm 1: an object and an attribute become a plain sentence.
 
-The article follows the object, as in the paper's examples, and not the attribute, as in its pseudocode. Plurals and mass
-nouns take none, and the verb agrees with the object.
+The article follows the object, as in the paper's examples, and not the attribute, as in its pseudocode. Plurals and
+mass nouns take none, and the verb agrees with the object.
 """
 
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class Sentence:
 
 
 def contextualize(noun: str, phrase: str) -> Sentence:
-    """("balloon", "does deflate") gives "A balloon deflates.", and ("boots", "made of hide") "Boots are made of hide." """
+    """`balloon` and `does deflate` give "A balloon deflates."; `boots` and `heavy` give "Boots are heavy." """
     subject, plural = _subject(noun)
     return Sentence(f"{subject} {_predicate(phrase, plural)}.", (len(subject) - len(noun), len(subject)))
 

@@ -4,9 +4,9 @@ A fit minimises |w|^2 / 2 + sum_j cost_j * logloss(y_j, f_j), where f = Xw + b a
 Its optimum has w = X'a, so the work is done on the objects-by-objects kernel K = XX', where f = Ka + b. The optimum is
 where the residual r = a - cost * (y - sigmoid(f)) vanishes, with sum(a) = 0 if there is an intercept.
 
-Holding an object out sets its cost to 0, and recomputes the class weights without it. All these fits start from the full
-one and are solved side by side by conjugate gradients, with the full fit's Hessian as the preconditioner. Each runs until
-it has converged, and Newton's method finishes any that is slow to.
+Holding an object out sets its cost to 0, and recomputes the class weights without it. All these fits start from the
+full one and are solved side by side by conjugate gradients, with the full fit's Hessian as the preconditioner. Each
+runs until it has converged, and Newton's method finishes any that is slow to.
 """
 
 from dataclasses import dataclass
@@ -88,7 +88,7 @@ class KernelSolver:
         return self._newton(labels, self._costs(labels, np.ones(len(labels), dtype=bool)), zeros, zeros)
 
     def _response(self, curvature: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-        """Q @ residuals, for the symmetric Q by which a Newton step changes f by -Qr, and a by -r - curvature * that."""
+        """Q @ residuals. A Newton step changes f by df = -Qr, and a by -r - curvature * df. Q is symmetric."""
         root = np.sqrt(curvature)[:, None]
         system = root * self._kernel * root.T
         system[np.diag_indices_from(system)] += 1
@@ -120,10 +120,17 @@ class KernelSolver:
                 and objective(coefficients + size * coefficient_step, decisions + size * step) > before
             ):
                 size /= 2
-            coefficients, decisions = coefficients + size * coefficient_step, decisions + size * step
+            coefficients, decisions = self._consistent(coefficients + size * coefficient_step, decisions + size * step)
             if longest**2 < TOLERANCE / 100:  # the error that is left is about the square of the last step
                 return coefficients, decisions
         raise ArithmeticError("Logistic regression did not converge.")
+
+    def _consistent(self, coefficients: np.ndarray, decisions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Restore f = Ka + b and sum(a) = 0. At a large C, rounding in the first long steps wears them down."""
+        if not self._classifier.fit_intercept:
+            return coefficients, self._kernel @ coefficients
+        products = self._kernel @ coefficients
+        return coefficients - coefficients.mean(), products + (decisions - products).mean()
 
     def _refit(
         self,
@@ -195,4 +202,4 @@ def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
     return np.divide(numerator, denominator, out=np.zeros_like(numerator), where=denominator != 0)
 
 
-SOLVERS = {"fast": KernelSolver, "sklearn": SklearnSolver}
+SOLVERS: dict[str, type[KernelSolver | SklearnSolver]] = {"fast": KernelSolver, "sklearn": SklearnSolver}

@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+DEMO := --config demo --overwrite
+
+.PHONY: demo test lint
+
+demo: $(INSTALLED)
+	$(BIN)/python run_probe.py $(DEMO) --output_dir runs/demo/probe
+	$(BIN)/python run_comve.py $(DEMO) --output_dir runs/demo/comve
+	$(BIN)/python run_mcscript.py $(DEMO) --output_dir runs/demo/mcscript
+	@printf '\nThe samples are model-written, and too small to measure a model by. The reports are:\n'
+	@printf '  %s\n' "$(CURDIR)"/runs/demo/*/report.html
+
+test: $(INSTALLED)
+	$(BIN)/python -m pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(INSTALLED): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[dev]'
+	touch $@

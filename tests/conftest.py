@@ -1,0 +1,59 @@
+"""Tiny real models, built once, and an environment that can reach neither the network nor the user's files."""
+
+import os
+import tempfile
+
+_HOME = tempfile.TemporaryDirectory()
+os.environ.update(
+    HF_HUB_OFFLINE="1",
+    HF_HOME=f"{_HOME.name}/huggingface",
+    COMMONSENSE_CACHE=f"{_HOME.name}/cache",
+    CUDA_VISIBLE_DEVICES="",
+    GLOO_SOCKET_IFNAME="lo0" if os.uname().sysname == "Darwin" else "lo",
+    no_proxy="127.0.0.1",
+)
+os.environ.pop("COMMONSENSE_DATA", None)
+
+import pytest  # noqa: E402
+from helpers import KINDS, save_tiny_encoder  # noqa: E402
+from hypothesis import settings  # noqa: E402
+
+import commonsense_lab  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """encoder(family) is the folder of a tiny encoder without dropout."""
+    root = tmp_path_factory.mktemp("encoders")
+
+    def folder(family="bert"):
+        if not (root / family).exists():
+            save_tiny_encoder(family, root / family)
+        return root / family
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, encoder):
+    """trained(kind) is a finished run of that kind on the sample."""
+    root, runs = tmp_path_factory.mktemp("runs"), {}
+
+    def run(kind):
+        if kind not in runs:
+            job, settings = KINDS[kind]
+            runs[kind] = getattr(commonsense_lab, job)(
+                "sample",
+                encoder(),
+                output_dir=root / kind,
+                max_steps=4,
+                learning_rate=1e-3,
+                logging_steps=1,
+                **settings,
+            )
+        return runs[kind]
+
+    return run

@@ -1,0 +1,101 @@
+"""What several test files need."""
+
+import csv
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import torch
+from tokenizers import ByteLevelBPETokenizer
+from transformers import AutoConfig, AutoModel, BertTokenizer, RobertaTokenizer
+
+import commonsense_lab
+from commonsense_lab.finetuning.models import Design, build_model
+from commonsense_lab.pretrained import Pretrained
+from data_utils.sources import SAMPLES
+from modeling.task import Task
+
+ROOT = Path(__file__).parent.parent
+WIDTH = 32
+
+# Every kind of checkpoint: its job, and its settings.
+KINDS = {
+    "statement": ("run_comve", {}),
+    "pair": ("run_comve", {"input_format": "pair"}),
+    "hidden-statement": ("run_comve", {"head": "hidden_states"}),
+    "hidden-pair": ("run_comve", {"head": "hidden_states", "input_format": "pair"}),
+    "reasons": ("run_comve", {"subtask": "b"}),
+    "shared": ("run_mcscript", {"knowledge": ["conceptnet=sample", "triples=sample"]}),
+    "joint": ("run_mcscript", {"layout": "joint", "pooling": "cls", "knowledge": ["triples=sample"]}),
+}
+
+
+def sample_items(kind, split="test"):
+    job, settings = KINDS[kind]
+    if job == "run_mcscript":
+        return commonsense_lab.load_questions("sample")[split]
+    return commonsense_lab.load_comve("sample", settings.get("subtask", "a"))[split]
+
+
+def save_tiny_encoder(family, folder):
+    text = " ".join(file.read_text() for file in sorted(SAMPLES.rglob("*.*")))
+    if family in ("roberta", "xlm-roberta", "mpnet"):
+        learner = ByteLevelBPETokenizer()
+        learner.train_from_iterator([text], 1500, special_tokens=["<s>", "<pad>", "</s>", "<unk>", "<mask>"])
+        folder.mkdir()
+        _, merges = learner.save_model(str(folder))
+        pairs = [tuple(line.split()) for line in Path(merges).read_text().splitlines()[1:]]
+        tokenizer = RobertaTokenizer(vocab=learner.get_vocab(), merges=pairs)
+    else:
+        words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(re.findall(r"\w+|[^\w\s]", text.lower())))]
+        tokenizer = BertTokenizer(vocab={word: number for number, word in enumerate(words)})
+    config = AutoConfig.for_model(
+        family,
+        vocab_size=len(tokenizer),
+        hidden_size=WIDTH,
+        num_hidden_layers=3,
+        num_attention_heads=2,
+        max_position_embeddings=258,
+        pad_token_id=tokenizer.pad_token_id,
+        initializer_range=0.2,  # large enough that a token which should not be seen changes the result
+    )
+    for name, value in config.to_dict().items():
+        if "dropout" in name and isinstance(value, float):
+            setattr(config, name, 0.0)
+        elif name in ("intermediate_size", "hidden_dim", "embedding_size"):
+            setattr(config, name, WIDTH)
+    if "roberta" in family:
+        config.type_vocab_size = 1
+    torch.manual_seed(0)
+    AutoModel.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+
+
+def fresh_pipeline(folder, task="mcscript", input_format="shared", summary="answer", graphs=(), max_length=256):
+    """The pipeline of a model that has just been built, and was never saved."""
+    start = Pretrained.open(folder)
+    torch.manual_seed(0)
+    model = build_model(Design(Task(task, input_format, max_length), summary, graphs), start)
+    with torch.no_grad():
+        model.classifier.weight.normal_(std=0.3)
+    return commonsense_lab.load_pipeline(model, start.tokenizer)
+
+
+def probabilities(pipeline, items, batch_size=1):
+    """Every candidate's probability, in the order of the items and of their candidates."""
+    ranked = pipeline(items, top_k=None, batch_size=batch_size)
+    return [choice["score"] for choices in ranked for choice in sorted(choices, key=lambda choice: choice["label"])]
+
+
+def csv_rows(path):
+    with Path(path).open(newline="", encoding="utf-8") as file:
+        return list(csv.reader(file))
+
+
+def python(*arguments, cwd=ROOT, check=True, **environment):
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, env={**os.environ, **environment}, capture_output=True, text=True, input="")
+    assert not check or done.returncode == 0, done.stderr[-4000:]
+    return done

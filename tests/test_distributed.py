@@ -1,0 +1,44 @@
+"""Two real processes over gloo, on loopback."""
+
+import json
+import socket
+
+import pandas as pd
+import pytest
+import torch
+from helpers import csv_rows, python
+from safetensors.torch import load_file
+
+from commonsense_lab import run_mcscript, run_probe
+
+
+def launch(script, **settings):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launcher = f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port}".split()
+    flags = [part for name, value in settings.items() for part in (f"--{name}", value)]
+    return python(*launcher, "--main_process_ip", "127.0.0.1", script, *flags)
+
+
+def test_two_processes_train_and_predict_as_one_does(encoder, tmp_path):
+    settings = {"data": "sample", "model_name_or_path": encoder(), "max_train_samples": 32, "num_train_epochs": 2}
+    settings |= {"optim": "sgd", "learning_rate": 0.1, "max_grad_norm": 0, "max_predict_samples": 21}
+    one = run_mcscript(output_dir=tmp_path / "one", per_device_train_batch_size=16, **settings)
+    batches = {"per_device_train_batch_size": 4, "gradient_accumulation_steps": 2, "per_device_eval_batch_size": 4}
+    printed = launch("run_mcscript.py", output_dir=tmp_path / "two", **batches, **settings).stdout
+    two = json.loads((tmp_path / "two/results.json").read_text())
+
+    assert two["processes"] == 2 and printed.count("Report:") == 1
+    for figure in ("train_loss", "eval_loss", "test_loss"):
+        assert two[figure] == pytest.approx(one.results[figure], abs=1e-5)
+    stored = [load_file(tmp_path / run / "model/model.safetensors") for run in ("one", "two")]
+    torch.testing.assert_close(*stored, atol=1e-5, rtol=0)
+    assert csv_rows(tmp_path / "two/predictions.csv") == csv_rows(tmp_path / "one/predictions.csv")
+
+
+def test_two_processes_share_the_probe(encoder, tmp_path):
+    settings = {"data": "sample", "model_name_or_path": encoder(), "max_attributes": 5}
+    run_probe(output_dir=tmp_path / "one", **settings)
+    launch("run_probe.py", output_dir=tmp_path / "two", **settings)
+    assert json.loads((tmp_path / "two/results.json").read_text())["processes"] == 2
+    pd.testing.assert_frame_equal(*(pd.read_csv(tmp_path / run / "attributes.csv") for run in ("one", "two")))

@@ -1,0 +1,57 @@
+import ast
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+from importlib.metadata import version
+
+from helpers import ROOT, python
+from packaging.requirements import Requirement
+
+import commonsense_lab
+
+
+def test_the_two_lists_of_requirements_agree_with_each_other_and_with_what_is_tested():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert (ROOT / "requirements.txt").read_text().split() == declared
+    assert [r.name for r in map(Requirement, declared) if version(r.name) not in r.specifier] == []
+
+
+def imported_by(package):
+    nodes = [node for file in (ROOT / package).rglob("*.py") for node in ast.walk(ast.parse(file.read_text()))]
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
+    return {name.split(".")[0] for name in names} - sys.stdlib_module_names
+
+
+def test_imports_run_one_way():
+    assert imported_by("modeling") == {"numpy", "safetensors", "torch", "transformers"}
+    assert not imported_by("data_utils") & {"commonsense_lab", "modeling", "torch", "transformers"}
+
+
+def test_every_public_name_loads():
+    assert [getattr(commonsense_lab, name).__name__ for name in commonsense_lab.__all__] == commonsense_lab.__all__
+
+
+def test_the_console_scripts_run_from_a_wheel_outside_the_checkout(encoder, tmp_path):
+    source = shutil.copytree(
+        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "runs", "build", "*.egg-info")
+    )
+    python("-m", "pip", "wheel", "--no-index", "--no-deps", "--no-build-isolation", "-w", tmp_path, source)
+    shutil.rmtree(source)
+    site = tmp_path / "site"
+    python("-m", "pip", "install", "--no-index", "--no-deps", "--target", site, *tmp_path.glob("*.whl"))
+    where = python("-c", "import commonsense_lab; print(commonsense_lab.__file__)", cwd=tmp_path, PYTHONPATH=str(site))
+    assert where.stdout.startswith(str(site))
+    for job, flags in {
+        "probe": "--max_attributes 2",
+        "comve": "--config hidden-states --max_steps 1",
+        "mcscript": "--config minilm --max_steps 1 --knowledge triples=sample",
+    }.items():
+        command = [site / f"bin/commonsense-{job}", "--data", "sample", "--model_name_or_path", encoder()]
+        subprocess.run(
+            [*command, *flags.split()], cwd=tmp_path, env={**os.environ, "PYTHONPATH": str(site)}, check=True
+        )
+        assert json.loads((tmp_path / "runs" / job / "results.json").read_text())["job"] == job
