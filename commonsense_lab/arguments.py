@@ -49,7 +49,7 @@ class ProbeArguments(JobArguments):
     pooling: Literal["cls", "mean", "object"] = flag(
         "cls", "A sentence's vector: its first token, the mean of its tokens, or the mean of the object's."
     )
-    C: Positive = flag(1.0, "The inverse strength of the L2 penalty.")
+    C: Positive = flag(100.0, "The inverse strength of the L2 penalty. The default suits vectors of unit length.")
     class_weight: Literal["balanced", "none"] = flag("balanced", "Weigh the two classes equally in each fit.")
     center: bool = flag(False, "Subtract the mean vector of an attribute's sentences.")
     normalize: bool = flag(True, "Scale each vector to unit length, after any centring.")
