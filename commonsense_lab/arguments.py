@@ -24,6 +24,8 @@ def flag(default: Any, help: str) -> Any:
     return field(default=default, metadata={"help": help})
 
 
+DEFAULT_PROBED_MODEL = "google-bert/bert-base-uncased"
+_KNOWLEDGE = "Each is KIND=PATH, where KIND is conceptnet or triples."
 _DATA = "A file, a folder, an archive, a Hub data set, `sample`, or a known name: "
 _MODEL = "An encoder's Hub id or folder, or the model/ of a finished run."
 
@@ -43,20 +45,33 @@ class ProbeArguments(JobArguments):
     job = "probe"
 
     data: str = flag("forbes", _DATA + "forbes, mcrae, cslb.")
-    model_name_or_path: list[str] = flag(["google-bert/bert-base-uncased"], _MODEL + " Several are compared.")
+    model_name_or_path: list[str] = flag(
+        [], f"{_MODEL} Several are compared. Without one, and without --vectors: {DEFAULT_PROBED_MODEL}."
+    )
+    vectors: str | None = flag(None, "Word vectors to compare with: a text file, or glove840b, glove6b or fasttext.")
+    join_vectors: bool = flag(False, "Also probe each encoder joined with the word vectors.")
+    knowledge: list[str] = flag([], "Graphs to probe alone and joined with each encoder. " + _KNOWLEDGE)
+    random_control: bool = flag(True, "Also score each encoder with random weights. It doubles the time.")
+    exclude_objects: list[str] = flag([], "Leave out objects with these names, in which * stands for any text.")
     min_positives: Annotated[int, Range(2)] = flag(5, "Leave out attributes that fewer objects have.")
     max_attributes: Count | None = flag(None, "Probe only this many attributes, drawn by the seed.")
-    pooling: Literal["cls", "mean", "object"] = flag(
-        "cls", "A sentence's vector: its first token, the mean of its tokens, or the mean of the object's."
+    sentences: Literal["full", "bare"] = flag("full", 'Write "A balloon deflates.", or just "balloon does deflate".')
+    pooling: list[str] = flag(
+        ["cls"],
+        "One or more of cls (the first token, or a causal model's last), mean (of all tokens) and object (the mean "
+        "of the object's tokens).",
     )
+    layers: list[str] = flag(["last"], "`last`, `all`, or numbers, where 0 is the embeddings.")
+    classifier: Literal["logistic", "svm"] = flag("logistic", "Logistic regression, or a linear SVM.")
     C: Positive = flag(100.0, "The inverse strength of the L2 penalty. The default suits vectors of unit length.")
     class_weight: Literal["balanced", "none"] = flag("balanced", "Weigh the two classes equally in each fit.")
     center: bool = flag(False, "Subtract the mean vector of an attribute's sentences.")
     normalize: bool = flag(True, "Scale each vector to unit length, after any centring.")
-    fit_intercept: bool = flag(True, "Fit an unpenalised intercept.")
+    fit_intercept: bool = flag(True, "Fit an intercept.")
     solver: Literal["fast", "sklearn"] = flag("fast", "`sklearn` refits for each object: the same result, slowly.")
     precision: Literal["auto", "fp32", "bf16"] = flag("auto", "The encoder's arithmetic. `auto` takes the faster.")
     batch_size: Count = flag(128, "Sentences encoded at once.")
+    cache: bool = flag(True, "Keep vectors and fits on disk, so that a stopped or changed run reuses them.")
 
 
 @dataclass(frozen=True)
@@ -111,4 +126,4 @@ class McscriptArguments(TrainerArguments):
     pooling: Literal["answer", "cls"] = flag(
         "answer", "An answer's vector: the mean of its tokens, or the pooled first token as in the paper."
     )
-    knowledge: list[str] = flag([], "Graphs for the knowledge branch, as KIND=PATH. KIND is conceptnet or triples.")
+    knowledge: list[str] = flag([], "Graphs for the knowledge branch. " + _KNOWLEDGE)

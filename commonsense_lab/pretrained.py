@@ -68,8 +68,8 @@ class Pretrained:
                 tokenizer = AutoTokenizer.from_pretrained(name, config=encoder_config(config), trust_remote_code=False)
         if len(tokenizer) <= len(tokenizer.all_special_ids):  # what AutoTokenizer makes of a folder without one
             raise InputError(f"{name} has no tokenizer. Save one there with tokenizer.save_pretrained.")
-        if config.is_encoder_decoder or not tokenizer.is_fast or tokenizer.pad_token_id is None:
-            raise InputError(f"{name} is not an encoder with a padding token and a fast tokenizer, such as BERT.")
+        if config.is_encoder_decoder or not tokenizer.is_fast:
+            raise InputError(f"{name} is an encoder-decoder, or has no fast tokenizer. Give a model such as BERT.")
         return cls(name or type(model).__name__, config, tokenizer, task, loaded)
 
     @cached_property

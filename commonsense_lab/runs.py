@@ -27,6 +27,8 @@ OUTPUT_FILES = (
     "results.json",
     "report.html",
     "attributes.csv",
+    "deficient.csv",
+    "sentences.csv",
     "predictions.csv",
     "probabilities.csv",
     "eval_predictions.csv",

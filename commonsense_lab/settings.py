@@ -75,10 +75,10 @@ def _checked(name: str, value: Any, hint: Any, from_file: bool) -> Any:
             raise ValueError(f"one of {', '.join(get_args(hint))}")
         return choice
     if get_origin(hint) is list:
-        values = [value] if isinstance(value, str) else value
-        if not isinstance(values, list | tuple) or not all(isinstance(item, str) for item in values):
+        values = [value] if isinstance(value, str | Integral) else value
+        if not isinstance(values, list | tuple | range) or not all(isinstance(v, str | Integral) for v in values):
             raise ValueError("a list of texts")
-        return list(values)
+        return list(map(str, values))
     if bool in options:
         if not isinstance(value, bool) and str not in options:
             raise ValueError("true or false")

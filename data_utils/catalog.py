@@ -2,11 +2,13 @@
 
 import os
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import quote
 
 from .download import RemoteFile, download
 from .errors import InputError
+from .files import DataFile, list_files
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,7 @@ class KnownData:
     folder: str  # under $COMMONSENSE_DATA
     files: tuple[RemoteFile, ...] = ()
     restriction: str = ""  # why it cannot be downloaded, and what to do instead
+    pattern: str = "*"  # which of the folder's files are meant
 
 
 def _github(repository: str, commit: str, folder: str, *paths: str) -> tuple[RemoteFile, ...]:
@@ -25,6 +28,7 @@ def _single(url: str, sha256: str | None = None) -> tuple[RemoteFile, ...]:
     return (RemoteFile(url, url.rsplit("/", 1)[1], sha256),)
 
 
+_GLOVE = "https://huggingface.co/stanfordnlp/glove/resolve/main"
 _COMVE_FILES = (
     "Training  Data/subtask{}_data_all.csv",
     "Training  Data/subtask{}_answers_all.csv",
@@ -85,16 +89,27 @@ CATALOG = {
         "conceptnet",
         _single("https://s3.amazonaws.com/conceptnet/downloads/2019/edges/conceptnet-assertions-5.7.0.csv.gz"),
     ),
+    "glove6b": KnownData("vectors", _single(f"{_GLOVE}/glove.6B.zip"), pattern="glove.6b.300d*"),
+    "glove840b": KnownData("vectors", _single(f"{_GLOVE}/glove.840B.300d.zip"), pattern="glove.840b.300d*"),
+    "fasttext": KnownData(
+        "vectors",
+        _single("https://dl.fbaipublicfiles.com/fasttext/vectors-english/crawl-300d-2M.vec.zip"),
+        pattern="crawl-300d-2m*",
+    ),
 }
 
 
-def locate(name: str) -> Path:
-    """A known data set's folder: under $COMMONSENSE_DATA, else in the cache, else freshly downloaded."""
+def known_files(name: str) -> list[DataFile]:
+    """A known data set's files: under $COMMONSENSE_DATA, else in the cache, else freshly downloaded."""
     known = CATALOG[name]
+
+    def files_in(folder: Path) -> list[DataFile]:
+        return [file for file in list_files(folder) if fnmatchcase(file.name, known.pattern)]
+
     if root := os.environ.get("COMMONSENSE_DATA"):
         local = Path(root).expanduser() / known.folder
-        if local.is_dir():
-            return local
+        if local.is_dir() and (files := files_in(local)):
+            return files
     if known.restriction:
         raise InputError(known.restriction)
-    return download(name, known.files)
+    return files_in(download(name, known.files))

@@ -17,7 +17,8 @@ from typing import IO, cast
 
 from .errors import InputError
 
-MAX_UNPACKED_BYTES = 2 << 30
+MAX_ZIP_BYTES = 8 << 30  # its members are streamed; GloVe 840B has 5.3 GiB
+MAX_TAR_BYTES = 2 << 30  # it can only be read in order, so its members are held in memory
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
@@ -100,33 +101,33 @@ def _is_clutter(parts: Sequence[str]) -> bool:
 
 
 def _members(archive: Path) -> list[DataFile]:
-    files, unpacked = [], 0
     with _reading(str(archive)):
-        for name, size, read in _entries(archive):
-            if _is_clutter(PurePosixPath(name).parts):
-                continue
-            unpacked += size
-            if unpacked > MAX_UNPACKED_BYTES:
-                raise InputError(
-                    f"{archive} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB. Unpack it, and give the folder."
-                )
-            files.append(DataFile.in_memory(name, f"{archive}:{name}", read()))
-    return files
+        members = _zip_members(archive) if archive.suffix.lower() == ".zip" else _tar_members(archive)
+        return [member for member in members if not _is_clutter(member.path.parts)]
 
 
-def _entries(archive: Path) -> Iterator[tuple[str, int, Callable[[], bytes]]]:
-    if archive.suffix.lower() == ".zip":
-        with zipfile.ZipFile(archive) as zipped:
-            for entry in zipped.infolist():
-                if entry.flag_bits & 1:
-                    raise InputError(f"{archive} has a password. Unpack it, and give the folder.")
-                if not entry.is_dir():
-                    yield entry.filename, entry.file_size, partial(zipped.read, entry)
-    else:
-        with tarfile.open(archive) as tarred:
-            for member in tarred:
-                if member.isfile() and (stream := tarred.extractfile(member)):
-                    yield member.name, member.size, stream.read
+def _zip_members(archive: Path) -> Iterator[DataFile]:
+    zipped = zipfile.ZipFile(archive)  # it closes with the last of its members
+    _check_size(archive, sum(entry.file_size for entry in zipped.infolist()), MAX_ZIP_BYTES)
+    for entry in zipped.infolist():
+        if entry.flag_bits & 1:
+            raise InputError(f"{archive} has a password. Unpack it, and give the folder.")
+        if not entry.is_dir():
+            yield DataFile(PurePosixPath(entry.filename), f"{archive}:{entry.filename}", partial(zipped.open, entry))
+
+
+def _tar_members(archive: Path) -> Iterator[DataFile]:
+    unpacked = 0
+    with tarfile.open(archive) as tarred:
+        for member in tarred:
+            _check_size(archive, unpacked := unpacked + member.size, MAX_TAR_BYTES)
+            if member.isfile() and (stream := tarred.extractfile(member)):
+                yield DataFile.in_memory(member.name, f"{archive}:{member.name}", stream.read())
+
+
+def _check_size(archive: Path, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"{archive} unpacks to more than {limit >> 30} GiB. Unpack it, and give the folder.")
 
 
 @contextmanager

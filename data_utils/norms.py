@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from datasets import Dataset, Features, Value
@@ -58,6 +58,11 @@ class Norm:
 
 def load_norms(data: Data = "forbes") -> Dataset:
     """A row for each listed pair of object and attribute. The layout is told from the header."""
+    return read_norms(data)[0]
+
+
+def read_norms(data: Data) -> tuple[Dataset, list[str]]:
+    """The norms, and the pairs that stood more than once."""
     files = open_source(data, sample="norms.csv")
     chosen = files if len(files) == 1 else _norm_files(files, describe(data))
     norms: list[Norm] = []
@@ -69,7 +74,8 @@ def load_norms(data: Data = "forbes") -> Dataset:
             norms += _read_forbes(table, read[-1])
         else:
             norms += map(_cslb if table.layout is _CSLB else _mcrae if table.layout is _MCRAE else _own, table.rows)
-    return to_dataset([asdict(norm) for norm in _without_repeats(norms, describe(data))], FEATURES, read)
+    distinct, repeated = _without_repeats(norms, describe(data))
+    return to_dataset([vars(norm) for norm in distinct], FEATURES, read), repeated
 
 
 def _norm_files(files: Sequence[DataFile], source: str) -> list[DataFile]:
@@ -141,7 +147,7 @@ def _read_forbes(matrix: Table, properties_file: DataFile) -> Iterator[Norm]:
             yield Norm(name, uid, category, _truth(row, key, _FORBES_TRUTH), _noun(name), phrase)
 
 
-def _without_repeats(norms: Iterable[Norm], source: str) -> list[Norm]:
+def _without_repeats(norms: Iterable[Norm], source: str) -> tuple[list[Norm], list[str]]:
     """Each pair once, and each attribute in the category of its first row."""
     pairs: dict[tuple[str, str], Norm] = {}
     categories: dict[str, str] = {}
@@ -156,4 +162,4 @@ def _without_repeats(norms: Iterable[Norm], source: str) -> list[Norm]:
             repeated.append(" / ".join(pair))
     if repeated:
         logger.warning("%s repeats %d pairs, which count once: %s", source, len(repeated), "; ".join(repeated[:5]))
-    return list(pairs.values())
+    return list(pairs.values()), repeated

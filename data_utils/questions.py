@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element, ParseError
 
 from datasets import DatasetDict, Features, List, Value
@@ -63,7 +63,7 @@ def load_questions(data: Data = "mcscript2") -> DatasetDict:
         raise InputError(f"{describe(data)} holds no XML file and no table of questions.")
     return DatasetDict(
         {
-            split: to_dataset([asdict(question) for question in _read_split(split_files)], FEATURES, split_files)
+            split: to_dataset([vars(question) for question in _read_split(split_files)], FEATURES, split_files)
             for split, split_files in by_split(files).items()
         }
     )

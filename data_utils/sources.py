@@ -13,7 +13,7 @@ import datasets
 from datasets import Dataset, Features
 from pyarrow import parquet
 
-from .catalog import CATALOG, locate
+from .catalog import CATALOG, known_files
 from .errors import InputError, suggestion
 from .files import DataFile, checksums, list_files
 
@@ -30,8 +30,8 @@ _SPLIT_WORDS = {
 }
 
 
-def open_source(data: Data, sample: str) -> list[DataFile]:
-    """The files behind `data`. `sample` names the bundled sample that suits the caller."""
+def open_source(data: Data, sample: str | None) -> list[DataFile]:
+    """The files behind `data`. `sample` names the bundled sample that suits the caller, if there is one."""
     if isinstance(data, Dataset):
         return [_as_parquet(data, "data", "the data set")]
     if isinstance(data, Mapping):
@@ -42,14 +42,14 @@ def open_source(data: Data, sample: str) -> list[DataFile]:
     path = Path(name).expanduser()
     if name and path.exists():
         files = list_files(path)
-    elif name == "sample":
+    elif name == "sample" and sample:
         files = list_files(SAMPLES / sample)
     elif name in CATALOG:
-        files = list_files(locate(name))
+        files = known_files(name)
     elif (hub_id := _HUB_ID.fullmatch(name)) and not path.parent.exists() and not re.search(r"\.[a-z]+$", name):
         return open_source(_from_hub(hub_id["repository"], hub_id["config"]), sample)
     else:
-        known = ["sample", *CATALOG]
+        known = ["sample", *CATALOG] if sample else list(CATALOG)
         raise InputError(
             f"No data at {name!r}. Give a file, a folder, an archive, a Hub data set's id, "
             f"or one of: {', '.join(known)}.{suggestion(name, known)}"

@@ -40,14 +40,14 @@ class Collator:
         batch = {
             "labels": torch.tensor([group.label if group.label >= 0 else IGNORED_LABEL for group in groups]),
             "choices": torch.tensor([group.choices for group in groups]),
-            "input_ids": _pad((row.tokens for row in rows), self.tokenizer.pad_token_id),
-            "attention_mask": _pad(([1] * len(row.tokens) for row in rows), 0),
+            "input_ids": pad((row.tokens for row in rows), self.tokenizer.pad_token_id),
+            "attention_mask": pad(([1] * len(row.tokens) for row in rows), 0),
         }
         if takes_token_types(self.encoder_config):
-            batch["token_type_ids"] = _pad((row.token_types for row in rows), 0)
+            batch["token_type_ids"] = pad((row.token_types for row in rows), 0)
         if self.shared:
-            batch["position_ids"] = _pad((row.positions for row in rows), 0) + first_position(self.encoder_config)
-            batch["block_ids"] = _pad((row.blocks for row in rows), -1)
+            batch["position_ids"] = pad((row.positions for row in rows), 0) + first_position(self.encoder_config)
+            batch["block_ids"] = pad((row.blocks for row in rows), -1)
         if self.needs_spans:
             batch["spans"] = torch.tensor(spans)
         if candidates[0].matches:
@@ -85,7 +85,7 @@ class Collator:
         return rows, spans
 
 
-def _pad(rows: Iterable[list[int]], filler: int) -> torch.Tensor:
+def pad(rows: Iterable[Sequence[int]], filler: int) -> torch.Tensor:
     rows = list(rows)
     padded = np.full((len(rows), max(map(len, rows))), filler, dtype=np.int64)
     for target, row in zip(padded, rows, strict=True):

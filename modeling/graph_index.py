@@ -83,7 +83,13 @@ class GraphIndex:
         save_file(arrays, path, metadata={"graph": json.dumps({"format_version": FORMAT_VERSION, **header})})
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, GraphIndex) and all(map(np.array_equal, vars(self).values(), vars(other).values()))
+        return isinstance(other, GraphIndex) and self.sha256() == other.sha256()
+
+    def sha256(self) -> str:
+        digest = hashlib.sha256()
+        for value in vars(self).values():
+            digest.update(value.tobytes() if isinstance(value, np.ndarray) else json.dumps(value).encode())
+        return digest.hexdigest()
 
     def mentions(self, text: str) -> Mentions:
         """A phrase counts at its first word. It may span stop words, but not the end of a clause."""
@@ -108,6 +114,13 @@ class GraphIndex:
                 break
         return Mentions(len(lemmas), np.concatenate(words), np.concatenate(nodes))
 
+    def edges_from(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Every edge that starts at one of `nodes`: that node's place among them, and the edge's number."""
+        first_edges = self.edge_starts[nodes]
+        counts = self.edge_starts[nodes + 1] - first_edges
+        heads = np.repeat(np.arange(len(nodes)), counts)
+        return heads, np.arange(len(heads)) + (first_edges - (counts.cumsum() - counts))[heads]
+
     def match(self, prompt: Sequence[Mentions]) -> np.ndarray:
         """(matches, 2): each word of the prompt at which a matched edge starts, with that edge's relation.
 
@@ -116,13 +129,11 @@ class GraphIndex:
         offsets = np.cumsum([0, *(part.word_count for part in prompt)])
         words = np.concatenate([part.words + offset for part, offset in zip(prompt, offsets, strict=False)])
         nodes = np.concatenate([part.nodes for part in prompt])
-        first_edges = self.edge_starts[nodes]
-        counts = self.edge_starts[nodes + 1] - first_edges
-        edges = np.arange(counts.sum()) + np.repeat(first_edges - (counts.cumsum() - counts), counts)
+        heads, edges = self.edges_from(nodes)
         present = np.zeros(len(self.node_keys), dtype=bool)
         present[nodes] = True
         matched = present[self.edge_tails[edges]]
-        pairs = np.unique(np.repeat(words, counts)[matched] * len(self.relations) + self.edge_relations[edges[matched]])
+        pairs = np.unique(words[heads[matched]] * len(self.relations) + self.edge_relations[edges[matched]])
         return np.stack(np.divmod(pairs, len(self.relations)), axis=1).astype(np.int32)
 
 

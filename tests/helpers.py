@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 from tokenizers import ByteLevelBPETokenizer
-from transformers import AutoConfig, AutoModel, BertTokenizer, RobertaTokenizer
+from transformers import AutoConfig, AutoModel, BertTokenizer, GPT2Tokenizer, RobertaTokenizer
 
 import commonsense_lab
 from commonsense_lab.finetuning.models import Design, build_model
@@ -41,13 +41,13 @@ def sample_items(kind, split="test"):
 
 def save_tiny_encoder(family, folder):
     text = " ".join(file.read_text() for file in sorted(SAMPLES.rglob("*.*")))
-    if family in ("roberta", "xlm-roberta", "mpnet"):
+    if family in ("roberta", "xlm-roberta", "mpnet", "gpt2"):
         learner = ByteLevelBPETokenizer()
         learner.train_from_iterator([text], 1500, special_tokens=["<s>", "<pad>", "</s>", "<unk>", "<mask>"])
         folder.mkdir()
         _, merges = learner.save_model(str(folder))
         pairs = [tuple(line.split()) for line in Path(merges).read_text().splitlines()[1:]]
-        tokenizer = RobertaTokenizer(vocab=learner.get_vocab(), merges=pairs)
+        tokenizer = (GPT2Tokenizer if family == "gpt2" else RobertaTokenizer)(vocab=learner.get_vocab(), merges=pairs)
     else:
         words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(re.findall(r"\w+|[^\w\s]", text.lower())))]
         tokenizer = BertTokenizer(vocab={word: number for number, word in enumerate(words)})

@@ -37,7 +37,8 @@ def test_two_processes_train_and_predict_as_one_does(encoder, tmp_path):
 
 
 def test_two_processes_share_the_probe(encoder, tmp_path):
-    settings = {"data": "sample", "model_name_or_path": encoder(), "max_attributes": 5}
+    settings = {"data": "sample", "model_name_or_path": encoder(), "max_attributes": 5, "cache": False}
+    settings |= {"knowledge": "triples=sample"}
     run_probe(output_dir=tmp_path / "one", **settings)
     launch("run_probe.py", output_dir=tmp_path / "two", **settings)
     assert json.loads((tmp_path / "two/results.json").read_text())["processes"] == 2

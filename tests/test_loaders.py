@@ -255,7 +255,8 @@ def test_a_changed_file_never_yields_stale_rows(load, name, text, column, tmp_pa
     assert before.info.download_checksums != after.info.download_checksums
 
 
-def test_an_archive_may_not_unpack_without_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(data_files, "MAX_UNPACKED_BYTES", 100)
+@pytest.mark.parametrize(("kind", "limit"), [("zip", "MAX_ZIP_BYTES"), ("gztar", "MAX_TAR_BYTES")])
+def test_an_archive_may_not_unpack_without_limit(kind, limit, tmp_path, monkeypatch):
+    monkeypatch.setattr(data_files, limit, 100)
     with pytest.raises(InputError, match="unpacks to more than"):
-        load_comve(shutil.make_archive(tmp_path / "big", "zip", write(tmp_path / "comve", COMVE)))
+        load_comve(shutil.make_archive(tmp_path / "big", kind, write(tmp_path / "comve", COMVE)))

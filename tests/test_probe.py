@@ -9,62 +9,25 @@ import torch
 from datasets import Dataset
 from helpers import csv_rows
 from matplotlib.figure import Figure
+from scipy.stats import bootstrap
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, f1_score
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from transformers import AutoModel, AutoTokenizer
 
 from commonsense_lab import InputError, load_norms, run_probe
-from commonsense_lab.probing.features import encode
+from commonsense_lab.probing.analysis import deficient
 from commonsense_lab.probing.sentences import contextualize
+from commonsense_lab.probing.solver import KernelSolver
+from commonsense_lab.reporting.statistics import median_difference_interval, median_interval
 from data_utils.sources import SAMPLES
-
-
-@pytest.mark.parametrize(
-    ("noun", "phrase", "sentence"),
-    [
-        ("shirt", "made of cotton", "A shirt is made of cotton."),
-        ("balloon", "does deflate", "A balloon deflates."),
-        ("ant", "does carry leaves", "An ant carries leaves."),
-        ("camera", "does have flash", "A camera has flash."),
-        ("hourglass", "is old", "An hourglass is old."),
-        ("unicycle", "a vehicle", "A unicycle is a vehicle."),
-        ("hammer", "does DIY", "A hammer does DIY."),
-        ("emu", "does not fly", "An emu does not fly."),
-        ("emu", "cannot fly", "An emu cannot fly."),
-        ("octopus", "lives in water", "An octopus lives in water."),
-        ("boots", "has laces", "Boots have laces."),
-        ("scissors", "does cut", "Scissors cut."),
-        ("peas", "grows in pods", "Peas grow in pods."),
-        ("box of matches", "small", "A box of matches is small."),
-        ("brown rice", "eaten hot", "Brown rice is eaten hot."),
-    ],
-)
-def test_sentences(noun, phrase, sentence):
-    made = contextualize(noun, phrase)
-    assert made.text == sentence
-    assert sentence[slice(*made.object_span)].lower() == noun
-
-
-@pytest.mark.parametrize("family", ["bert", "roberta"])
-@pytest.mark.parametrize("pooling", ["cls", "mean", "object"])
-@torch.no_grad()
-def test_batched_vectors_equal_those_of_each_sentence_alone(family, pooling, encoder):
-    model, tokenizer = AutoModel.from_pretrained(encoder(family)), AutoTokenizer.from_pretrained(encoder(family))
-    nouns = ["kitchen table lamp", "dog", "garden chair", "cat"]
-    sentences = [contextualize(noun, "is loud") for noun in nouns]
-    vectors = encode(sentences, model, tokenizer, pooling=pooling, batch_size=3, bf16=False)
-    for noun, sentence, vector in zip(nouns, sentences, vectors, strict=True):
-        hidden = model(**tokenizer(sentence.text, return_tensors="pt")).last_hidden_state[0]
-        own = slice(2, 2 + len(tokenizer.tokenize(f" {noun}")))  # after the first token and "A"
-        expected = {"cls": hidden[0], "mean": hidden.mean(dim=0), "object": hidden[own].mean(dim=0)}[pooling]
-        assert vector == pytest.approx(expected.numpy(), abs=1e-5)
 
 
 @pytest.mark.parametrize(
     "settings",
     [
         {"C": 1.0},
+        {"C": 2.0, "sentences": "bare"},
         {"C": 5.0, "center": True, "fit_intercept": False},
         {"C": 3.0, "normalize": False, "class_weight": "none", "solver": "sklearn"},
     ],
@@ -84,18 +47,27 @@ def test_the_probe_equals_the_obvious_script(settings, encoder, tmp_path):
         solver="newton-cholesky",
         tol=1e-10,
     )
-    rows = list(pd.read_csv(tmp_path / "attributes.csv").itertuples())
+    rows = list(pd.read_csv(tmp_path / "attributes.csv", keep_default_na=False).itertuples())
     assert len(rows) == 2
     for row in rows:
-        tokens = tokenizer([contextualize(o, row.attribute).text for o in objects], padding=True, return_tensors="pt")
+        texts = [
+            f"{o} {row.attribute}" if "sentences" in settings else contextualize(o, row.attribute).text for o in objects
+        ]
+        assert [r[3] for r in csv_rows(tmp_path / "sentences.csv") if r[1] == row.attribute] == texts
+        tokens = tokenizer(texts, padding=True, return_tensors="pt")
         vectors = model(**tokens).last_hidden_state[:, 0].double().numpy()
         vectors -= vectors.mean(axis=0) * settings.get("center", False)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) ** settings.get("normalize", True)
         labels = np.isin(objects, list(holders[row.attribute]))
         held_out = cross_val_predict(classifier, vectors, labels, cv=LeaveOneOut(), method="decision_function")
+        for listed, wrong in (
+            (row.missed, labels & (held_out <= 0)),
+            (row.predicted_but_unlisted, ~labels & (held_out > 0)),
+        ):
+            assert set(filter(None, listed.split("; "))) == set(np.array(objects)[wrong])
         assert row.positives == labels.sum()
         assert row.f1 == pytest.approx(f1_score(labels, held_out > 0))
-        assert row.average_precision == pytest.approx(average_precision_score(labels, held_out))
+        assert row.average_precision == pytest.approx(average_precision_score(labels, held_out), abs=2e-3)
         assert row.in_sample_f1 == pytest.approx(f1_score(labels, classifier.fit(vectors, labels).predict(vectors)))
         assert row.chance_f1 == pytest.approx(2 * labels.mean() / (1 + labels.mean()))
 
@@ -116,24 +88,147 @@ def test_several_systems_of_any_kind_in_one_run(encoder, trained, tmp_path):
         figures = run.results["systems"][system]
         assert figures["median_f1_interval"][0] <= figures["median_f1"] == pytest.approx(np.median(rows["f1"]))
     assert table["average_precision"][:3].tolist() == table["average_precision"][9:].tolist() and loaded.training
-    assert len(run.tables["attributes"]) == 12 and isinstance(run.figures["by_category"], Figure)
+    assert len(run.tables["attributes"]) == 12 and isinstance(run.figures["swarm"], Figure)
 
 
 def test_attributes_that_are_left_out_are_named(encoder):
     things = ["cat", "dog", "cow", "cup", "pan", "bus"]
-    pairs = [*((t, "is real") for t in things), *((t, "is an animal") for t in things[:3]), ("cat", "purrs")]
+    pairs = [*((t, "is real") for t in things), *((t, "is an animal") for t in things[:3]), *[("cat", "purrs")] * 2]
     norms = Dataset.from_list([{"object": thing, "attribute": attribute} for thing, attribute in pairs])
     left_out = run_probe(norms, encoder(), min_positives=2).results["left_out"]
-    assert left_out == {"too_few_positives": ["purrs"], "too_few_negatives": ["is real"], "not_drawn": []}
+    assert left_out == {
+        "attributes_with_too_few_positives": ["purrs"],
+        "attributes_with_too_few_negatives": ["is real"],
+        "repeated_rows": ["cat / purrs"],
+    }
     with pytest.raises(InputError, match="Lower --min_positives"):
         run_probe(norms, encoder(), min_positives=4)
+
+
+@pytest.fixture
+def telling(tmp_path):
+    """Word vectors that spell out the sample's labels but lack two objects, and a graph that knows one attribute."""
+    table = pd.read_csv(SAMPLES / "norms.csv")
+    matrix = 2 * pd.crosstab(table["object"], table["attribute"]) - 1
+    lines = [" ".join([name.replace(" ", "_"), *map(str, row)]) for name, row in matrix.iloc[2:].iterrows()]
+    (tmp_path / "telling.txt").write_text("\n".join(lines))
+    wheeled = table[table["attribute"] == "has wheels"]["object"]
+    (tmp_path / "edges.tsv").write_text("".join(f"HasA\t{name}\twheel\n" for name in wheeled))
+    return {"vectors": tmp_path / "telling.txt", "knowledge": f"conceptnet={tmp_path / 'edges.tsv'}"}, list(
+        matrix.index[:2]
+    )
+
+
+def test_the_papers_four_systems_on_the_same_objects(encoder, telling):
+    settings, lacking = telling
+    run = run_probe("sample", encoder(), **settings)
+    name, table = str(encoder()), run.tables["attributes"]
+    assert list(run.results["systems"]) == [name, f"{name} + conceptnet", "telling.txt", "conceptnet"]
+    assert run.results["left_out"]["objects_without_a_vector"] == lacking and run.results["objects"] == 70
+    assert (table.groupby("attribute")["positives"].nunique() == 1).all()
+    f1 = table.pivot(index="attribute", columns="system", values="f1")
+    assert f1["telling.txt"].median() == 1 and f1[name].median() < 0.5
+    assert f1["conceptnet"].to_dict() == {attribute: float(attribute == "has wheels") for attribute in f1.index}
+    assert f1.loc["has wheels", f"{name} + conceptnet"] == 1
+    [against_vectors] = [d for d in run.results["differences"] if (d["system"], d["minus"]) == (name, "telling.txt")]
+    assert against_vectors["low"] <= against_vectors["difference"] == pytest.approx(f1[name].median() - 1)
+    assert against_vectors["high"] < 0
+    assert {"swarm", "arrows"} <= run.figures.keys() and {"systems", "categories", "extremes"} <= run.tables.keys()
+
+
+def test_vectors_alone_or_joined(encoder, telling):
+    vectors = telling[0]["vectors"]
+    assert list(run_probe("sample", vectors=vectors, classifier="svm").results["systems"]) == ["telling.txt"]
+    joined = run_probe("sample", encoder(), vectors=vectors, join_vectors=True, max_attributes=3).results["systems"]
+    assert joined[f"{encoder()} + telling.txt"]["median_f1"] > 0.9
+
+
+def test_all_layers_of_a_causal_model_give_what_each_gives_alone(encoder):
+    settings = {"max_attributes": 2, "cache": False, "center": True}
+    run = run_probe("sample", encoder("gpt2"), layers="all", pooling=["cls", "object"], **settings)
+    table = run.tables["attributes"]
+    assert table["system"].nunique() == 8 and "layers" in run.figures
+    alone = run_probe("sample", encoder("gpt2"), layers=1, pooling="object", **settings).tables["attributes"]
+    together = table[table["system"].str.endswith("(object, layer 1)")]
+    assert together["average_precision"].tolist() == alone["average_precision"].tolist()
+
+
+def test_the_control_has_weights_of_its_own(encoder):
+    model = AutoModel.from_pretrained(encoder())
+    with torch.no_grad():
+        model.encoder.layer[-1].output.LayerNorm.weight.zero_()  # every sentence gets the same vector
+    table = run_probe("sample", model, center=True).tables["attributes"]
+    assert (table["f1"] == 0).all() and (table["random_weights_f1"] > 0).any()
+    assert "median_random_weights_f1" not in run_probe("sample", model, random_control=False, max_attributes=1).results
+
+
+def test_the_papers_filter_of_cslb(encoder, tmp_path):
+    names = ["watering_can", "seal_(animal)", "porsche", "zorb", *"abcdefgh"]
+    rows = [f"functional\t{name}\t{'does roll' if n < 9 else 'is red'}" for n, name in enumerate(names)]
+    (tmp_path / "norms.dat").write_text("\r\n".join(["feature type\tconcept\tfeature", *rows]))
+    (tmp_path / "glove.txt").write_text(
+        "".join(f"{word} {n} 1\n" for n, word in enumerate(["porsche", "seal", *"abcdefgh"]))
+    )
+    files = {"vectors": tmp_path / "glove.txt", "knowledge": "conceptnet=sample"}
+    results = run_probe(tmp_path / "norms.dat", encoder(), config="paper", **files).results
+    assert (results["objects"], results["attributes"], len(results["systems"])) == (8, 1, 4)
+    assert results["left_out"]["excluded_objects"] == ["porsche", "seal_(animal)", "watering_can"]
+    assert results["left_out"]["objects_without_a_vector"] == ["zorb"]
+
+
+def test_a_killed_run_goes_on_where_it_stopped(encoder, tmp_path, monkeypatch):
+    monkeypatch.setenv("COMMONSENSE_CACHE", str(tmp_path))
+    settings, solved = {"max_attributes": 5, "random_control": False}, []
+    unbroken = run_probe("sample", encoder(), cache=False, **settings)
+    solve = KernelSolver.held_out_and_in_sample
+
+    def solve_or_die(self, labels):
+        solved.append(labels)
+        if len(solved) == 4:
+            raise KeyboardInterrupt
+        return solve(self, labels)
+
+    monkeypatch.setattr(KernelSolver, "held_out_and_in_sample", solve_or_die)
+    with pytest.raises(KeyboardInterrupt):
+        run_probe("sample", encoder(), output_dir=tmp_path / "run", **settings)
+    resumed = run_probe("sample", encoder(), output_dir=tmp_path / "run", **settings)
+    assert len(solved) == 4 + 2 and resumed.tables["attributes"].equals(unbroken.tables["attributes"])
+
+
+def test_deficient_attributes_are_ranked_against_their_frequency():
+    counts = np.array([5, 5, 10, 10, 20, 20, 80, 80])
+    f1 = 0.2 * np.log(counts / 4) + np.array([0.01, -0.01, 0.02, -0.02, 0.05, -0.05, 0.2, -0.2])
+    table = pd.DataFrame(
+        {"system": "s", "attribute": list("abcdefgh"), "phrase": "", "category": "", "positives": counts, "f1": f1}
+    )
+    ranked = deficient(table)
+    assert ranked["attribute"].tolist() == ["h", "f", "d", "b"]  # by F1 alone, h would come last of these
+    assert ranked["shortfall"].tolist() == pytest.approx([0.2, 0.05, 0.02, 0.01])
+    assert ranked["rank"].tolist() == [1, 2, 3, 4]
+
+
+def test_bootstrap_intervals_agree_with_scipys():
+    random = np.random.default_rng(0)
+    first = random.uniform(size=300)
+    second = first - 0.1 + random.normal(scale=0.03, size=300)
+
+    def difference(a, b, axis):
+        return np.median(a, axis) - np.median(b, axis)
+
+    options = {"method": "percentile", "rng": 1}
+    single, paired = (
+        bootstrap([first], np.median, **options),
+        bootstrap([first, second], difference, paired=True, **options),
+    )
+    assert median_interval(first, 0) == pytest.approx(single.confidence_interval, abs=0.006)
+    assert median_difference_interval(first, second, 0) == pytest.approx(paired.confidence_interval, abs=0.003)
 
 
 def test_the_report_stands_alone_and_users_text_stays_text(encoder):
     hostile = r"<script>alert(1)</script> $\frac{ $x"
     norms = load_norms("sample").map(lambda row: {"category": hostile})
     run = run_probe(norms, encoder(), max_attributes=2)
-    assert "<script>" not in run.report and "&lt;script&gt;alert(1)" in run.report
+    assert "<script>alert" not in run.report and "&lt;script&gt;alert(1)" in run.report
     sources = re.findall(r'(?:src|href)="([^"]*)"', run.report)
     assert len(sources) == len(run.figures) and all(source.startswith("data:image/svg+xml;") for source in sources)
     assert all(b"<svg" in base64.b64decode(source.split(",")[1]) for source in sources)

@@ -46,6 +46,8 @@ def _finetune(
 ) -> Run:
     began = time.monotonic()
     start = Pretrained.open(chosen.get("model_name_or_path", benchmark.arguments.model_name_or_path), tokenizer)
+    if start.tokenizer.pad_token_id is None:
+        raise InputError(f"{start.name} has no padding token. Training takes an encoder, such as BERT or RoBERTa.")
     arguments = settle_arguments(benchmark, chosen, start)
     settings = {name: value for name, value in {**chosen, **vars(arguments)}.items() if name != "hub_token"}
     trains = arguments.do_train
@@ -97,11 +99,8 @@ def _finetune(
         "processes": training.world_size,
         "settings": settings,
         "data_checksums": {
-            **{
-                f"{s}: {name}": value
-                for s, items in stages.items()
-                for name, value in recorded_checksums(items).items()
-            }
+            **{f"{s}: {n}": value for s, items in stages.items() for n, value in recorded_checksums(items).items()},
+            **{f"{graph.kind} index": graph.sha256() for graph in design.graphs},
         },
     }
     title = f"{benchmark.title}: {describe(arguments.model_name_or_path)}"

@@ -1,77 +1,64 @@
-"""From each attribute's scores to medians, tables and figures."""
+"""From each attribute's scores to medians, differences between systems, and the deficient attributes."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
+import numpy as np
 from pandas import DataFrame
+from sklearn.linear_model import LinearRegression
 
-from ..reporting.figures import scores_by_category, scores_by_frequency
-from ..reporting.page import Section
-from ..reporting.statistics import median_interval, with_interval
-from .scores import SCORES
+from ..reporting.statistics import median_difference_interval, median_interval
+from .systems import System
+
+SCORES = ("f1", "chance_f1", "random_weights_f1", "average_precision", "in_sample_f1", "shuffled_in_sample_f1")
+COLUMNS = ("system", "attribute", "phrase", "category", "positives", *SCORES, "missed", "predicted_but_unlisted")
+
+
+def attribute_table(rows: Sequence[dict[str, Any]], systems: Sequence[System]) -> DataFrame:
+    """In a fixed order, whichever process measured what."""
+    places = {system.name: place for place, system in enumerate(systems)}
+    return DataFrame(sorted(rows, key=lambda row: (places[row["system"]], row["attribute"])), columns=COLUMNS)
 
 
 def medians(attributes: DataFrame, seed: int) -> dict[str, dict[str, Any]]:
     """For each system."""
-    return {
-        system: {
-            **{f"median_{score}": rows[score].median() for score in SCORES},
-            "median_f1_interval": median_interval(rows["f1"], seed),
-        }
-        for system, rows in attributes.groupby("system", sort=False)
-    }
+    figures: dict[str, dict[str, Any]] = {}
+    for system, rows in attributes.groupby("system", sort=False):
+        figures[system] = {}
+        for score in SCORES:
+            if rows[score].notna().all():
+                figures[system][f"median_{score}"] = rows[score].median()
+                figures[system][f"median_{score}_interval"] = median_interval(rows[score], seed)
+    return figures
 
 
-def summary(systems: Mapping[str, Mapping[str, Any]], objects: int, attributes: int, left_out: int) -> list[str]:
-    lines = [f"Probed {attributes:,} attributes of {objects:,} objects." + f" Left out {left_out:,}." * bool(left_out)]
-    for system, figures in systems.items():
-        held_out = with_interval(figures["median_f1"], figures["median_f1_interval"])
-        lines.append(f"{system}: median held-out F1 {held_out}, where chance is {figures['median_chance_f1']:.1%}")
-    return lines
-
-
-def sections(attributes: DataFrame, systems: Mapping[str, Mapping[str, Any]]) -> list[Section]:
-    overall = DataFrame(
+def differences(attributes: DataFrame, systems: Sequence[System], seed: int) -> DataFrame:
+    """Of median held-out F1: between any two main systems, and between the first system and each other one."""
+    scores = attributes.pivot(index="attribute", columns="system", values="f1")
+    pairs = [(a.name, b.name) for a, b in combinations(systems, 2) if (a.main and b.main) or a is systems[0]]
+    return DataFrame(
         [
-            [
-                system,
-                figures["median_f1"],
-                *figures["median_f1_interval"],
-                *(figures[f"median_{s}"] for s in SCORES[1:]),
-            ]
-            for system, figures in systems.items()
+            [a, b, scores[a].median() - scores[b].median(), *median_difference_interval(scores[a], scores[b], seed)]
+            for a, b in pairs
         ],
-        columns=["system", "f1", "low", "high", *SCORES[1:]],
+        columns=["system", "minus", "difference", "low", "high"],
     )
-    by_category = attributes.groupby(["system", "category"], sort=False)["f1"].agg(attributes="size", f1="median")
-    return [
-        Section(
-            "systems",
-            "Medians over attributes",
-            "In percent. F1 and average precision are held-out: each object is judged by a classifier that never saw "
-            "it. Low and high bound the 95% bootstrap interval, and chance is the F1 of always saying yes. The "
-            "in-sample score is the same classifier judged on its own training objects; as much of it as shuffled "
-            "labels reach is memorisation.",
-            overall,
-        ),
-        Section("categories", "By category", "Median held-out F1, in percent.", by_category.reset_index()),
-        Section(
-            "by_category",
-            "Each attribute's score",
-            "A dot is an attribute, and the dotted line the median.",
-            scores_by_category(attributes),
-        ),
-        Section(
-            "by_frequency",
-            "Score and frequency",
-            "F1 rises with the number of positives, so compare attributes that are about equally common.",
-            scores_by_frequency(attributes),
-        ),
-        Section(
-            "attributes",
-            "Attributes, weakest first",
-            "In percent. Norms list what people thought to say, so an object that is not listed may still have the "
-            "attribute.",
-            attributes.sort_values("f1", kind="stable", ignore_index=True),
-        ),
-    ]
+
+
+def with_expectation(attributes: DataFrame) -> DataFrame:
+    """F1 rises with the number of positives. `expected_f1` is each system's straight line through F1 and log count."""
+    expected = np.empty(len(attributes))
+    for places in attributes.groupby("system").indices.values():
+        counts, scores = np.log(attributes[["positives"]].to_numpy()[places]), attributes["f1"].to_numpy()[places]
+        expected[places] = LinearRegression(positive=True).fit(counts, scores).predict(counts).clip(0, 1)
+    return attributes.assign(expected_f1=expected, shortfall=(expected - attributes["f1"]).round(12))
+
+
+def deficient(attributes: DataFrame) -> DataFrame:
+    """Each system's attributes that score below what their frequency leads one to expect, the furthest first."""
+    ranked = with_expectation(attributes).assign(place=attributes["system"].factorize()[0])
+    ranked = ranked[ranked["shortfall"] > 0].sort_values(["place", "shortfall"], ascending=[True, False], kind="stable")
+    ranked["rank"] = ranked.groupby("system").cumcount() + 1
+    columns = ["system", "rank", "attribute", "phrase", "category", "positives", "f1", "expected_f1", "shortfall"]
+    return ranked[columns].reset_index(drop=True)

@@ -1,12 +1,17 @@
-"""Norms as the objects, and the attributes that can be probed over them."""
+"""Norms as the objects, and the attributes that can be probed over them. Whatever is left out is named."""
 
+import zlib
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 import numpy as np
 from datasets import Dataset
 
 from data_utils.errors import InputError
+
+from ..arguments import ProbeArguments
 
 
 @dataclass(frozen=True)
@@ -16,15 +21,20 @@ class Attribute:
     category: str
     labels: np.ndarray  # (objects,) of bool
 
+    def random(self, seed: int) -> np.random.Generator:
+        """The same for every system and process, whichever other attributes are probed."""
+        return np.random.default_rng([seed, zlib.crc32(self.name.encode())])
+
 
 @dataclass(frozen=True)
 class Selection:
+    objects: list[str]
     nouns: list[str]  # one for each object
     attributes: list[Attribute]
-    left_out: dict[str, list[str]]  # the names of the other attributes, by reason
+    left_out: dict[str, list[str]]  # names, by reason
 
 
-def select_attributes(norms: Dataset, min_positives: int, max_attributes: int | None, seed: int) -> Selection:
+def select(norms: Dataset, arguments: ProbeArguments, with_vectors: Container[str] | None = None) -> Selection:
     """A pair that is not listed counts as false. Names are sorted, so the order of the rows changes nothing."""
     nouns: dict[str, str] = {}
     wording: dict[str, tuple[str, str]] = {}
@@ -34,28 +44,38 @@ def select_attributes(norms: Dataset, min_positives: int, max_attributes: int | 
         wording.setdefault(row["attribute"], (row["phrase"], row["category"]))
         if row["label"]:
             holders[row["attribute"]].add(row["object"])
-    objects = sorted(nouns)
 
-    usable: list[str] = []
-    left_out: dict[str, list[str]] = {"too_few_positives": [], "too_few_negatives": [], "not_drawn": []}
-    for name in sorted(wording):
-        if len(holders[name]) < min_positives:
-            left_out["too_few_positives"].append(name)
-        elif len(objects) - len(holders[name]) < 2:  # holding one out must leave one
-            left_out["too_few_negatives"].append(name)
+    objects: list[str] = []
+    left_out: dict[str, list[str]] = defaultdict(list)
+    for name in sorted(nouns):
+        if any(fnmatchcase(name, pattern) for pattern in arguments.exclude_objects):
+            left_out["excluded_objects"].append(name)
+        elif with_vectors is not None and nouns[name] not in with_vectors:
+            left_out["objects_without_a_vector"].append(name)
         else:
-            usable.append(name)
+            objects.append(name)
+
+    usable = []
+    for name in sorted(wording):
+        labels = np.array([thing in holders[name] for thing in objects], dtype=bool)
+        if labels.sum() < arguments.min_positives:
+            left_out["attributes_with_too_few_positives"].append(name)
+        elif (~labels).sum() < 2:  # holding one out must leave one
+            left_out["attributes_with_too_few_negatives"].append(name)
+        else:
+            usable.append(Attribute(name, *wording[name], labels))
     if not usable:
-        most = max(map(len, holders.values()))
         raise InputError(
-            f"No attribute holds for at least {min_positives} of the {len(objects)} objects and fails for two: "
-            f"the commonest holds for {most}. Lower --min_positives, or add objects."
+            f"No attribute holds for at least {arguments.min_positives} of the {len(objects)} objects and fails for "
+            f"two ({count_left_out(left_out)}). Lower --min_positives, or add objects."
         )
-    drawn = set(np.random.default_rng(seed).permutation(usable)[:max_attributes].tolist())
-    left_out["not_drawn"] = [name for name in usable if name not in drawn]
-    attributes = [
-        Attribute(name, *wording[name], labels=np.array([thing in holders[name] for thing in objects]))
-        for name in usable
-        if name in drawn
-    ]
-    return Selection([nouns[thing] for thing in objects], attributes, left_out)
+    order = np.random.default_rng(arguments.seed).permutation(len(usable))
+    drawn = set(order[: arguments.max_attributes].tolist())
+    for number, attribute in enumerate(usable):
+        if number not in drawn:
+            left_out["attributes_not_drawn"].append(attribute.name)
+    return Selection(objects, [nouns[name] for name in objects], [usable[n] for n in sorted(drawn)], dict(left_out))
+
+
+def count_left_out(left_out: dict[str, list[str]]) -> str:
+    return ", ".join(f"{reason.replace('_', ' ')}: {len(names):,}" for reason, names in left_out.items())

@@ -1,70 +1,108 @@
-"""Sentences to vectors, by an encoder's last layer."""
+"""Sentences to vectors: every chosen layer and pooling from one forward pass."""
 
+import copy
 from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
 
 import numpy as np
 import torch
-from transformers import PreTrainedModel, PreTrainedTokenizerBase
+from transformers import AutoModel, PreTrainedModel, PreTrainedTokenizerBase
 
+from modeling.batching import pad
 from modeling.families import position_limit
 
+from .cache import ArrayCache, digest
 from .sentences import Sentence
+
+POOLINGS = ("cls", "mean", "object")
+
+
+@dataclass(frozen=True)
+class View:
+    pooling: str
+    layer: int  # 0 is the embeddings
+
+
+class SentenceEncoder:
+    def __init__(
+        self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, batch_size: int, bf16: bool, cache: ArrayCache
+    ) -> None:
+        self._model, self._tokenizer = model.eval(), tokenizer
+        self._batch_size, self._bf16, self._cache = batch_size, bf16, cache
+        self._causal = _is_causal(model)
+        self._key = cache.enabled and digest(
+            _fingerprint(model), batch_size, bf16, model.device.type, version("torch"), version("transformers")
+        )
+
+    def __call__(self, sentences: Sequence[Sentence], views: Sequence[View]) -> dict[View, np.ndarray]:
+        """For each view, (sentences, width) in the order given."""
+        limit = position_limit(self._model.config)
+        texts = [sentence.text for sentence in sentences]
+        encodings = self._tokenizer(texts, truncation=limit is not None, max_length=limit).encodings
+        ids, mask = pad((e.ids for e in encodings), self._padding), pad((e.attention_mask for e in encodings), 0)
+        in_object = pad(
+            (
+                [end > sentence.object_span[0] and start < sentence.object_span[1] for start, end in encoding.offsets]
+                for sentence, encoding in zip(sentences, encodings, strict=True)
+            ),
+            0,
+        )
+        # Tokens, not texts, so that the key covers the tokenizer too.
+        inputs = digest(self._key, ids.numpy(), mask.numpy(), in_object.numpy())
+        keys = {view: digest(inputs, view) for view in views}
+        vectors = {view: found for view, key in keys.items() if (found := self._cache.get(key)) is not None}
+        if missing := [view for view in views if view not in vectors]:
+            vectors.update(self._encode(ids, mask, in_object, missing))
+            for view in missing:
+                self._cache.put(keys[view], vectors[view])
+        return vectors
+
+    @property
+    def _padding(self) -> int:
+        return self._tokenizer.pad_token_id or 0  # GPT-2 has none, and the mask hides whatever stands there
+
+    @torch.inference_mode()
+    def _encode(
+        self, ids: torch.Tensor, mask: torch.Tensor, in_object: torch.Tensor, views: Sequence[View]
+    ) -> dict[View, np.ndarray]:
+        lengths, device, last = mask.sum(dim=1), self._model.device, self._model.config.num_hidden_layers
+        summary_token = lengths[:, None] - 1 if self._causal else torch.zeros_like(lengths[:, None])
+        chosen = {"cls": torch.arange(mask.shape[1]) == summary_token, "mean": mask, "object": in_object}
+        shares = {name: tokens / tokens.sum(dim=1, keepdim=True).clamp(min=1) for name, tokens in chosen.items()}
+        vectors: dict[View, list[torch.Tensor]] = {view: [] for view in views}
+        order = lengths.argsort(stable=True)
+        # One autocast region for all batches, so that the weights are cast once.
+        with torch.autocast(device.type, torch.bfloat16, enabled=self._bf16):
+            for batch in order.split(self._batch_size):
+                part = (batch, slice(lengths[batch].max()))
+                output = self._model(
+                    input_ids=ids[part].to(device),
+                    attention_mask=mask[part].to(device),
+                    output_hidden_states=any(view.layer != last for view in views),
+                )
+                for view in views:
+                    hidden = output.last_hidden_state if view.layer == last else output.hidden_states[view.layer]
+                    weights = shares[view.pooling][part].to(device)
+                    vectors[view].append((hidden.float() * weights[..., None]).sum(dim=1).cpu())
+        return {view: torch.cat(parts)[order.argsort()].numpy() for view, parts in vectors.items()}
+
+
+def with_random_weights(model: PreTrainedModel, seed: int) -> PreTrainedModel:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        return AutoModel.from_config(copy.deepcopy(model.config)).to(model.device)
 
 
 @torch.inference_mode()
-def encode(
-    sentences: Sequence[Sentence],
-    encoder: PreTrainedModel,
-    tokenizer: PreTrainedTokenizerBase,
-    *,
-    pooling: str,
-    batch_size: int,
-    bf16: bool,
-) -> np.ndarray:
-    """(sentences, width), in the order given."""
-    texts = [sentence.text for sentence in sentences]
-    tokens = tokenizer(
-        texts,
-        padding=True,
-        padding_side="right",
-        truncation=True,
-        max_length=position_limit(encoder.config),
-        return_offsets_mapping=True,
-        return_tensors="np",
-    )
-    ids, mask = torch.from_numpy(tokens["input_ids"]), torch.from_numpy(tokens["attention_mask"])
-    weights = _pooling_weights(pooling, mask, torch.from_numpy(tokens["offset_mapping"]), sentences)
-    lengths = mask.sum(dim=1)
-    vectors = torch.empty(len(sentences), encoder.config.hidden_size)
-    for batch in lengths.argsort(stable=True).split(batch_size):
-        batch_ids, batch_mask, batch_weights = (
-            part[batch, : lengths[batch].max()].to(encoder.device) for part in (ids, mask, weights)
-        )
-        with torch.autocast(encoder.device.type, torch.bfloat16, enabled=bf16):
-            hidden = encoder(input_ids=batch_ids, attention_mask=batch_mask).last_hidden_state
-        vectors[batch] = torch.einsum("stw,st->sw", hidden.float(), batch_weights).cpu()
-    return vectors.numpy()
+def _is_causal(model: PreTrainedModel) -> bool:
+    """Tried, not looked up, since configs do not say: is the first token blind to the second?"""
+    first, second = (torch.tensor([[7, token]], device=model.device) for token in (8, 9))
+    return torch.equal(*(model(input_ids=ids).last_hidden_state[0, 0] for ids in (first, second)))
 
 
-def _pooling_weights(
-    pooling: str, mask: torch.Tensor, offsets: torch.Tensor, sentences: Sequence[Sentence]
-) -> torch.Tensor:
-    """(sentences, tokens): each token's share of its sentence's vector."""
-    if pooling == "cls":
-        chosen = (torch.arange(mask.shape[1]) == 0).expand_as(mask)
-    elif pooling == "mean":
-        chosen = mask.bool()
-    else:
-        spans = torch.tensor([sentence.object_span for sentence in sentences])
-        chosen = (offsets[..., 1] > spans[:, :1]) & (offsets[..., 0] < spans[:, 1:])
-    return chosen / chosen.sum(dim=1, keepdim=True).clamp(min=1)
-
-
-def prepare(vectors: np.ndarray, *, center: bool, normalize: bool) -> np.ndarray:
-    """Neither step uses labels, so both may see the object that is held out."""
-    vectors = vectors.astype(np.float64)
-    if center:
-        vectors -= vectors.mean(axis=0)
-    if normalize:
-        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-    return vectors
+def _fingerprint(model: PreTrainedModel) -> str:
+    """By content, since a name may come to mean other weights. The pooler is unused, and often drawn at random."""
+    config = {name: value for name, value in model.config.to_dict().items() if name != "_name_or_path"}
+    weights = ((name, value) for name, value in model.state_dict().items() if not name.startswith("pooler."))
+    return digest(sorted(config.items()), *(digest(name, value.float().cpu().numpy()) for name, value in weights))

@@ -1,32 +1,35 @@
 """The probe from end to end: norms, sentences, vectors, leave-one-out fits, report."""
 
-import copy
+import csv
+import io
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from accelerate import PartialState
 from accelerate.utils import gather_object
-from pandas import DataFrame
-from tqdm.auto import tqdm
 from transformers import PreTrainedTokenizerBase
 
-from data_utils.errors import InputError
-from data_utils.norms import load_norms
+from data_utils.norms import read_norms
 from data_utils.sources import Data, describe, recorded_checksums
+from data_utils.vectors import vector_file
 from modeling.families import encoder_config
 
 from ..arguments import ProbeArguments
 from ..devices import bf16_is_faster, describe_device, has_accelerator
+from ..graphs import open_graphs
 from ..pretrained import Model, Pretrained
 from ..runs import Run, RunFolder
 from ..settings import named_settings, resolve
-from . import analysis
-from .attributes import Selection, select_attributes
-from .features import encode
-from .scores import score_attribute
-from .sentences import contextualize
+from . import analysis, report
+from .attributes import Selection, select
+from .lookups import RelationFeatures, noun_vectors
+from .measure import Bench, Lookup
+from .sentences import WRITERS
+from .systems import open_encoders, plan_systems
 
 
 def run_probe(
@@ -39,85 +42,95 @@ def run_probe(
 ) -> Run:
     """Probe one encoder, or several, on property norms. `settings` are the flags of `run_probe.py`.
 
-    A loaded `model` is copied, never changed. Nothing is stored without an `output_dir`.
+    A loaded `model` is copied, never changed. Without an `output_dir`, only the cache is written.
     """
     began = time.monotonic()
     arguments = ProbeArguments(**resolve(ProbeArguments, named_settings(data, model, config, settings)))
     state = PartialState(cpu=not has_accelerator())
-    with state.main_process_first():
-        norms = load_norms(arguments.data)
-    selection = select_attributes(norms, arguments.min_positives, arguments.max_attributes, arguments.seed)
-    systems = _open_systems(arguments.model_name_or_path, tokenizer)
+    with state.main_process_first():  # the others then find the downloads and indexes in the cache
+        selection, lookups, checksums = _read_inputs(arguments)
+    encoders = open_encoders(arguments, tokenizer)
+    names = list(lookups)
+    vectors, graphs = (names[0], names[1:]) if arguments.vectors else (None, names)
+    systems = plan_systems(arguments, encoders, vectors, graphs)
     folder = RunFolder.claim(arguments.output_dir, overwrite=arguments.overwrite, is_main=state.is_main_process)
 
-    rows, precisions = [], {}
-    for name in list(systems):
-        system = systems.pop(name)  # so that only one encoder is in memory
-        precisions[name] = _precision(arguments, system, state)
-        own_share = list(_probe(name, system, selection, arguments, precisions[name] == "bf16", state))
-        rows += sorted(gather_object(own_share), key=lambda row: row["attribute"])
-    attributes = DataFrame(rows)
+    bench = Bench(arguments, selection, lookups, state)
+    precisions = {name: _precision(arguments, encoder, state) for name, encoder in encoders.items()}
+    rows: list[dict[str, Any]] = []
+    for name in dict.fromkeys(system.encoder for system in systems):
+        own = [system for system in systems if system.encoder == name]
+        # Taken out of `encoders`, so that only one is in memory at a time.
+        rows += bench.measure(own, encoders.pop(name), precisions[name] == "bf16") if name else bench.measure(own)
+    attributes = analysis.attribute_table(gather_object(rows), systems)
 
     medians = analysis.medians(attributes, arguments.seed)
+    differences = analysis.differences(attributes, systems, arguments.seed)
     results = {
         "job": arguments.job,
-        "objects": len(selection.nouns),
+        "objects": len(selection.objects),
         "attributes": len(selection.attributes),
-        **next(iter(medians.values())),
-        "systems": {name: {**figures, "precision": precisions[name]} for name, figures in medians.items()},
-        "left_out": selection.left_out,
+        **medians[systems[0].name],
+        "systems": medians,
+        "differences": differences.to_dict("records"),
         "seconds": round(time.monotonic() - began, 1),
         "device": describe_device(state.device),
+        "precision": precisions,
         "processes": state.num_processes,
         "settings": vars(arguments),
-        "data_checksums": recorded_checksums(norms),
+        "data_checksums": checksums,
+        "left_out": selection.left_out,
     }
-    left_out = sum(map(len, selection.left_out.values()))
+    tables = {"attributes": attributes, "deficient": analysis.deficient(attributes)}
+    files = {f"{name}.csv": table.to_csv(index=False, lineterminator="\n") for name, table in tables.items()}
+    if folder.writable:
+        files["sentences.csv"] = _sentence_file(selection, arguments.sentences)
     run = folder.finish(
         f"Attribute probe: {describe(arguments.data)}",
-        analysis.summary(medians, len(selection.nouns), len(selection.attributes), left_out),
+        report.summary(results, systems),
         results,
-        analysis.sections(attributes, medians),
-        {"attributes.csv": attributes.to_csv(index=False, lineterminator="\n")},
+        report.sections(results, systems, attributes, differences),
+        files,
+        tables,
     )
     state.wait_for_everyone()
     return run
 
 
-def _open_systems(models: Any, tokenizer: PreTrainedTokenizerBase | None) -> dict[str, Pretrained]:
-    systems: dict[str, Pretrained] = {}
-    for model in models if isinstance(models, list | tuple) else [models]:
-        system = Pretrained.open(model, tokenizer)
-        systems[f"{system.name} ({len(systems) + 1})" if system.name in systems else system.name] = system
-    if not systems:
-        raise InputError("The list of models is empty. Name an encoder to probe.")
-    return systems
+def _read_inputs(arguments: ProbeArguments) -> tuple[Selection, dict[str, Lookup], dict[str, str]]:
+    """What to probe, the looked-up features by name (word vectors first), and the checksums of the files read."""
+    norms, repeated = read_norms(arguments.data)
+    checksums = recorded_checksums(norms)
+    lookups: dict[str, Lookup] = {}
+    if arguments.vectors:
+        file = vector_file(arguments.vectors)
+        vectors = noun_vectors(file, set(norms["noun"][:]))
+        selection = select(norms, arguments, vectors)
+        matrix = np.stack([vectors[noun] for noun in selection.nouns])
+        lookups[file.path.name] = lambda attribute: matrix
+        checksums[file.path.name] = file.sha256()
+    else:
+        selection = select(norms, arguments)
+    for graph in open_graphs(arguments.knowledge):
+        lookups[graph.kind] = RelationFeatures(graph, selection.nouns, arguments.seed)
+        checksums[f"{graph.kind} index"] = graph.sha256()
+    if repeated:
+        selection = replace(selection, left_out={**selection.left_out, "repeated_rows": repeated})
+    return selection, lookups, checksums
 
 
-def _precision(arguments: ProbeArguments, system: Pretrained, state: PartialState) -> str:
+def _precision(arguments: ProbeArguments, encoder: Pretrained, state: PartialState) -> str:
     if arguments.precision != "auto":
         return arguments.precision
-    faster = bf16_is_faster(encoder_config(system.config).hidden_size, on_cpu=state.device.type == "cpu")
+    faster = bf16_is_faster(encoder_config(encoder.config).hidden_size, on_cpu=state.device.type == "cpu")
     return "bf16" if all(gather_object([faster])) else "fp32"
 
 
-def _probe(
-    name: str, system: Pretrained, selection: Selection, arguments: ProbeArguments, bf16: bool, state: PartialState
-) -> Iterator[dict[str, Any]]:
-    """This process's share of the attributes, one at a time, so that memory does not grow with their number."""
-    encoder = system.encoder if system.loaded is None else copy.deepcopy(system.encoder)
-    encoder.to(state.device).eval()
-    share = selection.attributes[state.process_index :: state.num_processes]
-    for attribute in tqdm(share, desc=name, unit=" attributes", disable=not state.is_main_process):
-        sentences = [contextualize(noun, attribute.phrase) for noun in selection.nouns]
-        vectors = encode(
-            sentences, encoder, system.tokenizer, pooling=arguments.pooling, batch_size=arguments.batch_size, bf16=bf16
-        )
-        yield {
-            "system": name,
-            "attribute": attribute.name,
-            "category": attribute.category,
-            "positives": int(attribute.labels.sum()),
-            **score_attribute(vectors, attribute, arguments),
-            "example": sentences[attribute.labels.argmax()].text,
-        }
+def _sentence_file(selection: Selection, style: str) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["object", "attribute", "label", "sentence"])
+    for attribute in selection.attributes:
+        for name, noun, label in zip(selection.objects, selection.nouns, attribute.labels, strict=True):
+            writer.writerow([name, attribute.name, int(label), WRITERS[style](noun, attribute.phrase).text])
+    return text.getvalue()

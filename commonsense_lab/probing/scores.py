@@ -1,38 +1,82 @@
-"""How well one attribute can be read from its sentences' vectors."""
+"""How well one attribute can be read from its objects' features."""
 
-import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any
 
 import numpy as np
-from sklearn.metrics import average_precision_score, f1_score
+from sklearn.metrics import average_precision_score
 
 from data_utils.errors import InputError
 
 from ..arguments import ProbeArguments
 from .attributes import Attribute
-from .features import prepare
+from .cache import ArrayCache, digest
 from .solver import SOLVERS, Classifier
 
-SCORES = ("f1", "chance_f1", "average_precision", "in_sample_f1", "shuffled_in_sample_f1")
+
+@dataclass(frozen=True)
+class Scorer:
+    arguments: ProbeArguments
+    objects: Sequence[str]
+    cache: ArrayCache
+
+    def scores(self, parts: Sequence[np.ndarray], attribute: Attribute) -> dict[str, Any]:
+        labels = attribute.labels
+        shuffled = attribute.random(self.arguments.seed).permutation(labels)
+        held_out, in_sample, control = self._decisions(parts, attribute, shuffled)
+        return {
+            "f1": _f1(labels, held_out > 0),
+            "chance_f1": _f1(labels, np.ones_like(labels)),  # always yes: the best that ignoring the object can do
+            "average_precision": average_precision_score(labels, held_out),
+            "in_sample_f1": _f1(labels, in_sample > 0),
+            "shuffled_in_sample_f1": _f1(shuffled, control > 0),
+            "missed": self._named(labels & (held_out <= 0), held_out),
+            "predicted_but_unlisted": self._named(~labels & (held_out > 0), -held_out),
+        }
+
+    def held_out_f1(self, parts: Sequence[np.ndarray], attribute: Attribute) -> float:
+        return _f1(attribute.labels, self._decisions(parts, attribute, None)[0] > 0)
+
+    def _decisions(self, parts: Sequence[np.ndarray], attribute: Attribute, shuffled: np.ndarray | None) -> np.ndarray:
+        """Rows of decision values: held-out, in-sample, and in-sample on the `shuffled` labels if there are any."""
+        settings = self.arguments
+        # Each part is scaled by itself, so that a short one counts as much as a long one.
+        vectors = np.hstack([prepare(part, center=settings.center, normalize=settings.normalize) for part in parts])
+        if not np.isfinite(vectors).all():
+            raise InputError(f"The encoder's vectors for {attribute.name!r} are not all numbers. Try --precision fp32.")
+        classifier = Classifier(
+            settings.C, settings.class_weight == "balanced", settings.fit_intercept, settings.classifier == "svm"
+        )
+        key = digest(vectors, attribute.labels, shuffled, classifier, settings.solver)
+        if (decisions := self.cache.get(key)) is None:
+            solver = SOLVERS[settings.solver](vectors, classifier)
+            try:
+                control = [] if shuffled is None else [solver.in_sample(shuffled)]
+                decisions = np.stack([*solver.held_out_and_in_sample(attribute.labels), *control])
+            except ArithmeticError as error:
+                raise InputError(f"The fit for {attribute.name!r} does not converge. Lower --C.") from error
+            self.cache.put(key, decisions)
+        # Objects without any feature, as most are in a graph, must tie, and rounding errors must not rank them.
+        return decisions.round(4)
+
+    def _named(self, chosen: np.ndarray, rank: np.ndarray) -> str:
+        """The most confident first."""
+        return "; ".join(name for _, name in sorted(compress(zip(rank, self.objects, strict=True), chosen)))
 
 
-def score_attribute(vectors: np.ndarray, attribute: Attribute, arguments: ProbeArguments) -> dict[str, float]:
-    if not np.isfinite(vectors).all():
-        raise InputError(f"The encoder's vectors for {attribute.name!r} are not all numbers. Try --precision fp32.")
-    labels = attribute.labels
-    # Seeded by name, so that it is the same for every system and whichever other attributes are probed.
-    shuffled = np.random.default_rng([arguments.seed, zlib.crc32(attribute.name.encode())]).permutation(labels)
-    classifier = Classifier(arguments.C, arguments.class_weight == "balanced", arguments.fit_intercept)
-    solver = SOLVERS[arguments.solver](
-        prepare(vectors, center=arguments.center, normalize=arguments.normalize), classifier
-    )
-    try:
-        held_out, in_sample, control = solver.held_out(labels), solver.in_sample(labels), solver.in_sample(shuffled)
-    except (ArithmeticError, np.linalg.LinAlgError) as error:
-        raise InputError(f"The fit for {attribute.name!r} does not converge. Lower --C, or normalize.") from error
-    return {
-        "f1": f1_score(labels, held_out > 0),
-        "chance_f1": f1_score(labels, np.ones_like(labels)),  # always yes: the best that ignoring the object can do
-        "average_precision": average_precision_score(labels, held_out),
-        "in_sample_f1": f1_score(labels, in_sample > 0),
-        "shuffled_in_sample_f1": f1_score(shuffled, control > 0),
-    }
+def prepare(vectors: np.ndarray, *, center: bool, normalize: bool) -> np.ndarray:
+    """Neither step uses labels, so both may see the object that is held out."""
+    vectors = vectors.astype(np.float64)
+    noise = 1e-5 * np.abs(vectors).max()
+    if center:
+        vectors -= vectors.mean(axis=0)
+    if normalize:
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        vectors /= np.where(lengths > noise, lengths, np.inf)  # equal vectors centre to rounding errors
+    return vectors
+
+
+def _f1(labels: np.ndarray, predicted: np.ndarray) -> float:
+    return float(2 * (labels & predicted).sum() / (labels.sum() + predicted.sum()))

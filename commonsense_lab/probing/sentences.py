@@ -28,6 +28,8 @@ _ALWAYS_PLURAL = frozenset(
 )
 _MODALS = frozenset({"can", "cannot", "can't", "could", "may", "might", "must", "should", "will", "would"})
 _PLURAL_VERBS = {"is": "are", "was": "were", "has": "have", "does": "do", "isn't": "aren't", "doesn't": "don't"}
+_PLURAL_PRONOUNS = {"it": "them", "its": "their", "itself": "themselves"}
+_ADVERBS = frozenset({"always", "never", "often", "rarely", "sometimes", "usually"})
 _SINGULAR_VERBS = {plural: singular for singular, plural in _PLURAL_VERBS.items()}
 _english = inflect.engine()
 
@@ -42,6 +44,14 @@ def contextualize(noun: str, phrase: str) -> Sentence:
     """`balloon` and `does deflate` give "A balloon deflates."; `boots` and `heavy` give "Boots are heavy." """
     subject, plural = _subject(noun)
     return Sentence(f"{subject} {_predicate(phrase, plural)}.", (len(subject) - len(noun), len(subject)))
+
+
+def bare(noun: str, phrase: str) -> Sentence:
+    """The paper's alternative (2.2): "balloon does deflate"."""
+    return Sentence(f"{noun} {phrase}", (0, len(noun)))
+
+
+WRITERS = {"full": contextualize, "bare": bare}
 
 
 @cache
@@ -64,15 +74,28 @@ def _is_plural(word: str) -> bool:
 @cache
 def _predicate(phrase: str, plural: bool) -> str:
     first, *rest = phrase.rstrip(".").split() or [phrase]
+    if plural:
+        rest = [_PLURAL_PRONOUNS.get(word, word) for word in rest]
+    if first.lower() in _ADVERBS and rest:
+        verb, *others = _predicate(" ".join(rest), plural).split()
+        return " ".join([verb, first, *others] if verb in ("is", "are") else [first, verb, *others])
     verb = _SINGULAR_VERBS.get(first.lower(), first.lower())
+    lemmas = getAllLemmas(verb)
     if verb in _MODALS:
         words = [verb, *rest]
     elif verb == "does" and rest and rest[0] != "not" and rest[0].islower():
-        words = [rest[0] if plural else getInflection(rest[0], "VBZ")[0], *rest[1:]]
+        words = [_agreeing(rest[0], plural), *rest[1:]]
     elif verb in _PLURAL_VERBS:
         words = [_PLURAL_VERBS[verb] if plural else verb, *rest]
-    elif verb.endswith("s") and (base := getAllLemmas(verb, "VERB").get("VERB", (verb,))[0]) != verb:
-        words = [base if plural else verb, *rest]
-    else:  # "made of wood", "a tool", "squishy"
-        words = ["are" if plural else "is", first, *rest]
+    elif verb.endswith("s") and lemmas.get("VERB", (verb,))[0] != verb:  # "lives in water"
+        words = [lemmas["VERB"][0] if plural else verb, *rest]
+    elif lemmas == {"VERB": (verb,)}:  # "eat grass"
+        words = [_agreeing(verb, plural), *rest]
+    else:  # "made of wood", "a tool", "squishy"; or a bare noun, as in "symbol of peace"
+        counted = lemmas == {"NOUN": (verb,)} and rest[:1] in ([], ["of"]) and verb not in _MASS_NOUNS
+        words = ["are" if plural else "is", _english.a(first) if counted else first, *rest]
     return " ".join(words)
+
+
+def _agreeing(verb: str, plural: bool) -> str:
+    return verb if plural else getInflection(verb, "VBZ")[0]

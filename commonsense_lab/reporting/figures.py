@@ -1,18 +1,26 @@
-"""The reports' figures. They are made without pyplot, which would keep each one alive and may open a window."""
+"""The reports' figures. They are made without pyplot, which would keep each one alive and may open a window.
+
+Whatever a user wrote is drawn with `parse_math=False`, or a dollar sign would start a formula.
+"""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 from pandas import DataFrame
 
-INK, ACCENT, MUTED = "#1f2933", "#2563a8", "#9aa5b1"
+INK, ACCENT, LOSS, MUTED = "#1f2933", "#2563a8", "#c2410c", "#9aa5b1"
+ARROWS_SHOWN = 24
+_SWARM_COLUMNS = 70
 
 
 def loss_curve(history: DataFrame) -> Figure:
     """`history` has `step`, with `loss` and perhaps `eval_loss`."""
-    figure = Figure(figsize=(8, 3), layout="constrained")
-    axes = _plain(figure.subplots())
+    figure, [axes] = _panels(1, 3)
     for column, label, colour in (("loss", "training", ACCENT), ("eval_loss", "dev", INK)):
         if column in history:
             points = history.dropna(subset=column)
@@ -22,40 +30,97 @@ def loss_curve(history: DataFrame) -> Figure:
     return figure
 
 
-def scores_by_category(attributes: DataFrame) -> Figure:
-    """A dot for each attribute's held-out F1, and a panel for each system."""
-    systems, categories = attributes["system"].unique(), sorted(attributes["category"].unique())
-    figure = Figure(figsize=(8, len(systems) * (0.9 + 0.45 * len(categories))), layout="constrained")
-    jitter = np.random.default_rng(0)
-    for axes, system in zip(figure.subplots(len(systems), squeeze=False)[:, 0], systems, strict=True):
-        scores = attributes[attributes["system"] == system]
-        heights = scores["category"].map(categories.index) + jitter.uniform(-0.22, 0.22, len(scores))
-        _plain(axes).scatter(scores["f1"], heights, s=18, color=ACCENT, alpha=0.7, linewidths=0)
+def swarm(attributes: DataFrame) -> Figure:
+    """A panel for each system. Dots of nearly the same score are stacked outward from the middle."""
+    systems, categories = attributes.groupby("system", sort=False), sorted(attributes["category"].unique())
+    figure, panels = _panels(len(systems), 1.7, extra=0.5)
+    for axes, (system, scores) in zip(panels, systems, strict=True):
+        places = scores.groupby((scores["f1"] * _SWARM_COLUMNS).round()).cumcount()
+        heights = (places + 1) // 2 * np.where(places % 2, 1, -1)
+        handles = [
+            axes.scatter(scores["f1"][chosen], heights[chosen], s=22 if len(scores) < 400 else 9, linewidths=0)
+            for chosen in (scores["category"] == category for category in categories)
+        ]
         axes.axvline(scores["f1"].median(), color=INK, linestyle=":")
-        axes.set_yticks(range(len(categories)), categories, parse_math=False)
-        axes.set_title(system, loc="left", fontsize=10, parse_math=False)
-        axes.set(xlim=(-0.02, 1.02), ylim=(len(categories) - 0.5, -0.5), xlabel="held-out F1")
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        reach = max(6, heights.abs().max() + 1)
+        axes.set(ylim=(-reach, reach), yticks=[])
+        axes.spines["left"].set_visible(False)
+        _score_axis(axes, system)
+    panels[-1].set_xlabel("held-out F1")
+    _legend(figure, handles, categories, columns=5)
+    return figure
+
+
+def arrows(attributes: DataFrame, pairs: Sequence[tuple[str, str]]) -> Figure:
+    """A panel for each pair of systems, with arrows from the first one's scores to the second one's."""
+    scores = attributes.pivot(index="attribute", columns="system", values="f1")
+    phrases = attributes.drop_duplicates("attribute").set_index("attribute")["phrase"]
+    count = min(ARROWS_SHOWN, len(scores))
+    figure, panels = _panels(len(pairs), 0.8 + 0.17 * count)
+    for axes, (start, end) in zip(panels, pairs, strict=True):
+        ranked = (scores[end] - scores[start]).sort_values(kind="stable").index
+        shown = ranked[np.linspace(0, len(ranked) - 1, count).round().astype(int)]
+        for height, (before, after) in enumerate(zip(scores[start][shown], scores[end][shown], strict=True)):
+            colour = ACCENT if after > before else LOSS if after < before else MUTED
+            style = {"arrowstyle": "-|>", "color": colour, "shrinkA": 0, "shrinkB": 0}
+            axes.plot(before, height, ".", color=colour)
+            if after != before:
+                axes.annotate("", (after, height), (before, height), arrowprops=style)
+        labels = [textwrap.shorten(phrase, 40, placeholder="…") for phrase in phrases[shown]]
+        axes.set_yticks(range(count), labels, fontsize=8, parse_math=False)
+        axes.set_ylim(-1, count)
+        _score_axis(axes, f"{start}  →  {end}")
+    panels[-1].set_xlabel("held-out F1")
+    return figure
+
+
+def scores_by_layer(layers: DataFrame) -> Figure:
+    """`layers` has `line`, `layer`, `f1`, `low` and `high`."""
+    figure, [axes] = _panels(1, 3.8)
+    lines, handles = layers.sort_values("layer").groupby("line"), []
+    for _, points in lines:
+        handles += axes.plot(points["layer"], points["f1"], marker="o", markersize=4)
+        axes.fill_between(points["layer"], points["low"], points["high"], color=handles[-1].get_color(), alpha=0.12)
+    axes.set(xlabel="layer", ylabel="median held-out F1")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    _legend(figure, handles, list(lines.groups))
     return figure
 
 
 def scores_by_frequency(attributes: DataFrame) -> Figure:
     """Held-out F1 against the number of positives, over the line of chance."""
-    figure = Figure(figsize=(8, 3.6), layout="constrained")
-    axes = _plain(figure.subplots())
+    figure, [axes] = _panels(1, 4.2)
     chance = attributes.drop_duplicates("positives").sort_values("positives")
-    handles = axes.plot(chance["positives"], chance["chance_f1"], color=MUTED)
-    labels = ["chance"]
+    handles, labels = axes.plot(chance["positives"], chance["chance_f1"], color=MUTED), ["chance"]
     for system, scores in attributes.groupby("system", sort=False):
-        handles += axes.plot(scores["positives"], scores["f1"], "o", markersize=4, alpha=0.7)
+        handles += axes.plot(scores["positives"], scores["f1"], "o", markersize=4, alpha=0.6, markeredgewidth=0)
         labels.append(system)
-    for text in axes.legend(handles, labels, frameon=False, fontsize=9).get_texts():
-        text.set_parse_math(False)
-    axes.set(xlabel="objects that have the attribute", ylabel="held-out F1", ylim=(-0.02, 1.02))
+    axes.set(xlabel="objects that have the attribute", ylabel="held-out F1", ylim=(-0.02, 1.02), xscale="log")
+    low, high = chance["positives"].min(), chance["positives"].max()
+    ticks = sorted({low, high, *(tick for tick in (5, 10, 20, 50, 100, 200, 500) if 1.2 * low < tick < high / 1.2)})
+    axes.set_xticks(ticks, map(str, ticks))
+    axes.minorticks_off()
     axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _legend(figure, handles, labels)
     return figure
 
 
-def _plain(axes: Axes) -> Axes:
-    axes.spines[["top", "right"]].set_visible(False)
-    return axes
+def _panels(count: int, height: float, extra: float = 0) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(9, count * height + extra), layout="constrained")
+    panels = list(figure.subplots(count, squeeze=False)[:, 0])
+    for axes in panels:
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, panels
+
+
+def _score_axis(axes: Axes, title: str) -> None:
+    axes.set_title(textwrap.fill(title, 95), loc="left", fontsize=9, parse_math=False)
+    axes.set_xlim(-0.02, 1.02)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str], columns: int = 2) -> None:
+    legend = figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False, fontsize=9)
+    for text in legend.get_texts():
+        text.set_parse_math(False)

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,7 @@ class Section:
     title: str
     note: str
     content: DataFrame | Figure  # a table's floats are fractions of 1, and are shown as percentages
+    searchable: bool = False
 
 
 def render_page(title: str, summary: Sequence[str], sections: Sequence[Section], results: Mapping[str, Any]) -> str:
@@ -33,5 +35,7 @@ def _image(figure: Figure) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
-def _cell(value: Any) -> str:
-    return f"{100 * value:.1f}" if isinstance(value, float) else str(value)
+def _cell(value: float) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return "" if math.isnan(value) else f"{100 * value:z.1f}"

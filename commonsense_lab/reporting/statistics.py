@@ -4,17 +4,31 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
+RESAMPLES = 5000
+
 
 def accuracy_interval(correct: int, total: int) -> list[float]:
     """Wilson's interval, which stays sound for few items and for accuracies near 1."""
     return [float(end) for end in stats.binomtest(correct, total).proportion_ci(method="wilson")]
 
 
-def median_interval(values: ArrayLike, seed: int, resamples: int = 10_000) -> list[float]:
+def median_interval(values: ArrayLike, seed: int) -> list[float]:
     """The percentile bootstrap."""
+    return _central(_resampled_medians(values, seed))
+
+
+def median_difference_interval(first: ArrayLike, second: ArrayLike, seed: int) -> list[float]:
+    """Paired: one seed draws the same places from both."""
+    return _central(_resampled_medians(first, seed) - _resampled_medians(second, seed))
+
+
+def _resampled_medians(values: ArrayLike, seed: int) -> np.ndarray:
     sample = np.asarray(values)
-    medians = np.median(np.random.default_rng(seed).choice(sample, (resamples, len(sample))), axis=1)
-    return np.quantile(medians, [0.025, 0.975]).tolist()
+    return np.median(sample[np.random.default_rng(seed).integers(len(sample), size=(RESAMPLES, len(sample)))], axis=1)
+
+
+def _central(draws: np.ndarray) -> list[float]:
+    return np.quantile(draws, [0.025, 0.975]).tolist()
 
 
 def with_interval(value: float, interval: list[float]) -> str:

@@ -1,7 +1,10 @@
-# Da and Kasai's classifier as their released code has it: raw [CLS] vectors, balanced weights, no intercept.
-# Their scores are comparable to in_sample_f1, not to the held-out f1.
+# Da and Kasai's section 2: their filter of CSLB, their four systems, and the classifier of their released code.
+# Their published scores are comparable to in_sample_f1, not to the held-out f1.
+data: cslb
+exclude_objects: ["*_*", porsche]  # two-word names and homographs; objects that GloVe lacks go too
 model_name_or_path: google-bert/bert-large-uncased
-pooling: cls
+vectors: glove6b
+knowledge: [conceptnet=conceptnet]
 normalize: false
 fit_intercept: false
 C: 1

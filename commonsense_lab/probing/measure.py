@@ -1,0 +1,62 @@
+"""Score every system on a share of the attributes, one attribute at a time, so that memory stays flat."""
+
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from accelerate import PartialState
+from tqdm.auto import tqdm
+
+from ..arguments import ProbeArguments
+from ..pretrained import Pretrained
+from .attributes import Attribute, Selection
+from .cache import ArrayCache
+from .features import SentenceEncoder, with_random_weights
+from .scores import Scorer
+from .sentences import WRITERS
+from .systems import System
+
+Lookup = Callable[[Attribute], np.ndarray]  # (objects, width)
+
+
+@dataclass(frozen=True)
+class Bench:
+    arguments: ProbeArguments
+    selection: Selection
+    lookups: Mapping[str, Lookup]
+    state: PartialState
+
+    def measure(
+        self, systems: Sequence[System], encoder: Pretrained | None = None, bf16: bool = False
+    ) -> Iterator[dict[str, Any]]:
+        """A row for each of this process's attributes and each of `systems`, which all read `encoder`."""
+        cache = ArrayCache(self.arguments.cache)
+        scorer = Scorer(self.arguments, self.selection.objects, cache)
+        readers = self._readers(encoder, bf16, cache) if encoder else []
+        views = list(dict.fromkeys(system.view for system in systems if system.view))
+        write = WRITERS[self.arguments.sentences]
+        share = self.selection.attributes[self.state.process_index :: self.state.num_processes]
+        title = systems[0].encoder or ", ".join(system.name for system in systems)
+        for attribute in tqdm(share, desc=title, unit=" attributes", disable=not self.state.is_main_process):
+            sentences = [write(noun, attribute.phrase) for noun in self.selection.nouns]
+            encoded = [read(sentences, views) for read in readers]
+            for system in systems:
+                looked_up = [self.lookups[name](attribute) for name in system.lookups]
+                own, *control = [[e[system.view], *looked_up] for e in encoded] if system.view else [looked_up]
+                yield {
+                    "system": system.name,
+                    "attribute": attribute.name,
+                    "phrase": attribute.phrase,
+                    "category": attribute.category,
+                    "positives": int(attribute.labels.sum()),
+                    **scorer.scores(own, attribute),
+                    "random_weights_f1": scorer.held_out_f1(control[0], attribute) if control else np.nan,
+                }
+
+    def _readers(self, encoder: Pretrained, bf16: bool, cache: ArrayCache) -> list[SentenceEncoder]:
+        """The encoder, and then its control."""
+        model = (encoder.encoder if encoder.loaded is None else copy.deepcopy(encoder.encoder)).to(self.state.device)
+        models = [model, with_random_weights(model, self.arguments.seed)] if self.arguments.random_control else [model]
+        return [SentenceEncoder(each, encoder.tokenizer, self.arguments.batch_size, bf16, cache) for each in models]

@@ -1,0 +1,71 @@
+"""The systems that a run compares: encoders by layer and pooling, looked-up features, and the two joined."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from transformers import PreTrainedTokenizerBase
+
+from data_utils.errors import InputError, suggestion
+from modeling.families import encoder_config
+
+from ..arguments import DEFAULT_PROBED_MODEL, ProbeArguments
+from ..pretrained import Pretrained
+from .features import POOLINGS, View
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    encoder: str | None = None
+    view: View | None = None
+    lookups: tuple[str, ...] = ()
+    main: bool = True  # false for an encoder's further layers and poolings, which most figures leave out
+
+
+def open_encoders(arguments: ProbeArguments, tokenizer: PreTrainedTokenizerBase | None) -> dict[str, Pretrained]:
+    models: Any = arguments.model_name_or_path
+    models = list(models) if isinstance(models, list | tuple) else [models]
+    encoders: dict[str, Pretrained] = {}
+    for model in models or ([] if arguments.vectors else [DEFAULT_PROBED_MODEL]):
+        encoder = Pretrained.open(model, tokenizer)
+        encoders[f"{encoder.name} #{len(encoders) + 1}" if encoder.name in encoders else encoder.name] = encoder
+    return encoders
+
+
+def plan_systems(
+    arguments: ProbeArguments, encoders: Mapping[str, Pretrained], vectors: str | None, graphs: Sequence[str]
+) -> list[System]:
+    """The first is the one that the results lead with. An encoder is joined by its first layer and pooling."""
+    if arguments.join_vectors and not (vectors and encoders):
+        raise InputError("--join_vectors needs both --vectors and --model_name_or_path.")
+    alone = [lookups for lookups in ((vectors,) if vectors else (), tuple(graphs)) if lookups]
+    joins = alone[bool(vectors) and not arguments.join_vectors :]
+    systems, further = [], []
+    for name, encoder in encoders.items():
+        views = _views(arguments, name, encoder_config(encoder.config).num_hidden_layers)
+        plain = len(views) == 1
+        first, *others = (
+            System(name if plain else f"{name} ({v.pooling}, layer {v.layer})", name, v, main=v == views[0])
+            for v in views
+        )
+        systems += [first, *(System(" + ".join([first.name, *join]), name, first.view, join) for join in joins)]
+        further += others
+    return [*systems, *(System(" + ".join(lookups), lookups=lookups) for lookups in alone), *further]
+
+
+def _views(arguments: ProbeArguments, name: str, last: int) -> list[View]:
+    for pooling in arguments.pooling or [""]:
+        if pooling not in POOLINGS:
+            raise InputError(f"--pooling takes {', '.join(POOLINGS)}, not {pooling!r}.{suggestion(pooling, POOLINGS)}")
+    meanings = {
+        "last": [last],
+        "all": list(range(last, -1, -1)),
+        **{str(number): [number % (last + 1)] for number in range(-last - 1, last + 1)},
+    }
+    layers = []
+    for text in arguments.layers or [""]:
+        if text not in meanings:
+            raise InputError(f"--layers takes last, all, or numbers from 0 to {last} for {name}, not {text!r}.")
+        layers += meanings[text]
+    return list(dict.fromkeys(View(pooling, layer) for pooling in arguments.pooling for layer in layers))
