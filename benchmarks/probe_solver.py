@@ -13,6 +13,7 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from commonsense_lab.arguments import ProbeArguments
 from commonsense_lab.probing.solver import Classifier, KernelSolver
@@ -35,7 +36,9 @@ def problem(features: int, positives: int, unit_length: bool) -> tuple[np.ndarra
 
 def refit(model: LogisticRegression, vectors: np.ndarray, labels: np.ndarray, objects: np.ndarray) -> np.ndarray:
     kept = np.arange(OBJECTS) != objects[:, None]
-    return np.concatenate([model.fit(vectors[k], labels[k]).decision_function(vectors[~k]) for k in kept])
+    # Its best: NumPy's and SciPy's thread pools fight over the cores, which at 1,024 features costs a factor of 15.
+    with threadpool_limits(1, user_api="blas"):
+        return np.concatenate([model.fit(vectors[k], labels[k]).decision_function(vectors[~k]) for k in kept])
 
 
 def timed(work: Callable[[], np.ndarray]) -> tuple[float, np.ndarray]:

@@ -20,7 +20,7 @@ Share = Annotated[float, Range(0, 1)]
 
 def flag(default: Any, help: str) -> Any:
     if isinstance(default, list):
-        return field(default_factory=default.copy, metadata={"help": help})
+        return field(default_factory=default.copy, metadata={"help": help, "action": "extend"})
     return field(default=default, metadata={"help": help})
 
 

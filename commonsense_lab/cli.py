@@ -24,7 +24,7 @@ def run_script(function: str, arguments: type[JobArguments], description: str | 
     _log_to_terminal()
     try:
         run = getattr(commonsense_lab, function)(**_parse(arguments))
-    except commonsense_lab.InputError as error:
+    except (commonsense_lab.InputError, OSError) as error:
         _fail(str(error))
     if run.output_dir:
         print("", *run.summary, f"Report: {run.output_dir / 'report.html'}", sep="\n")
@@ -56,11 +56,12 @@ def _parse(arguments: type[JobArguments]) -> dict[str, Any]:
     parser = HfArgumentParser(classes, conflict_handler="resolve", allow_abbrev=False, add_help=False)
     parser.error = lambda message: _fail(f"{message}. See --help.")
     names = [field.name for source in classes for field in fields(source) if field.init]
-    parser.set_defaults(**dict.fromkeys(names, _NOT_GIVEN))
+    lists = [field.name for field in fields(arguments) if field.metadata.get("action") == "extend"]
+    parser.set_defaults(**{name: [] if name in lists else _NOT_GIVEN for name in names})
     parsed, unknown = parser.parse_known_args()
     if unknown:
         _fail(f"{unknown[0]} is not a flag of this script.{suggestion(unknown[0], [f'--{name}' for name in names])}")
-    given = {name: value for name, value in vars(parsed).items() if value is not _NOT_GIVEN}
+    given = {name: value for name, value in vars(parsed).items() if value is not _NOT_GIVEN and value != []}
     if not resolve(arguments, given, also).get("output_dir"):
         given["output_dir"] = f"runs/{arguments.job}"
     return given

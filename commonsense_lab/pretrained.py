@@ -68,6 +68,8 @@ class Pretrained:
                 tokenizer = AutoTokenizer.from_pretrained(name, config=encoder_config(config), trust_remote_code=False)
         if len(tokenizer) <= len(tokenizer.all_special_ids):  # what AutoTokenizer makes of a folder without one
             raise InputError(f"{name} has no tokenizer. Save one there with tokenizer.save_pretrained.")
+        if len(tokenizer) > getattr(encoder_config(config), "vocab_size", len(tokenizer)):
+            raise InputError(f"The tokenizer has more tokens than {name}. Call resize_token_embeddings on the model.")
         if config.is_encoder_decoder or not tokenizer.is_fast:
             raise InputError(f"{name} is an encoder-decoder, or has no fast tokenizer. Give a model such as BERT.")
         return cls(name or type(model).__name__, config, tokenizer, task, loaded)
@@ -126,8 +128,10 @@ def _loading(name: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (OSError, ValueError, SafetensorError) as error:
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         reason = str(error).strip().splitlines()[0]
-        raise InputError(f"Cannot load the model {name!r}. Check its name, and the network. ({reason})") from error
+        raise InputError(
+            f"Cannot load the model {name!r}. Check its name, its files and the network. ({reason})"
+        ) from error
     finally:
         transformers_logging.set_verbosity(verbosity)

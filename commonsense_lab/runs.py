@@ -3,6 +3,7 @@
 import html
 import json
 import platform
+import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,24 +17,17 @@ from pandas import DataFrame
 from data_utils.errors import InputError
 from data_utils.sources import describe
 from data_utils.storage import write_text
+from modeling.task import check_format
 
 from . import __version__
+from .arguments import JobArguments
+from .pretrained import as_input_errors
 from .reporting.page import Section, render_page
 
 FORMAT_VERSION = 1
 MODEL_FOLDER = "model"
-# results.json marks a finished run, so it is removed first and written last.
-OUTPUT_FILES = (
-    "results.json",
-    "report.html",
-    "attributes.csv",
-    "deficient.csv",
-    "sentences.csv",
-    "predictions.csv",
-    "probabilities.csv",
-    "eval_predictions.csv",
-    "eval_probabilities.csv",
-)
+CHECKPOINTS = "checkpoint-[0-9]*"
+RESULTS, REPORT = "results.json", "report.html"
 _LIBRARIES = ("torch", "transformers", "datasets", "accelerate", "evaluate", "scikit-learn", "huggingface-hub")
 
 
@@ -64,14 +58,22 @@ class RunFolder:
     is_main: bool
 
     @classmethod
-    def claim(cls, output_dir: str | None, *, overwrite: bool, is_main: bool, trains: bool = False) -> "RunFolder":
-        """Refuse now, not after the work, a folder that is taken or cannot be written."""
-        if output_dir is None:
+    def claim(cls, arguments: JobArguments, is_main: bool, outputs: Sequence[str]) -> "RunFolder":
+        """Refuse now, not after the work, a folder that is taken or cannot be written. `outputs` may be patterns."""
+        if arguments.output_dir is None:
             return cls(None, is_main)
-        path = Path(output_dir).expanduser()
-        taken = [name for name in (*OUTPUT_FILES, *[MODEL_FOLDER] * trains) if (path / name).exists()]
-        if taken and not overwrite:
-            raise InputError(f"{path} already holds {taken[0]}. Choose another --output_dir, or add --overwrite.")
+        path = Path(arguments.output_dir).expanduser()
+        taken = [found for name in (RESULTS, REPORT, *outputs) for found in sorted(path.glob(name))]
+        if taken and not arguments.overwrite:
+            resume = " To go on from it, add --resume_from_checkpoint." * taken[0].name.startswith("checkpoint-")
+            raise InputError(
+                f"{path} already holds {taken[0].name}. Choose another --output_dir, or add --overwrite.{resume}"
+            )
+        inputs = [Path(value).resolve() for value in vars(arguments).values() if isinstance(value, str) and value]
+        for old in (*taken, *_files_of_run(path)):
+            is_input = old.is_file() and old.resolve() in inputs
+            if is_input or (old.is_dir() and old.name == MODEL_FOLDER and not _is_checkpoint(old)):
+                raise InputError(f"{old} is yours, and this run would replace it. Choose another --output_dir.")
         if is_main:
             try:
                 path.mkdir(parents=True, exist_ok=True)
@@ -85,10 +87,13 @@ class RunFolder:
         return self.path if self.is_main else None
 
     def clear(self) -> None:
-        """Remove the run that is being replaced, once there is something to replace it with."""
-        if self.writable:
-            for name in OUTPUT_FILES:
-                (self.writable / name).unlink(missing_ok=True)
+        """Remove the files of the run that is being replaced, once there is something to replace it with."""
+        for file in _files_of_run(self.writable) if self.writable else ():
+            file.unlink()
+
+    def remove_checkpoints(self) -> None:
+        for checkpoint in self.writable.glob(CHECKPOINTS) if self.writable else ():
+            shutil.rmtree(checkpoint)
 
     def finish(
         self,
@@ -101,14 +106,17 @@ class RunFolder:
         pipeline: Any = None,
     ) -> Run:
         """Store a run. `tables` are those that the report does not show."""
-        stored = json.dumps(
-            {"format_version": FORMAT_VERSION, **results, "versions": _versions()}, indent=2, default=describe
-        )
+        listed = {"files": [REPORT, *files], "versions": _versions()}
+        stored = json.dumps({"format_version": FORMAT_VERSION, **results, **listed}, indent=2, default=describe)
         record = json.loads(stored)
         report = render_page(title, summary, sections, record)
         self.clear()
         if self.writable:
-            for name, text in {**files, "report.html": report, "results.json": stored + "\n"}.items():
+            for name, text in {
+                **files,
+                REPORT: report,
+                RESULTS: stored + "\n",
+            }.items():  # the last marks it as finished
                 write_text(self.writable / name, text)
         return Run(
             results=record,
@@ -119,6 +127,23 @@ class RunFolder:
             output_dir=self.writable,
             pipeline=pipeline,
         )
+
+
+def _files_of_run(folder: Path) -> list[Path]:
+    """Those that a finished run's results.json lists, after that file itself."""
+    try:
+        results = json.loads((folder / RESULTS).read_bytes())
+        stored_version, names = results["format_version"], {RESULTS, *results["files"]}
+    except (OSError, ValueError, TypeError, KeyError):  # no run, or someone else's file
+        return []
+    with as_input_errors():
+        check_format(stored_version, FORMAT_VERSION, f"The run in {folder}")
+    return sorted((file for file in folder.iterdir() if file.name in names), key=lambda file: file.name != RESULTS)
+
+
+def _is_checkpoint(folder: Path) -> bool:
+    config = folder / "config.json"
+    return config.is_file() and b'"commonsense"' in config.read_bytes()
 
 
 def _versions() -> dict[str, str]:

@@ -3,23 +3,23 @@
 import random
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from datasets import DatasetDict, Features, List, Value
 
-from .errors import InputError
-from .files import DataFile, is_archive
+from .errors import InputError, report_unread
+from .files import DataFile
 from .formats import TABLE_SUFFIXES
-from .sources import Data, by_split, describe, open_source, to_dataset
-from .tables import NO_LABEL, Layout, Row, read_table
+from .rows import NO_LABEL, Row
+from .sources import Data, by_split, describe, files_beside, open_source, to_dataset
+from .tables import Layout, find_table, read_table
 
 FEATURES = {
     "a": Features(id=Value("string"), statements=List(Value("string")), label=Value("int32")),
     "b": Features(id=Value("string"), statement=Value("string"), reasons=List(Value("string")), label=Value("int32")),
 }
 
-_ALIASES = {"answer": "label", "gold": "label", "falsesent": "statement", "options": "reasons"}
+_ALIASES = {"answer": "label", "gold": "label", "labels": "label", "falsesent": "statement", "options": "reasons"}
 _ANSWERS = Layout(("id", "label"), _ALIASES, positional=("id", "label"))
 # The organisers' train.csv, dev.csv and test.csv: both subtasks, with the answers in the column names.
 _COMBINED = Layout(("correctstatement", "incorrectstatement"))
@@ -34,27 +34,24 @@ def load_comve(data: Data = "comve", subtask: str = "a") -> DatasetDict:
     if subtask not in FEATURES:
         raise InputError(f"The subtask must be 'a' or 'b', not {subtask!r}.")
     files = open_source(data, sample="comve")
-    if len(files) == 1:
-        items, answers = files, _answers_beside(data)
-    else:
-        tables = [file for file in files if file.suffix in TABLE_SUFFIXES]
-        answers = [file for file in tables if _holds_answers(file)]
-        others = [file for file in tables if not _holds_answers(file)]
-        items = [file for file in others if _subtask_of(file) == subtask]
-        items = items or [file for file in others if _subtask_of(file) is None]
+    if len(files) > 1:
+        files = [file for file in files if file.suffix in TABLE_SUFFIXES and _subtask_of(file) in (subtask, None)]
+    items = [file for file in files if len(files) == 1 or not _holds_answers(file, subtask)]
+    answers = [file for file in (*files, *files_beside(data)) if file not in items and _holds_answers(file, subtask)]
     if not items:
         raise InputError(f"{describe(data)} holds no table for subtask {subtask.upper()}.")
-    splits = DatasetDict()
-    for split, split_files in by_split(items).items():
+    splits, unused = DatasetDict(), [file for file in files if file not in items]
+    for split, split_files in by_split(items, official=lambda file: _subtask_of(file) == subtask).items():
         rows: dict[str, dict[str, Any]] = {}
-        read = []
+        read = list(split_files)
         for file in split_files:
-            answer_file = _answers_for(file, answers)
             added = _read_items(file, subtask, rows)
-            if answer_file:
+            if answer_file := _answers_for(file, answers):
                 _join_answers(added, file, answer_file)
-            read += [file, answer_file] if answer_file else [file]
+                read.append(answer_file)
         splits[split] = to_dataset(list(rows.values()), FEATURES[subtask], read)
+        unused = [file for file in unused if file not in read]
+    report_unread((file.label for file in unused), "it answers no file that was read (x.csv takes x_answers.csv)")
     return splits
 
 
@@ -63,16 +60,8 @@ def _subtask_of(file: DataFile) -> str | None:
     return named[1] if named else None
 
 
-def _holds_answers(file: DataFile) -> bool:
-    return "answer" in file.name
-
-
-def _answers_beside(data: Data) -> list[DataFile]:
-    """A file that is named alone still gets its answers from the folder that it lies in."""
-    if not isinstance(data, str | Path) or not (path := Path(data).expanduser()).is_file() or is_archive(path):
-        return []
-    beside = [DataFile.on_disk(file, path.parent) for file in path.parent.iterdir() if file.is_file() and file != path]
-    return [file for file in beside if _holds_answers(file) and file.suffix in TABLE_SUFFIXES]
+def _holds_answers(file: DataFile, subtask: str) -> bool:
+    return "answer" in file.name and file.suffix in TABLE_SUFFIXES and not find_table(file, *_LAYOUTS[subtask])
 
 
 def _answers_for(items: DataFile, answers: Sequence[DataFile]) -> DataFile | None:
@@ -84,7 +73,8 @@ def _answers_for(items: DataFile, answers: Sequence[DataFile]) -> DataFile | Non
     beside = [file for file in answers if file.path.parent == items.path.parent]
     exact = [file for file in beside if words(file) == words(items)]
     # The organisers' subtaskA_dev_data.csv goes with subtaskA_gold_answers.csv.
-    official = [file for file in beside if words(file) == {f"subtask{_subtask_of(items)}"} and "gold" in file.name]
+    gold = re.sub(r"_(dev|test)_data$", "_gold_answers", items.stem)
+    official = [file for file in beside if file.stem == gold]
     matching = exact or official
     if len(matching) > 1:
         raise InputError(f"Both {matching[0].label} and {matching[1].label} may answer {items.label}. Move one away.")
@@ -130,6 +120,8 @@ def _join_answers(items: dict[str, dict[str, Any]], item_file: DataFile, answer_
     unanswered = dict(items)
     for row in read_table(answer_file, _ANSWERS).rows:
         item_id = row.text("id")
+        if item_id not in items:
+            item_id = re.sub(r"(?<=\d)[.,]0+$", "", item_id)  # a spreadsheet's 7.0
         if item_id not in unanswered:
             problem = "is answered twice" if item_id in items else f"is not in {item_file.label}"
             raise row.error(f"the id {item_id!r} {problem}. Each item takes one answer.")

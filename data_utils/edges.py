@@ -6,20 +6,17 @@ from .errors import InputError
 from .files import DataFile
 from .formats import TABLE_SUFFIXES
 from .sources import Data, describe, open_source
-from .tables import Layout, read_table
+from .tables import Layout, column_key, read_table
 
 Edge = tuple[str, str, str]
 
 _NAMES = {
-    "start": "head",
-    "subject": "head",
-    "rel": "relation",
-    "predicate": "relation",
-    "end": "tail",
-    "object": "tail",
+    **dict.fromkeys(("start", "subject", "source"), "head"),
+    **dict.fromkeys(("rel", "predicate"), "relation"),
+    **dict.fromkeys(("end", "object", "target"), "tail"),
 }
 _COLUMNS = ("head", "relation", "tail")
-_TRIPLES = Layout(_COLUMNS, _NAMES, positional=_COLUMNS)
+_TRIPLES = [Layout(_COLUMNS, _NAMES, positional=columns) for columns in (_COLUMNS, (*_COLUMNS, "weight"))]
 _CONCEPTNET = [
     Layout(_COLUMNS, _NAMES, positional=columns, raw_tabs=True)
     for columns in (
@@ -38,11 +35,24 @@ def graph_files(data: Data) -> list[DataFile]:
 
 
 def read_triples(file: DataFile) -> Iterator[Edge]:
-    for row in read_table(file, _TRIPLES).rows:
-        head, relation, tail = map(row.text, _COLUMNS)
+    table = read_table(file, *_TRIPLES)
+    distinct: list[set[str]] = [set(), set(), set()]
+    for number, row in enumerate(table.rows):
+        head, relation, tail = edge = row.text("head"), row.text("relation"), row.text("tail")
         if tail.startswith("/c/"):
             raise row.error(f"{tail!r} is a node of ConceptNet. For this file, use conceptnet=PATH.")
+        if not table.header:
+            if number == 0 and "relation" in map(column_key, edge):
+                raise row.error("this looks like a header. Name its columns head, relation and tail.")
+            for seen, text in zip(distinct, edge, strict=True):
+                seen.add(text)
         yield head, relation, tail
+    heads, relations, tails = map(len, distinct)
+    if relations > max(50, 5 * min(heads, tails)):
+        raise InputError(
+            f"{file.label} has {relations:,} different relations, so its columns seem not to be head, relation, tail. "
+            "Add a header that names them."
+        )
 
 
 def read_conceptnet(file: DataFile) -> Iterator[Edge]:

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from .errors import InputError
+from .errors import InputError, report_unread
 
 MAX_ZIP_BYTES = 8 << 30  # its members are streamed; GloVe 840B has 5.3 GiB
 MAX_TAR_BYTES = 2 << 30  # it can only be read in order, so its members are held in memory
@@ -73,7 +73,8 @@ def list_files(path: Path) -> list[DataFile]:
         found = [file for file in path.rglob("*") if file.is_file() and not _is_clutter(file.relative_to(path).parts)]
         archives = [file for file in found if is_archive(file)]
         loose = [DataFile.on_disk(file, path) for file in found if not is_archive(file)]
-        # An archive beside loose data has been unpacked already.
+        if loose and archives:  # most likely, it has been unpacked already
+            report_unread(map(str, archives), "an archive beside other files is not opened")
         files = loose or [member for archive in archives for member in _members(archive)]
     elif is_archive(path):
         files = _members(path)
@@ -97,7 +98,7 @@ def checksums(files: Sequence[DataFile]) -> dict[str, str]:
 def _is_clutter(parts: Sequence[str]) -> bool:
     """Hidden files, what macOS and Office leave behind, and the notes that come with data."""
     hidden = any(part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in parts)
-    return hidden or re.search(r"^(read_?me|licen[cs]e)|\.md$", parts[-1], re.IGNORECASE) is not None
+    return hidden or re.search(r"^read_?me|^licen[cs]e(\.\w+)?$|\.md$", parts[-1], re.IGNORECASE) is not None
 
 
 def _members(archive: Path) -> list[DataFile]:

@@ -2,17 +2,18 @@
 
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from datasets import Dataset, Features, Value
 
-from .errors import InputError
-from .files import DataFile, is_archive, list_files
+from .errors import InputError, report_unread
+from .files import DataFile
 from .formats import TABLE_SUFFIXES
-from .sources import Data, describe, open_source, to_dataset
-from .tables import Layout, Row, Table, column_key, find_table, read_table
+from .rows import Row, whole_number
+from .sources import Data, describe, files_beside, open_source, to_dataset
+from .tables import Layout, Table, column_key, find_table, read_table
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +30,9 @@ NO_CATEGORY = "uncategorised"
 _CSLB = Layout(("concept", "feature", "featuretype"), raw_tabs=True)
 _MCRAE = Layout(("concept", "feature", "brlabel"), raw_tabs=True)
 _FORBES = Layout(("objectuid",))
-_OWN = Layout(("object", "attribute"), {"concept": "object", "feature": "attribute", "property": "attribute"})
+_OWN = Layout(
+    ("object", "attribute"), {"concept": "object", "feature": "attribute", "property": "attribute", "value": "label"}
+)
 _FORBES_PROPERTIES = Layout(("uid", "sentence", "categorization"), raw_tabs=True)
 _LAYOUTS = (_CSLB, _MCRAE, _FORBES, _OWN)
 _PUBLISHED_NAMES = ("norms", "concs_feats_concstats_brm", "abstract")
@@ -75,14 +78,19 @@ def read_norms(data: Data) -> tuple[Dataset, list[str]]:
         else:
             norms += map(_cslb if table.layout is _CSLB else _mcrae if table.layout is _MCRAE else _own, table.rows)
     distinct, repeated = _without_repeats(norms, describe(data))
+    for names in ({norm.object for norm in distinct}, {norm.attribute for norm in distinct}):
+        _report_lookalikes(names)
     return to_dataset([vars(norm) for norm in distinct], FEATURES, read), repeated
 
 
 def _norm_files(files: Sequence[DataFile], source: str) -> list[DataFile]:
     tables = [file for file in files if file.suffix in TABLE_SUFFIXES]
+    readable = {file: table.layout for file in tables if (table := find_table(file, *_LAYOUTS))}
     # Publishers ship other tables beside the norms, and sometimes the norms twice.
-    published = [file for file in tables if file.stem in _PUBLISHED_NAMES]
-    found = published[:1] or [file for file in tables if find_table(file, *_LAYOUTS)]
+    if published := [file for file in readable if file.stem in _PUBLISHED_NAMES and readable[file] is not _OWN]:
+        return published[:1]
+    found = list(readable)
+    report_unread((file.label for file in tables if file not in readable), "it has no columns object and attribute")
     if not found:
         raise InputError(
             f"{source} holds no norms: neither CSLB's, McRae's or Forbes's, nor a table of object, attribute."
@@ -121,15 +129,13 @@ def _own(row: Row) -> Norm:
 
 def _truth(row: Row, column: str, spellings: dict[str, bool]) -> bool:
     text = row.text(column)
-    if (spelling := re.sub(r"[.,]0+$", "", text.lower())) not in spellings:
+    if (spelling := text.lower() if whole_number(text) is None else str(whole_number(text))) not in spellings:
         raise row.error(f"{column!r} is {text!r}. Write one of: {', '.join(spellings)}.")
     return spellings[spelling]
 
 
 def _forbes_properties(matrix: DataFile, files: Sequence[DataFile], data: Data) -> DataFile:
-    if isinstance(data, str | Path) and (path := Path(data).expanduser()).is_file() and not is_archive(path):
-        files = [file for beside in path.parent.glob("properties.*") for file in list_files(beside)]
-    for file in files:
+    for file in (*files, *files_beside(data)):
         if file.stem == "properties" and file.path.parent == matrix.path.parent:
             return file
     raise InputError(f"{matrix.label} needs properties.tsv beside it, which words each property.")
@@ -163,3 +169,11 @@ def _without_repeats(norms: Iterable[Norm], source: str) -> tuple[list[Norm], li
     if repeated:
         logger.warning("%s repeats %d pairs, which count once: %s", source, len(repeated), "; ".join(repeated[:5]))
     return list(pairs.values()), repeated
+
+
+def _report_lookalikes(names: Iterable[str]) -> None:
+    spellings = defaultdict(list)
+    for name in sorted(names):
+        spellings[_spaced(name).casefold()].append(name)
+    if alike := [" and ".join(map(repr, group)) for group in spellings.values() if len(group) > 1]:
+        logger.warning("These differ only in case or underscores, and count as different: %s", "; ".join(alike[:5]))

@@ -1,5 +1,6 @@
 """Multiple-choice questions on passages: MCScript 1.0 and 2.0, RACE, and a user's own tables."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -11,8 +12,11 @@ from defusedxml import DefusedXmlException, ElementTree
 from .errors import InputError
 from .files import DataFile
 from .formats import TABLE_SUFFIXES, open_text
+from .rows import NO_LABEL, Row, is_letter, whole_number
 from .sources import Data, by_split, describe, open_source, to_dataset
-from .tables import NO_LABEL, Layout, Row, read_table
+from .tables import Layout, read_table
+
+logger = logging.getLogger(__name__)
 
 FEATURES = Features(
     passage_id=Value("string"),
@@ -29,12 +33,14 @@ FEATURES = Features(
 _ALIASES = {
     "article": "passage",
     "context": "passage",
+    "story": "passage",
+    "text": "passage",
     "exampleid": "passageid",
     "instanceid": "passageid",
     "id": "questionid",
     "options": "answers",
     "choices": "answers",
-    "answer": "label",
+    "labels": "label",
 }
 _ONE_QUESTION_A_ROW = Layout(("question",), _ALIASES)
 _RACE_ARTICLE = Layout(("article", "questions", "options"))
@@ -57,16 +63,16 @@ def load_questions(data: Data = "mcscript2") -> DatasetDict:
     """A row for each question. Questions may differ in their number of answers, and `label` is -1 if unknown."""
     files = open_source(data, sample="mcscript")
     if len(files) > 1:
-        xml = [file for file in files if file.suffix == ".xml"]
-        files = xml or [file for file in files if file.suffix in TABLE_SUFFIXES]
+        files = [file for file in files if file.suffix in {".xml", *TABLE_SUFFIXES}]
     if not files:
         raise InputError(f"{describe(data)} holds no XML file and no table of questions.")
-    return DatasetDict(
-        {
-            split: to_dataset([vars(question) for question in _read_split(split_files)], FEATURES, split_files)
-            for split, split_files in by_split(files).items()
-        }
-    )
+    splits = DatasetDict()
+    for split, split_files in by_split(files, official=lambda file: file.suffix == ".xml").items():
+        questions = list(_read_split(split_files))
+        if bare := sum(not question.passage for question in questions):
+            logger.warning("%d of %d questions have no passage in %s.", bare, len(questions), split_files[0].label)
+        splits[split] = to_dataset([vars(question) for question in questions], FEATURES, split_files)
+    return splits
 
 
 def _read_split(files: Iterable[DataFile]) -> Iterator[Question]:
@@ -80,6 +86,8 @@ def _read_split(files: Iterable[DataFile]) -> Iterator[Question]:
                     f"{file.label}: passage {key[0]!r} has a second question with the id {key[1]!r}. "
                     "Give each question its own."
                 )
+            if len(set(question.answer_ids)) < len(question.answers):
+                raise InputError(f"{file.label}: passage {key[0]!r}, question {key[1]!r} repeats an answer's id.")
             seen.add(key)
             yield question
 
@@ -120,10 +128,20 @@ def _read_rows(file: DataFile, numbering: _Numbering) -> Iterator[Question]:
                 question=row.text("question"),
                 answers=answers,
                 answer_ids=answer_ids,
-                label=row.label(len(answers)),
+                label=row.label(len(answers)) if "label" in row.cells else _named_answer(row, answers),
                 scenario=row.text("scenario", ""),
                 type=row.text("type", ""),
             )
+
+
+def _named_answer(row: Row, answers: list[str]) -> int:
+    """A column named `answer` may hold a letter, as in RACE, an index, or the answer's own text."""
+    text = row.text("answer", "")
+    if text not in answers or is_letter(text):
+        return row.label(len(answers), "answer")
+    if whole_number(text) in set(range(len(answers))) - {answers.index(text)}:
+        raise row.error(f"the answer {text!r} may be a text or an index. Give its letter, or name the column 'label'.")
+    return answers.index(text)
 
 
 def _race_rows(article: Row) -> Iterator[Row]:
@@ -184,8 +202,8 @@ def _parse_xml(file: DataFile) -> Element:
                 return ElementTree.fromstring(text.read().lstrip())
     except DefusedXmlException as error:
         raise InputError(f"{file.label} declares entities, which are never expanded. Write the text out.") from error
-    except (ParseError, LookupError) as error:
-        raise InputError(f"{file.label} is not well-formed XML: {error}. Is it cut off?") from error
+    except (ParseError, LookupError, ValueError) as error:
+        raise InputError(f"{file.label} is not well-formed XML: {error}. Is it cut off, or not in UTF-8?") from error
 
 
 def _correct_answer(answers: list[Element], where: str) -> int:

@@ -5,7 +5,7 @@ import logging
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -14,8 +14,9 @@ from datasets import Dataset, Features
 from pyarrow import parquet
 
 from .catalog import CATALOG, known_files
-from .errors import InputError, suggestion
-from .files import DataFile, checksums, list_files
+from .errors import InputError, report_unread, suggestion
+from .files import DataFile, checksums, is_archive, list_files
+from .rows import is_letter
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ SAMPLES = Path(__file__).parent / "samples"
 _HUB_ID = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(:(?P<config>[\w.-]+))?")
 _SPLIT_WORDS = {
     **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "validation"),
+    **dict.fromkeys(("dev", "development", "eval", "val", "valid", "validation"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
 
@@ -35,12 +36,15 @@ def open_source(data: Data, sample: str | None) -> list[DataFile]:
     if isinstance(data, Dataset):
         return [_as_parquet(data, "data", "the data set")]
     if isinstance(data, Mapping):
-        return [_as_parquet(rows, split, f"the {split} split") for split, rows in data.items()]
+        files = [_as_parquet(rows, split, f"the {split} split") for split, rows in data.items()]
+        if not files or (len(files) > 1 and not any(map(split_of, files))):
+            raise InputError(f"The splits {list(data)} must be named train, validation or test.")
+        return files
     if not isinstance(data, str | os.PathLike):
         raise InputError(f"Data must be a path, a name, a Dataset or a DatasetDict, not a {type(data).__name__}.")
     name = os.fspath(data)
-    path = Path(name).expanduser()
-    if name and path.exists():
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises on an unknown user)
+    if name and os.path.exists(path):  # noqa: PTH110 (and on a name that is too long)
         files = list_files(path)
     elif name == "sample" and sample:
         files = list_files(SAMPLES / sample)
@@ -57,6 +61,20 @@ def open_source(data: Data, sample: str | None) -> list[DataFile]:
     if not files:
         raise InputError(f"{name} holds no data files.")
     return files
+
+
+def is_one_table(data: Data) -> bool:
+    if isinstance(data, str | os.PathLike):
+        return Path(data).expanduser().is_file() and not is_archive(Path(data))
+    return isinstance(data, Dataset)
+
+
+def files_beside(data: Data) -> list[DataFile]:
+    """A file that is named alone may need others from its folder, such as its answers."""
+    if not isinstance(data, str | os.PathLike) or not is_one_table(data):
+        return []
+    path = Path(data).expanduser()
+    return [DataFile.on_disk(file, path.parent) for file in path.parent.iterdir() if file.is_file() and file != path]
 
 
 def describe(source: object) -> str:
@@ -76,23 +94,38 @@ def split_of(file: DataFile) -> str | None:
     return next((_SPLIT_WORDS[folder] for folder in folders if folder in _SPLIT_WORDS), None)
 
 
-def by_split(files: Iterable[DataFile]) -> dict[str, list[DataFile]]:
-    """Files under `train`, `validation` and `test`. Where none is named `train`, those that name no split are."""
+def by_split(files: Iterable[DataFile], official: Callable[[DataFile], bool]) -> dict[str, list[DataFile]]:
+    """Files under `train`, `validation` and `test`. Where none is named `train`, those that name no split are.
+
+    Where a split has `official` files, it has only those: publishers ship notes, and the same rows in other layouts.
+    """
     found: dict[str | None, list[DataFile]] = defaultdict(list)
     for file in files:
         found[split_of(file)].append(file)
     if unnamed := found.pop(None, None):
         if "train" in found:
-            logger.warning("Left out, since their names tell no split: %s", ", ".join(f.label for f in unnamed[:5]))
+            report_unread((file.label for file in unnamed), "the name tells no split")
+        elif len(unnamed) > 1:
+            logger.warning(
+                "%d files name no split, and all count as train, as %s does.", len(unnamed), unnamed[0].label
+            )
         found.setdefault("train", unnamed)
-    return {split: found[split] for split in ("train", "validation", "test") if split in found}
+    splits = {}
+    for split in filter(found.__contains__, ("train", "validation", "test")):
+        splits[split] = list(filter(official, found[split])) or found[split]
+        if len(splits[split]) < len(found[split]):
+            report_unread((file.label for file in found[split] if not official(file)), "official files stand in for it")
+    return splits
 
 
 def to_dataset(rows: Sequence[Mapping[str, Any]], features: Features, files: Sequence[DataFile]) -> Dataset:
     """Build in memory: the builders of `datasets` cache by arguments, and would serve old rows of a changed file."""
     if not rows:
         raise InputError(f"{files[0].label} holds no rows of data.")
-    dataset = Dataset.from_dict({column: [row[column] for row in rows] for column in features}, features=features)
+    try:
+        dataset = Dataset.from_dict({column: [row[column] for row in rows] for column in features}, features=features)
+    except UnicodeEncodeError as error:
+        raise InputError(f"{files[0].label} holds half a character, in {error.object[-80:]!a}. Remove it.") from error
     dataset.info.download_checksums = {name: {"checksum": value} for name, value in checksums(files).items()}
     return dataset
 
@@ -105,8 +138,15 @@ def _as_parquet(rows: Dataset, name: str, label: str) -> DataFile:
     """A loaded data set goes through the same reader, and so the same checks, as a file."""
     if not isinstance(rows, Dataset):
         raise InputError(f"{label.capitalize()} must be a Dataset, not a {type(rows).__name__}.")
+    table = rows.with_format("arrow")[:]
+    for place, column in enumerate(table.column_names):
+        # A class named "B" or "2" means that, whichever number it is stored as.
+        names = getattr(rows.features[column], "names", None)
+        if names and all(is_letter(name) or name.isdecimal() for name in names):
+            named = [None if number is None or number < 0 else names[number] for number in table[column].to_pylist()]
+            table = table.set_column(place, column, [named])
     content = io.BytesIO()
-    parquet.write_table(rows.with_format("arrow")[:], content)
+    parquet.write_table(table, content)
     return DataFile.in_memory(f"{name}.parquet", label, content.getvalue())
 
 

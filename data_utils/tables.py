@@ -1,24 +1,22 @@
 """The one table reader. It finds the header and the delimiter, and hands loaders rows that know their own line."""
 
-import ast
-import json
-import math
+import logging
 import re
-import string
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, dropwhile, islice
 from typing import Any
 
 from . import formats
 from .errors import InputError
 from .files import DataFile
 from .formats import Grid, Records
+from .rows import REPEATED, Row, as_text
 
-NO_LABEL = -1
+logger = logging.getLogger(__name__)
+
 HEADER_SEARCH_LINES = 30
 
 
@@ -33,7 +31,7 @@ class Layout:
 
     def names(self, header: Sequence[Any]) -> list[str] | None:
         """Our name for each column, or None if `header` is not this layout's."""
-        keys = [column_key(_as_text(cell)) for cell in header]
+        keys = [column_key(as_text(cell)) for cell in header]
         names = list(keys)
         for alias, name in self.aliases.items():
             if alias in keys and name not in names:
@@ -41,63 +39,10 @@ class Layout:
         return names if set(self.required) <= set(names) else None
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
-    file: DataFile
-    unit: str  # "line", "row" or "record"
-    number: int
-    cells: Mapping[str, Any]
-
-    def error(self, problem: str) -> InputError:
-        return InputError(f"{self.file.label}, {self.unit} {self.number}: {problem}")
-
-    def text(self, column: str, default: str | None = None) -> str:
-        """A cell as text. Without a default, an empty cell is an error."""
-        cell = self.cells.get(column)
-        if isinstance(cell, list | dict):
-            raise self.error(f"{column!r} must be text, but is {str(cell)[:80]}.")
-        if text := _as_text(cell):
-            return text
-        if default is None:
-            raise self.error(f"{column!r} is empty. Fill it in, or remove the row.")
-        return default
-
-    def candidates(self, column: str, *prefixes: str) -> list[str]:
-        """Two or more texts: a list in `column`, or columns such as `sent0, sent1` or `optiona, optionb`."""
-        if column in self.cells:
-            cells = _as_list(self.cells[column])
-            if cells is None:
-                raise self.error(f'{column!r} must be a list, as ["a", "b"], but is {self.cells[column]!r}.')
-        else:
-            cells = [self.cells[name] for name in _numbered(tuple(self.cells), prefixes)]
-        texts = [_as_text(cell) for cell in cells]
-        while texts and not texts[-1]:
-            texts.pop()
-        if len(texts) < 2 or not all(texts) or any(isinstance(cell, list | dict) for cell in cells):
-            raise self.error(f"it takes two or more {column}, as texts with no gap between them, but has {cells}.")
-        return texts
-
-    def label(self, choices: int) -> int:
-        """The `label` cell as an index: numbers count from 0, and letters from A."""
-        text = self.text("label", "")
-        if text in ("", str(NO_LABEL)):
-            return NO_LABEL
-        if len(text) == 1 and text in string.ascii_letters:
-            index = string.ascii_lowercase.index(text.lower())
-        else:
-            index = int(whole[1]) if (whole := re.fullmatch(r"(\d{1,9})([.,]0*)?", text)) else choices
-        if index >= choices:
-            raise self.error(
-                f"the label {text!r} names none of its {choices} candidates. "
-                f"Write a number from 0 to {choices - 1}, or a letter counted from A."
-            )
-        return index
-
-
 @dataclass(frozen=True)
 class Table:
     layout: Layout
-    header: list[str]  # as the file spells it
+    header: list[str]  # as the file spells it; empty if it has none
     rows: Iterator[Row]
 
 
@@ -110,47 +55,62 @@ def read_table(file: DataFile, *layouts: Layout) -> Table:
     """Read `file` as the first of `layouts` that fits it. Rows are read as they are asked for."""
     if table := find_table(file, *layouts):
         return table
-    wanted = "; or ".join(", ".join(layout.required) for layout in layouts)
+    wanted = "; or ".join(dict.fromkeys(", ".join(layout.required) for layout in layouts))
     raise InputError(f"{file.label} is empty, or lacks the columns that are needed: {wanted}. Check its header.")
 
 
 def find_table(file: DataFile, *layouts: Layout) -> Table | None:
     if (records := formats.records(file)) is not None:
         return _record_table(file, records, layouts)
-    readings = [(layout, grid, _start(grid())) for layout in layouts for grid in _grids(file, layout)]
-    for layout, grid, start in readings:
-        for line, cells in start:
-            if names := layout.names(cells):
-                if repeated := [name for name in (*layout.required, "label") if names.count(name) > 1]:
-                    raise InputError(f"{file.label}, line {line}: two columns are named {repeated[0]!r}. Remove one.")
-                return Table(layout, [_as_text(cell) for cell in cells], _grid_rows(file, grid(), names, line + 1))
-    for layout, grid, start in readings:
-        line, cells = next(((line, cells) for line, cells in start if _width(cells) > 1), (0, []))  # past any title
-        if layout.positional and _width(cells) == len(layout.positional):
-            return Table(layout, [], _grid_rows(file, grid(), layout.positional, line))
+    grids = {
+        raw: [(grid, _start(grid())) for grid in _grids(file, raw)] for raw in {layout.raw_tabs for layout in layouts}
+    }
+    for layout in layouts:
+        tables = [table for grid, start in grids[layout.raw_tabs] if (table := _headed(file, layout, grid, start))]
+        if tables:
+            if len(tables) > 1 and file.suffix == ".xlsx":
+                logger.warning("%s has %d sheets with these columns. Only the first is read.", file.label, len(tables))
+            return tables[0]
+    for layout in layouts:
+        for grid, start in grids[layout.raw_tabs]:
+            line, cells = next(((line, cells) for line, cells in start if _width(cells) > 1), (0, []))  # past any title
+            if layout.positional and _width(cells) == len(layout.positional):
+                return Table(layout, [], _grid_rows(file, grid(), layout.positional, line, None))
     return None
 
 
-def _grids(file: DataFile, layout: Layout) -> list[Callable[[], Grid]]:
+def _headed(file: DataFile, layout: Layout, grid: Callable[[], Grid], start: list[Any]) -> Table | None:
+    for line, cells in start:
+        if names := layout.names(cells):
+            return Table(layout, [as_text(cell) for cell in cells], _grid_rows(file, grid(), names, line, cells))
+    return None
+
+
+def _grids(file: DataFile, raw_tabs: bool) -> list[Callable[[], Grid]]:
     """The ways in which a file might be cut into cells: by sheet, or by delimiter."""
     if file.suffix == ".xlsx":
         return [partial(formats.sheet_grid, file, sheet) for sheet in formats.sheet_names(file)]
-    return [partial(_delimited, file, delimiter, layout.raw_tabs) for delimiter in formats.DELIMITERS]
-
-
-def _delimited(file: DataFile, delimiter: str, raw_tabs: bool) -> Grid:
-    if delimiter != "\t":
-        return formats.delimited_grid(file, delimiter, quoted=True)
-    # Spreadsheets quote cells between tabs, and most programs do not.
-    return formats.delimited_grid(file, delimiter, quoted=not raw_tabs and _tabs_are_quoted(file))
+    quoted = {
+        delimiter: delimiter != "\t" or (not raw_tabs and _tabs_are_quoted(file)) for delimiter in formats.DELIMITERS
+    }
+    return [partial(formats.delimited_grid, file, delimiter, quoted=quoted[delimiter]) for delimiter in quoted]
 
 
 def _tabs_are_quoted(file: DataFile) -> bool:
+    """Spreadsheets quote cells between tabs, and most programs do not."""
+
+    def widths(quoted: bool) -> list[int]:
+        lengths = (len(cells) for _, cells in formats.delimited_grid(file, "\t", quoted=quoted) if cells)
+        return list(dropwhile(lambda length: length == 1, lengths))
+
+    if all(len(cells) < 2 for _, cells in _start(formats.delimited_grid(file, "\t", quoted=False))):
+        return False
     try:
-        deque(formats.delimited_grid(file, "\t", quoted=True), maxlen=0)
+        raw, quoted = widths(False), widths(True)
     except InputError:
         return False
-    return True
+    # Two stray marks would swallow the whole rows between them, where a quoted line break leaves ragged ones.
+    return len(raw) == len(quoted) or len(set(raw)) > 1
 
 
 def _start(grid: Grid) -> list[tuple[int, list[Any]]]:
@@ -161,12 +121,14 @@ def _start(grid: Grid) -> list[tuple[int, list[Any]]]:
     return lines
 
 
-def _grid_rows(file: DataFile, grid: Grid, names: Sequence[str], first_line: int) -> Iterator[Row]:
+def _grid_rows(file: DataFile, grid: Grid, names: Sequence[str], first_line: int, header: Any) -> Iterator[Row]:
+    """The header is skipped wherever it stands, since files get joined end to end."""
     unit = "row" if file.suffix == ".xlsx" else "line"
+    repeated, filler = _repeated(names), [""] * len(names)
     for line, cells in grid:
-        if line < first_line or not (width := _width(cells)):
+        if line < first_line or cells == header or not (width := _width(cells)):
             continue
-        row = Row(file, unit, line, dict(zip(names, chain(cells, [""] * len(names)), strict=False)))
+        row = Row(file, unit, line, dict(zip(names, chain(cells, filler), strict=False), **repeated))
         if width > len(names):
             raise row.error(f"{width} cells under {len(names)} columns. Put quotation marks around text with commas.")
         yield row
@@ -188,40 +150,16 @@ def _record_rows(file: DataFile, records: Records, layout: Layout) -> Iterator[R
             known[keys] = layout.names(keys)
         if not (names := known[keys]):
             raise Row(file, "record", number, {}).error(f"it must be an object with {', '.join(layout.required)}.")
-        yield Row(file, "record", number, dict(zip(names, record.values(), strict=True)))
+        yield Row(file, "record", number, dict(zip(names, record.values(), strict=True), **_repeated(names)))
+
+
+def _repeated(names: Sequence[str]) -> dict[str, object]:
+    return {name: REPEATED for name in names if names.count(name) > 1}
 
 
 def _width(cells: Sequence[Any]) -> int:
     """The number of cells, not counting empty ones at the end."""
     width = len(cells)
-    while width and not _as_text(cells[width - 1]):
+    while width and not as_text(cells[width - 1]):
         width -= 1
     return width
-
-
-def _as_text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell.strip()
-    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
-        return ""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-
-
-def _as_list(cell: Any) -> list[Any] | None:
-    """A list, or one written into a cell by JSON or by Python."""
-    if isinstance(cell, str):
-        try:
-            cell = json.loads(cell)
-        except (ValueError, RecursionError):
-            with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
-                cell = ast.literal_eval(cell.strip())
-    return cell if isinstance(cell, list) else None
-
-
-@lru_cache
-def _numbered(columns: tuple[str, ...], prefixes: tuple[str, ...]) -> list[str]:
-    for prefix in prefixes:
-        for ending in (r"\d+", "[a-j]"):
-            if found := [name for name in columns if re.fullmatch(prefix + ending, name)]:
-                return sorted(found, key=lambda name: (len(name), name))
-    return []

@@ -70,7 +70,7 @@ class InputEncoder:
         else:
             groups = self._blocks([list(statements) for statements in choices])
         return [
-            Group(candidates, len(texts), example.get("label", NO_LABEL))
+            Group(candidates, len(texts), label if isinstance(label := example.get("label"), int) else NO_LABEL)
             for candidates, texts, example in zip(groups, choices, examples, strict=True)
         ]
 
@@ -121,6 +121,9 @@ class InputEncoder:
         return Candidate(encoding.ids, encoding.type_ids, text_start, range(last[0], last[-1] + 1), cut=cut)
 
     def _questions(self, examples: Sequence[Example], choices: list[Sequence[str]]) -> Iterator[list[Candidate]]:
+        for example in examples:
+            if "passage" not in example and example.keys() - {"question", "answers", "label", "id"}:
+                raise self._unexpected(example)  # it may hold the passage under another name
         passages = [self._text(example, "passage", "") for example in examples]
         questions = [self._text(example, "question") for example in examples]
         distinct = list(dict.fromkeys(passages))

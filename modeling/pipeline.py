@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from transformers import Pipeline
@@ -40,7 +40,8 @@ class CommonsensePipeline(Pipeline):
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:
         if isinstance(inputs, str | Mapping) or not isinstance(inputs, Iterable):
             return super().__call__([inputs], **kwargs)[0]
-        examples = list(inputs)
+        is_frame = hasattr(inputs, "iloc") and hasattr(inputs, "columns")  # iterating one yields its header
+        examples = cast(Any, inputs).to_dict("records") if is_frame else list(inputs)
         return super().__call__(examples, **kwargs) if examples else []
 
     def _sanitize_parameters(self, **kwargs: Any) -> tuple[dict[str, Any], ...]:

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 
+import pandas as pd
 import pytest
 from helpers import KINDS, csv_rows, probabilities, python, sample_items
 from transformers import pipeline as stock_pipeline
@@ -153,9 +154,16 @@ def test_two_statements_are_scored_apart_and_never_joined(trained):
         ("shared", {"statements": ["a", "b"]}, '"answers"'),
         ("shared", {"answers": ["a", "b"]}, '"question"'),
         ("statement", {"statements": "ab"}, '"statements"'),
+        ("shared", {"context": "A story.", "question": "Why?", "answers": ["a", "b"]}, '"passage"'),
         ("statement", " ", "no text empty"),
     ],
 )
 def test_the_pipeline_says_what_it_takes(kind, example, message, trained):
     with pytest.raises(ValueError, match=message):
         trained(kind).pipeline(example)
+
+
+def test_the_pipeline_takes_a_data_frame_whatever_its_labels(trained):
+    pipeline, items = trained("statement").pipeline, sample_items("statement").take(3)
+    frame = pd.DataFrame(items.to_list()).assign(label=["A", None, "B"])
+    assert pipeline(frame) == pipeline(items)

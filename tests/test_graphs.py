@@ -131,10 +131,13 @@ def test_an_index_reopens_and_a_newer_one_is_refused(tmp_path, monkeypatch):
         ("{}", "", "KIND=PATH"),
         ("conceptnt={}", "", "Did you mean 'conceptnet'"),
         ("conceptnet={}", "cat\tlikes\tmilk\n", "line 1: 'cat' is not a ConceptNet relation"),
+        ("triples={}", "from,to,relation\ncat,milk,likes\n", "looks like a header"),
+        ("triples={}", "".join(f"IsA\tcat {n}\tpet {n}\n" for n in range(60)), "60 different relations"),
         ("triples={}", "it\tis\tthe\n", "holds no edge"),
         ("triples={}", "cat\tlikes\tmilk\ndog\tlikes\n", "line 2: 'tail' is empty"),
         ("triples={}", "/r/IsA\t/c/en/cat\t/c/en/pet\n", "use conceptnet=PATH"),
     ],
+    ids=lambda value: value[:24],
 )
 def test_a_bad_graph_is_refused(flag, content, message, tmp_path):
     (tmp_path / "graph.tsv").write_text(content)

@@ -260,3 +260,55 @@ def test_an_archive_may_not_unpack_without_limit(kind, limit, tmp_path, monkeypa
     monkeypatch.setattr(data_files, limit, 100)
     with pytest.raises(InputError, match="unpacks to more than"):
         load_comve(shutil.make_archive(tmp_path / "big", kind, write(tmp_path / "comve", COMVE)))
+
+
+PAIRS = "id,sent0,sent1,label\n1,x,y,0\n"
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["subtaskA_train.csv", "dev.csv", "test.csv"],
+        ["train.csv", "eval.csv", "test_with_answers.csv"],
+        ["Training Data/a.csv", "dev_set/a.csv", "license_plates_test.csv"],
+    ],
+)
+def test_every_split_is_found(names, tmp_path):
+    assert list(load_comve(write(tmp_path, dict.fromkeys(names, PAIRS)))) == ["train", "validation", "test"]
+
+
+@pytest.mark.parametrize(
+    ("load", "files", "notice"),
+    [
+        (load_comve, {"train.csv": PAIRS, "test.csv": PAIRS, "answers.csv": "1,0\n"}, "answers.csv"),
+        (load_comve, {"train.csv": PAIRS, "more.csv": PAIRS}, "more.csv"),
+        (load_comve, {"train.zip": "", "test.csv": PAIRS}, "train.zip"),
+        (load_comve, {"mine.csv": PAIRS, "heldout.csv": PAIRS.replace("\n1", "\n2")}, "all count as train"),
+        (load_questions, {"train.xml": MCSCRIPT, "train.csv": "question\n"}, "train.csv"),
+        (load_questions, {"q.csv": "body,question,answer1,answer2\nP,Q,x,y\n"}, "1 of 1 questions have no passage"),
+        (load_norms, {"norms.csv": "object,attribute\na,b\n", "typo.csv": "objct,attribute\nc,d\n"}, "typo.csv"),
+        (load_norms, {"norms.csv": "object,attribute\nDog,barks\ndog,digs\n"}, "'Dog' and 'dog'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_passed_over_is_named(load, files, notice, tmp_path, caplog):
+    load(write(tmp_path, files))
+    assert notice in caplog.text
+
+
+def test_a_users_file_does_not_take_the_official_answers(tmp_path):
+    write(tmp_path, {"subtaskA_mine.csv": "id,sent0,sent1\n1,x,y\n", "subtaskA_gold_answers.csv": "1.0,1\n"})
+    assert load_comve(tmp_path / "subtaskA_mine.csv")["train"]["label"][:] == [-1]
+    official = (tmp_path / "subtaskA_mine.csv").rename(tmp_path / "subtaskA_dev_data.csv")
+    assert load_comve(official)["validation"]["label"][:] == [1]
+
+
+def test_an_answer_may_be_a_letter_a_class_or_a_text_unless_that_is_ambiguous(tmp_path):
+    header = "text,question,optionA,optionB,optionC,answer\n"
+    write(tmp_path, {"q.csv": header + "P,Q,red,green,blue,blue\nP,R,B,A,C,A\nP,S,7,8,9,8\n"})
+    rows = load_questions(tmp_path)["train"]
+    assert (rows["label"][:], rows[0]["passage"]) == ([2, 0, 1], "P")
+    classes = Dataset.from_dict({"question": ["Q", "R"], "answers": [["x", "y", "z"]] * 2, "label": ["C", "B"]})
+    assert load_questions(classes.class_encode_column("label"))["train"]["label"][:] == [2, 1]
+    with pytest.raises(InputError, match="may be a text or an index"):
+        load_questions(write(tmp_path, {"q.csv": header + "P,How many legs?,2,1,0,2\n"}))

@@ -39,6 +39,8 @@ from data_utils.vectors import vector_file
         ("goat", "eat grass", "A goat eats grass."),
         ("goat", "often eats grass", "A goat often eats grass."),
         ("goat", "usually white", "A goat is usually white."),
+        ("pig", "oinks", "A pig oinks."),
+        ("dog", "does tricks", "A dog does tricks."),
         ("goat", "mammal", "A goat is a mammal."),
         ("dove", "symbol of peace", "A dove is a symbol of peace."),
         ("brown rice", "eaten hot", "Brown rice is eaten hot."),

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 import sys
 
 import pytest
@@ -74,6 +75,13 @@ def test_every_bundled_recipe_is_valid(recipe):
         ("comve --config typo.yaml", "'lerning_rate' in typo.yaml is not a setting"),
         ("comve --max_train_samples 0", "at least 1"),
         ("comve --subtask b --input_format pair", "Leave it out for subtask B"),
+        ("comve --data only_test", "has no train split"),
+        ("comve --data only_test/test.csv", "has no train split"),
+        ("comve --data only_test --model_name_or_path {pair}/model --do_eval", "has no validation split"),
+        ("comve --metric_for_best_model f1", "takes accuracy or loss"),
+        ("comve --adam_beta1 2", "Trainer cannot run with these flags"),
+        ("comve --report_to wandb", "Trainer cannot run with these flags"),
+        ("comve --data ~nobody-at-all/x", "No data at"),
         ("comve --do_eval", "has no trained head"),
         ("comve --data blind.csv", "have no label, first id '0'"),
         ("comve --data blind.csv --do_train --do_eval", "has no validation split"),
@@ -99,6 +107,8 @@ def test_every_bundled_recipe_is_valid(recipe):
 def test_bad_input_exits_with_2_and_one_message(command, message, script, trained, tmp_path, capsys):
     (tmp_path / "typo.yaml").write_text("lerning_rate: 1\n")
     (tmp_path / "blind.csv").write_text("sent0,sent1\nx,y\n")
+    (tmp_path / "only_test").mkdir()
+    (tmp_path / "only_test/test.csv").write_text("sent0,sent1,label\nx,y,0\n")
     folders = {kind: trained(kind).output_dir for kind in ("pair", "shared")}
     capsys.readouterr()
     with pytest.raises(SystemExit) as exit:
@@ -128,6 +138,31 @@ def test_a_finished_run_is_replaced_only_with_overwrite_and_only_by_another(scri
     script("comve --model_name_or_path out/model --do_eval --output_dir out --overwrite")
     names = {path.name for path in (tmp_path / "out").iterdir()}
     assert {"model", "notes.txt"} <= names and "predictions.csv" not in names
+
+
+@pytest.mark.parametrize("mine", ["predictions.csv", "model/notes.py"])
+def test_overwrite_spares_the_runs_input_and_a_model_folder_that_is_not_ours(mine, script, tmp_path, capsys):
+    (tmp_path / mine).parent.mkdir(exist_ok=True)
+    for name in (mine, "sentences.csv"):
+        (tmp_path / name).write_text("sent0,sent1\nx,y\n")
+    command = "comve --max_steps 1 --output_dir . --overwrite --predict_file "
+    with pytest.raises(SystemExit):
+        script(command + (mine if mine.endswith(".csv") else "sentences.csv"))
+    assert "is yours" in capsys.readouterr().err and (tmp_path / mine).exists()
+    shutil.rmtree(tmp_path / "model", ignore_errors=True)
+    script(command + "sentences.csv")
+    assert (tmp_path / "sentences.csv").exists()
+
+
+def test_a_newer_run_folder_is_not_overwritten(encoder, tmp_path):
+    (tmp_path / "results.json").write_text('{"format_version": 2, "files": []}')
+    with pytest.raises(InputError, match="Upgrade"):
+        commonsense_lab.run_probe("sample", encoder(), output_dir=tmp_path, overwrite=True)
+
+
+def test_a_repeated_list_flag_adds_up(script, tmp_path):
+    script("mcscript --knowledge triples=sample --knowledge conceptnet=sample --max_steps 1 --do_train")
+    assert list(results(tmp_path / "runs/mcscript")["graphs"]) == ["conceptnet", "triples"]
 
 
 def test_a_file_without_labels_is_predicted(script, trained, tmp_path):

@@ -53,6 +53,8 @@ SAVED_AS = {
         [[" Label", "Note", "Sent_1 ", "SENT 0", "ID"], *([r[3], "x", *r[2::-1]] for r in ROWS)]
     ).encode(),
     "letters.csv": delimited([HEADER, [*ROWS[0][:3], "a"], [*ROWS[1][:3], "1.0"]]).encode(),
+    "joined.csv": delimited([HEADER, ROWS[0], HEADER, [*ROWS[1][:3], "1E+00"]]).encode(),
+    "two-notes.csv": delimited([[*HEADER, "note", "note"], *([*row, "x", "y"] for row in ROWS)]).encode(),
     "zipped.csv.gz": gzip.compress(PLAIN.encode()),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)).encode(),
     "list.json": json.dumps(RECORDS, indent=2).encode(),
@@ -73,7 +75,13 @@ def test_tabs_without_quoting_keep_their_quotation_marks(tmp_path):
     assert load_comve(tmp_path / "a.tsv")["train"][0]["statements"] == ['"Hi," said the dog.', '"Hi," said the man.']
 
 
-cells = st.text(st.characters(exclude_categories=("Cs", "Cc"), include_characters='\n\t",;|'), min_size=1)
+def test_two_stray_quotation_marks_do_not_swallow_the_rows_between(tmp_path):
+    (tmp_path / "a.tsv").write_text('sent0\tsent1\na\t"Hello, he said\nc\tHe is 6"\ne\tf\n')
+    expected = [["a", '"Hello, he said'], ["c", 'He is 6"'], ["e", "f"]]
+    assert load_comve(tmp_path / "a.tsv")["train"]["statements"][:] == expected
+
+
+cells = st.text(st.characters(exclude_categories=("Cs", "Cc"), include_characters='\n",;|'), min_size=1)
 
 
 @given(st.lists(st.tuples(cells, cells), min_size=1), st.sampled_from(",;\t|"), st.sampled_from(["utf-8", "utf-16"]))
@@ -106,6 +114,8 @@ def test_any_text_survives_a_round_trip(rows, delimiter, encoding):
             b'{"sent0": "x", "sent1": "y"}\n{"sent0": "x"}',
             "record 2: it must be an object with sent0, sent1",
         ),
+        ("a.jsonl", b'{"sent0": "x", "sent1": "cut \\ud83d"}', "half a character"),
+        ("a.csv", b"statements\n{[1]:2}\n", "must be a list"),
         ("a.json", b"[" * 100_000, "nested too deeply"),
         ("a.parquet", SAVED_AS["table.parquet"][:-20], "not a whole Parquet file"),
         ("a.xlsx", b"not a workbook", "not an .xlsx workbook"),

@@ -211,6 +211,25 @@ def test_activation_checkpointing_changes_nothing(encoder):
     torch.testing.assert_close(weights(frugal), weights(plain))
 
 
-def test_a_run_that_diverges_says_so(encoder):
+def test_a_run_that_diverges_says_so_and_replaces_nothing(encoder, trained, tmp_path):
+    folder = shutil.copytree(trained("statement").output_dir, tmp_path / "run")
+    before = {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
     with pytest.raises(InputError, match="Lower --learning_rate"):
-        train("statement", encoder(), max_steps=3, learning_rate=1e30, warmup_steps=0, do_eval=True)
+        train("statement", encoder(), max_steps=3, learning_rate=1e30, output_dir=folder, overwrite=True)
+    assert {file: file.read_bytes() for file in before} == before
+
+
+def test_dropping_the_last_batch_drops_no_prediction(encoder):
+    run = train("statement", encoder(), max_steps=1, dataloader_drop_last=True, do_predict=True)
+    assert len(run.tables["predictions"]) == 40
+
+
+def test_an_unfinished_runs_checkpoint_is_kept_and_resumes_only_with_its_own_design(encoder, tmp_path):
+    train("statement", encoder(), max_steps=2, save_steps=2, output_dir=tmp_path / "first")
+    checkpoint = shutil.copytree(tmp_path / "first/checkpoint-2", tmp_path / "crashed/checkpoint-2")
+    with pytest.raises(InputError, match="add --resume_from_checkpoint"):
+        train("statement", encoder(), max_steps=3, output_dir=checkpoint.parent)
+    with pytest.raises(InputError, match="Resume with its own flags"):
+        train("pair", encoder(), max_steps=3, output_dir=checkpoint.parent, resume_from_checkpoint=checkpoint)
+    train("statement", encoder(), max_steps=3, output_dir=checkpoint.parent, resume_from_checkpoint=checkpoint)
+    assert {path.name for path in checkpoint.parent.iterdir()} == {"model", "results.json", "report.html"}

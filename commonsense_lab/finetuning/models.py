@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from transformers import AutoModelForSequenceClassification, PreTrainedModel
@@ -24,6 +24,14 @@ class Design:
     task: Task
     summary: str | None  # one of CommonsenseConfig's, or None for the stock classifier
     graphs: Sequence[GraphIndex] = ()
+
+
+def has_design(checkpoint: Pretrained, design: Design) -> bool:
+    """Whether it has a trained head of this very design. The length of its inputs may differ."""
+    if checkpoint.task is None or replace(checkpoint.task, max_length=design.task.max_length) != design.task:
+        return False
+    same_summary = getattr(checkpoint.config, "summary", None) == design.summary
+    return same_summary and getattr(checkpoint.model, "graphs", []) == list(design.graphs)
 
 
 def build_model(

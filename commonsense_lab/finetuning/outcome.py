@@ -8,7 +8,8 @@ import numpy as np
 from datasets import Dataset
 from pandas import DataFrame
 
-from modeling.encoding import NO_LABEL, Group
+from data_utils.rows import NO_LABEL
+from modeling.encoding import Group
 
 from ..reporting.figures import loss_curve
 from ..reporting.page import Section
@@ -16,7 +17,7 @@ from ..reporting.statistics import with_interval
 from .benchmark import Benchmark
 
 _STAGE_NAMES = {"eval": "dev", "test": "test"}
-_FILE_PREFIXES = {"eval": "eval_", "test": ""}
+FILE_PREFIXES = {"eval": "eval_", "test": ""}
 
 
 @dataclass
@@ -39,7 +40,7 @@ class Outcome:
             ids = [item[column] for column in id_columns]
             chosen.append([*ids, name(item, int(row.argmax()))])
             every += [[*ids, name(item, position), probability] for position, probability in enumerate(row)]
-        prefix = _FILE_PREFIXES[stage]
+        prefix = FILE_PREFIXES[stage]
         self.tables[f"{prefix}predictions"] = DataFrame(chosen, columns=[*id_columns, "prediction"])
         self.tables[f"{prefix}probabilities"] = DataFrame(every, columns=[*id_columns, "candidate", "probability"])
         if "accuracy" in metrics:

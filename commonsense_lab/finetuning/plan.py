@@ -1,5 +1,6 @@
 """Settle what a run will do: its settings, given the model that it starts from, and the data for each stage."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
@@ -7,20 +8,25 @@ from typing import Any
 from datasets import Dataset
 
 from data_utils.errors import InputError
-from data_utils.sources import describe
-from data_utils.tables import NO_LABEL
+from data_utils.rows import NO_LABEL
+from data_utils.sources import describe, is_one_table
 from modeling.families import encoder_config, position_limit
 
 from ..arguments import TrainerArguments
 from ..pretrained import Pretrained
 from .benchmark import Benchmark
 
+logger = logging.getLogger(__name__)
+
+_TRAINING_ONLY = ("learning_rate", "num_train_epochs", "max_steps", "max_train_samples", "resume_from_checkpoint")
 STAGE_FLAGS = {"train": "do_train", "eval": "do_eval", "test": "do_predict"}
 _SPLITS = {"train": "train", "eval": "validation", "test": "test"}
 
 
 def settle_arguments(benchmark: Benchmark, chosen: Mapping[str, Any], start: Pretrained) -> TrainerArguments:
     """Defaults, under what a finished checkpoint holds, under what was chosen."""
+    if start.tokenizer.pad_token_id is None:
+        raise InputError(f"{start.name} has no padding token. Training takes an encoder, such as BERT or RoBERTa.")
     stored = benchmark.stored_settings(start)
     trains = chosen.get("do_train", start.task is None and not _names_stages(chosen))
     changed = [name for name in stored if chosen.get(name, stored[name]) != stored[name]]
@@ -33,11 +39,15 @@ def settle_arguments(benchmark: Benchmark, chosen: Mapping[str, Any], start: Pre
             f"{start.name} was trained with --{name} {stored[name]}, not {chosen[name]}. "
             "Leave the flag out, or add --do_train."
         )
+    if not trains and (unused := [name for name in _TRAINING_ONLY if name in chosen]):
+        logger.warning("Nothing is trained, so --%s has no effect. To train on, add --do_train.", unused[0])
     if start.task and stored and "subtask" not in changed:
         chosen = {**stored, "max_seq_length": start.task.max_length, **chosen}
     own = {field.name: chosen[field.name] for field in fields(benchmark.arguments) if field.name in chosen}
     arguments = benchmark.arguments(**{**own, "do_train": trains})
     limit = position_limit(encoder_config(start.config)) or arguments.max_seq_length
+    if arguments.max_seq_length > limit:
+        logger.info("%s reads at most %d tokens, so that is the --max_seq_length.", start.name, limit)
     return replace(arguments, max_seq_length=min(arguments.max_seq_length, limit))
 
 
@@ -59,7 +69,7 @@ def load_stages(benchmark: Benchmark, arguments: TrainerArguments, chosen: Mappi
     if required or optional:
         splits = benchmark.load(arguments.data, arguments)
         found = {stage: splits[name] for stage, name in _SPLITS.items() if name in splits}
-        if len(found) == 1 and len(required) <= 1 and not (arguments.do_train and "train" in found):
+        if is_one_table(arguments.data) and len(required) <= 1 and (chosen.get("do_train") or not arguments.do_train):
             # One file, for one purpose, whatever its name says.
             [only] = found.values()
             found = {next(iter(required), "test"): only} if required or "test" not in stages else {"eval": only}

@@ -1,6 +1,7 @@
 """A Trainer whose unit is the group of candidates: in the batch size, in the loss, and in the predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ from ..reporting.statistics import with_interval
 from .metric import ChoiceAccuracy
 from .ordering import LengthOrder
 
+_DIVERGED = "The model's scores are not numbers: its training diverged. Lower --learning_rate."
+
 
 class GroupTrainer(Trainer):
     loss_is_scaled_for_ga = True
@@ -41,20 +44,41 @@ class GroupTrainer(Trainer):
     ) -> None:
         self.task = Task.of(model.config)
         self.shared = self.task.input_format == "shared"
-        super().__init__(
-            model=model,
-            args=args,
-            processing_class=tokenizer,
-            data_collator=Collator(model.config, tokenizer),
-            train_dataset=train,
-            eval_dataset=dev and [dev[number] for number in LengthOrder(dev, self.shared).longest_first()],
-            compute_metrics=_metrics,
-        )
+        sorted_dev = dev and [dev[number] for number in LengthOrder(dev, self.shared).longest_first()]
+        with _flags_at_fault():
+            super().__init__(
+                model=model,
+                args=args,
+                processing_class=tokenizer,
+                data_collator=Collator(model.config, tokenizer),
+                train_dataset=train,
+                eval_dataset=sorted_dev,
+                compute_metrics=_metrics,
+            )
+        if train and args.dataloader_drop_last and len(train) < args.train_batch_size * args.world_size:
+            raise InputError(f"--dataloader_drop_last leaves nothing of {len(train)} items. Lower the batch size.")
         self.label_names = ["labels"]
         self.model_accepts_loss_kwargs = True  # so that Trainer counts the groups in a whole step
         self.add_callback(_LogLastStep)
         if self.pop_callback(ProgressCallback):
             self.add_callback(_Progress)
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        """Check the result before it can replace an earlier run's model."""
+        output = super().train(*args, **kwargs)
+        with torch.no_grad():
+            batch = self._prepare_inputs(self.data_collator(self.train_dataset[:2]))
+            if not candidate_logits(self.model.eval(), batch).isfinite().all():
+                raise InputError(_DIVERGED)
+        return output
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
+        with _flags_at_fault():
+            return super().create_optimizer(*args, **kwargs)
+
+    def create_scheduler(self, *args: Any, **kwargs: Any) -> Any:
+        with _flags_at_fault():
+            return super().create_scheduler(*args, **kwargs)
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
@@ -80,7 +104,7 @@ class GroupTrainer(Trainer):
         output = self.predict([groups[number] for number in order], metric_key_prefix="scored")
         restored = np.exp(output.predictions[np.argsort(order)].astype(np.float64))
         if np.isnan(restored).any():
-            raise InputError("The model's scores are not numbers: its training diverged. Lower --learning_rate.")
+            raise InputError(_DIVERGED)
         metrics = {name.removeprefix("scored_"): value for name, value in output.metrics.items()}
         return [row[: group.choices] for row, group in zip(restored, groups, strict=True)], metrics
 
@@ -89,7 +113,16 @@ class GroupTrainer(Trainer):
             return super()._get_train_sampler(train_dataset)
         step_size = self.get_total_train_batch_size(self.args)
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        return LengthOrder(self.train_dataset, self.shared, step_size, seed)
+        return LengthOrder(self.train_dataset, self.shared, step_size, seed % 2**32)
+
+    def _get_dataloader(self, *args: Any, is_training: bool = False, **kwargs: Any) -> Any:
+        # Trainer would drop the last batch in scoring too.
+        drop_last = self.args.dataloader_drop_last
+        self.args.dataloader_drop_last = drop_last and is_training
+        try:
+            return super()._get_dataloader(*args, is_training=is_training, **kwargs)
+        finally:
+            self.args.dataloader_drop_last = drop_last
 
     def _get_eval_sampler(self, eval_dataset: Any) -> Sampler[int]:
         # Trainer would shuffle by length here too, and never restore the order.
@@ -99,6 +132,15 @@ class GroupTrainer(Trainer):
         super()._save(output_dir, state_dict)
         if self.args.should_save:
             save_pipeline_code(output_dir or self.args.output_dir)
+
+
+@contextmanager
+def _flags_at_fault() -> Iterator[None]:
+    """Trainer checks many of its flags, and the packages that they need, only as it sets itself up."""
+    try:
+        yield
+    except (ValueError, TypeError, ImportError, RuntimeError) as error:
+        raise InputError(f"Trainer cannot run with these flags: {' '.join(str(error).split())}") from error
 
 
 def _metrics(prediction: EvalPrediction) -> dict[str, float]:

@@ -40,7 +40,8 @@ def training_arguments(settings: Mapping[str, Any], scratch: Path, width: int, t
     for name, (value, reason) in _REFUSED.items():
         if chosen.get(name) == value:
             raise InputError(f"--{name} {value} is not supported. {reason}")
-    chosen.pop("hub_token", None)  # Trainer pickles its arguments into every checkpoint
+    if (chosen.get("metric_for_best_model") or "loss").removeprefix("eval_") not in ("loss", "accuracy"):
+        raise InputError(f"--metric_for_best_model takes accuracy or loss, not {chosen['metric_for_best_model']!r}.")
     # Without use_cpu, launched processes on a machine with no GPU each train alone and say nothing.
     on_cpu = chosen["use_cpu"] = chosen.get("use_cpu") or not has_accelerator()
     if on_cpu and chosen.get("fsdp"):

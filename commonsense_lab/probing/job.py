@@ -53,7 +53,7 @@ def run_probe(
     names = list(lookups)
     vectors, graphs = (names[0], names[1:]) if arguments.vectors else (None, names)
     systems = plan_systems(arguments, encoders, vectors, graphs)
-    folder = RunFolder.claim(arguments.output_dir, overwrite=arguments.overwrite, is_main=state.is_main_process)
+    folder = RunFolder.claim(arguments, state.is_main_process, ["attributes.csv", "deficient.csv", "sentences.csv"])
 
     bench = Bench(arguments, selection, lookups, state)
     precisions = {name: _precision(arguments, encoder, state) for name, encoder in encoders.items()}

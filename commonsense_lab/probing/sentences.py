@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import inflect
-from lemminflect import getAllLemmas, getInflection
+from lemminflect import getAllLemmas, getInflection, getLemma
 
 _MASS_NOUNS = frozenset(
     """
@@ -83,18 +83,24 @@ def _predicate(phrase: str, plural: bool) -> str:
     lemmas = getAllLemmas(verb)
     if verb in _MODALS:
         words = [verb, *rest]
-    elif verb == "does" and rest and rest[0] != "not" and rest[0].islower():
+    elif verb == "does" and rest and rest[0] != "not" and rest[0].islower() and not _is_inflected(rest[0]):
         words = [_agreeing(rest[0], plural), *rest[1:]]
     elif verb in _PLURAL_VERBS:
         words = [_PLURAL_VERBS[verb] if plural else verb, *rest]
-    elif verb.endswith("s") and lemmas.get("VERB", (verb,))[0] != verb:  # "lives in water"
-        words = [lemmas["VERB"][0] if plural else verb, *rest]
+    elif _is_inflected(verb) and (not lemmas or "VERB" in lemmas):  # "lives in water", "oinks"
+        words = [getLemma(verb, "VERB")[0] if plural else verb, *rest]
     elif lemmas == {"VERB": (verb,)}:  # "eat grass"
         words = [_agreeing(verb, plural), *rest]
     else:  # "made of wood", "a tool", "squishy"; or a bare noun, as in "symbol of peace"
         counted = lemmas == {"NOUN": (verb,)} and rest[:1] in ([], ["of"]) and verb not in _MASS_NOUNS
         words = ["are" if plural else "is", _english.a(first) if counted else first, *rest]
     return " ".join(words)
+
+
+def _is_inflected(word: str) -> bool:
+    if lemmas := getAllLemmas(word):
+        return word.endswith("s") and all(word not in found for found in lemmas.values())
+    return _is_plural(word)
 
 
 def _agreeing(verb: str, plural: bool) -> str:

@@ -34,7 +34,7 @@ _SHOWN_SETTINGS = (
 )
 
 
-def model_card(task: Task, settings: Mapping[str, Any], summary: Sequence[str], graphs: Sequence[str]) -> str:
+def model_card(task: Task, settings: Mapping[str, Any], graphs: Sequence[str], summary: Sequence[str]) -> str:
     base = describe(settings["model_name_or_path"])
     on_hub = not Path(base).exists() and " " not in base
     metadata = ModelCardData(

@@ -1,0 +1,115 @@
+"""One row of a table: its cells as texts, candidates and labels, and errors that name its line."""
+
+import ast
+import json
+import math
+import re
+import string
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
+from typing import Any
+
+from .errors import InputError
+from .files import DataFile
+
+NO_LABEL = -1
+REPEATED = object()  # in place of a cell, under a name that two columns have; harmless until it is read
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    file: DataFile
+    unit: str  # "line", "row" or "record"
+    number: int
+    cells: Mapping[str, Any]
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.file.label}, {self.unit} {self.number}: {problem}")
+
+    def text(self, column: str, default: str | None = None) -> str:
+        """A cell as text. Without a default, an empty cell is an error."""
+        cell = self._cell(column)
+        if isinstance(cell, list | dict):
+            raise self.error(f"{column!r} must be text, but is {str(cell)[:80]}.")
+        if text := as_text(cell):
+            return text
+        if default is None:
+            raise self.error(f"{column!r} is empty. Fill it in, or remove the row.")
+        return default
+
+    def candidates(self, column: str, *prefixes: str) -> list[str]:
+        """Two or more texts: a list in `column`, or columns such as `sent0, sent1` or `optiona, optionb`."""
+        if column in self.cells:
+            cells = _as_list(self._cell(column))
+            if cells is None:
+                raise self.error(f'{column!r} must be a list, as ["a", "b"], but is {self.cells[column]!r}.')
+        else:
+            cells = [self._cell(name) for name in _numbered(tuple(self.cells), prefixes)]
+        texts = [as_text(cell) for cell in cells]
+        while texts and not texts[-1]:
+            texts.pop()
+        if len(texts) < 2 or not all(texts) or any(isinstance(cell, list | dict) for cell in cells):
+            raise self.error(f"it takes two or more {column}, as texts with no gap between them, but has {cells}.")
+        return texts
+
+    def label(self, choices: int, column: str = "label") -> int:
+        """A cell as an index: numbers count from 0, and letters from A."""
+        text = self.text(column, "")
+        index = string.ascii_lowercase.index(text.lower()) if is_letter(text) else whole_number(text)
+        if not text or index == NO_LABEL:
+            return NO_LABEL
+        if index is None or not 0 <= index < choices:
+            raise self.error(
+                f"the label {text!r} names none of its {choices} candidates. "
+                f"Write a number from 0 to {choices - 1}, or a letter counted from A."
+            )
+        return index
+
+    def _cell(self, column: str) -> Any:
+        if (cell := self.cells.get(column)) is REPEATED:
+            raise InputError(f"{self.file.label}: two columns are named {column!r}. Remove one.")
+        return cell
+
+
+def as_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def is_letter(text: str) -> bool:
+    return len(text) == 1 and text in string.ascii_letters
+
+
+def whole_number(text: str) -> int | None:
+    """As a spreadsheet may write it: `1`, `1.0`, `1,0` or `1E+00`."""
+    with suppress(ValueError):
+        if (number := float(text.replace(",", "."))).is_integer():
+            return int(number)
+    return None
+
+
+def _as_list(cell: Any) -> list[Any] | None:
+    """A list, or one written into a cell by JSON or by Python."""
+    if isinstance(cell, str):
+        try:
+            cell = json.loads(cell)
+        except (ValueError, RecursionError):
+            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                cell = ast.literal_eval(cell.strip())
+    return cell if isinstance(cell, list) else None
+
+
+@lru_cache
+def _numbered(columns: tuple[str, ...], prefixes: tuple[str, ...]) -> list[str]:
+    for prefix in prefixes:
+        numbered = sorted((name for name in columns if re.fullmatch(prefix + r"\d+", name)), key=lambda n: (len(n), n))
+        lettered = list(takewhile(columns.__contains__, (prefix + letter for letter in string.ascii_lowercase)))
+        if numbered or lettered:
+            return numbered or lettered
+    return []
