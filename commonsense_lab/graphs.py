@@ -28,6 +28,8 @@ Knowledge: TypeAlias = Sequence[str] | Mapping[str, Data]
 
 def open_graphs(knowledge: Knowledge) -> list[GraphIndex]:
     """A graph for each kind, from `KIND=PATH` texts or a mapping. Sources of one kind are merged."""
+    if not isinstance(knowledge, Mapping | Sequence):
+        raise InputError(f"Knowledge is a list of KIND=PATH, or a mapping from kind to data, not {knowledge!r:.80}.")
     sources: dict[str, list[Data]] = defaultdict(list)
     for kind, data in knowledge.items() if isinstance(knowledge, Mapping) else map(_kind_and_path, knowledge):
         if kind not in READERS:

@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import platform
 import shutil
 import tempfile
@@ -69,9 +70,9 @@ class RunFolder:
             raise InputError(
                 f"{path} already holds {taken[0].name}. Choose another --output_dir, or add --overwrite.{resume}"
             )
-        inputs = [Path(value).resolve() for value in vars(arguments).values() if isinstance(value, str) and value]
+        inputs = _named_paths(arguments)
         for old in (*taken, *_files_of_run(path)):
-            is_input = old.is_file() and old.resolve() in inputs
+            is_input = old.is_file() and bool({old.resolve(), old.resolve().parent} & inputs)
             if is_input or (old.is_dir() and old.name == MODEL_FOLDER and not _is_checkpoint(old)):
                 raise InputError(f"{old} is yours, and this run would replace it. Choose another --output_dir.")
         if is_main:
@@ -139,6 +140,16 @@ def _files_of_run(folder: Path) -> list[Path]:
     with as_input_errors():
         check_format(stored_version, FORMAT_VERSION, f"The run in {folder}")
     return sorted((file for file in folder.iterdir() if file.name in names), key=lambda file: file.name != RESULTS)
+
+
+def _named_paths(arguments: JobArguments) -> set[Path]:
+    """Whatever the settings name that may be a file or a folder to read, the path in KIND=PATH included."""
+    values = [value for name, value in vars(arguments).items() if name != "output_dir"]
+    texts = [
+        text for value in values for text in (value if isinstance(value, list) else [value]) if isinstance(text, str)
+    ]
+    paths = (path for text in texts for path in (text, text.partition("=")[2]) if path)
+    return {Path(os.path.expanduser(path)).resolve() for path in paths}  # noqa: PTH111
 
 
 def _is_checkpoint(folder: Path) -> bool:

@@ -30,9 +30,7 @@ NO_CATEGORY = "uncategorised"
 _CSLB = Layout(("concept", "feature", "featuretype"), raw_tabs=True)
 _MCRAE = Layout(("concept", "feature", "brlabel"), raw_tabs=True)
 _FORBES = Layout(("objectuid",))
-_OWN = Layout(
-    ("object", "attribute"), {"concept": "object", "feature": "attribute", "property": "attribute", "value": "label"}
-)
+_OWN = Layout(("object", "attribute"), {"concept": "object", "feature": "attribute", "property": "attribute"})
 _FORBES_PROPERTIES = Layout(("uid", "sentence", "categorization"), raw_tabs=True)
 _LAYOUTS = (_CSLB, _MCRAE, _FORBES, _OWN)
 _PUBLISHED_NAMES = ("norms", "concs_feats_concstats_brm", "abstract")
@@ -99,32 +97,36 @@ def _norm_files(files: Sequence[DataFile], source: str) -> list[DataFile]:
 
 
 def _spaced(name: str) -> str:
-    return " ".join(name.replace("_", " ").split())
+    return " ".join(name.replace("_", " ").split()) or name
 
 
 def _noun(concept: str) -> str:
     """`watering_can` is "watering can", and `crane_(bird)` is "crane"."""
-    return _spaced(re.sub(r"(?<=.)\(.*\)$", "", concept))
+    return _spaced(re.sub(r"(?<=[^_ ])[_ ]*\(.*\)$", "", concept))
 
 
 def _cslb(row: Row) -> Norm:
     concept, feature = row.text("concept"), " ".join(row.text("feature").split())
     phrase = re.sub(r"_\S+", "", feature)  # `is big_large` lists synonyms: keep the first
-    return Norm(concept, feature, row.text("featuretype", NO_CATEGORY), True, _noun(concept), phrase)
+    return Norm(concept, feature, row.text("featuretype", NO_CATEGORY), _holds(row), _noun(concept), phrase)
 
 
 def _mcrae(row: Row) -> Norm:
     concept, feature, kind = row.text("concept"), row.text("feature"), row.text("brlabel", NO_CATEGORY)
     phrase = _spaced(re.sub(r"^(in)?beh_-_", "", feature))
     phrase = re.sub(r"^eg - ", "is exemplified by ", re.sub(r"^different ", "comes in different ", phrase))
-    return Norm(concept, feature, _MCRAE_CATEGORIES.get(kind, kind), True, _noun(concept), phrase)
+    return Norm(concept, feature, _MCRAE_CATEGORIES.get(kind, kind), _holds(row), _noun(concept), phrase)
 
 
 def _own(row: Row) -> Norm:
     name, attribute = (" ".join(row.text(column).split()) for column in ("object", "attribute"))
-    holds = _truth(row, "label", _TRUTH) if "label" in row.cells else True
     noun, phrase = row.text("noun", _noun(name)), row.text("phrase", _spaced(attribute))
-    return Norm(name, attribute, row.text("category", NO_CATEGORY), holds, noun, phrase)
+    return Norm(name, attribute, row.text("category", NO_CATEGORY), _holds(row), noun, phrase)
+
+
+def _holds(row: Row) -> bool:
+    column = next((name for name in ("label", "labels", "value", "holds") if name in row.cells), None)
+    return column is None or _truth(row, column, _TRUTH)
 
 
 def _truth(row: Row, column: str, spellings: dict[str, bool]) -> bool:

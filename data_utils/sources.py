@@ -16,7 +16,6 @@ from pyarrow import parquet
 from .catalog import CATALOG, known_files
 from .errors import InputError, report_unread, suggestion
 from .files import DataFile, checksums, is_archive, list_files
-from .rows import is_letter
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +23,7 @@ Data: TypeAlias = str | os.PathLike[str] | Dataset | Mapping[str, Dataset]
 
 SAMPLES = Path(__file__).parent / "samples"
 _HUB_ID = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(:(?P<config>[\w.-]+))?")
+_MEANINGFUL_CLASS = re.compile(r"[a-z]|\d+|yes|no|true|false", re.IGNORECASE)
 _SPLIT_WORDS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("dev", "development", "eval", "val", "valid", "validation"), "validation"),
@@ -140,9 +140,9 @@ def _as_parquet(rows: Dataset, name: str, label: str) -> DataFile:
         raise InputError(f"{label.capitalize()} must be a Dataset, not a {type(rows).__name__}.")
     table = rows.with_format("arrow")[:]
     for place, column in enumerate(table.column_names):
-        # A class named "B" or "2" means that, whichever number it is stored as.
         names = getattr(rows.features[column], "names", None)
-        if names and all(is_letter(name) or name.isdecimal() for name in names):
+        # A class stands for its name, unless it is a label whose names, such as "first", point to no candidate.
+        if names and (column.lower() not in ("label", "labels") or all(map(_MEANINGFUL_CLASS.fullmatch, names))):
             named = [None if number is None or number < 0 else names[number] for number in table[column].to_pylist()]
             table = table.set_column(place, column, [named])
     content = io.BytesIO()

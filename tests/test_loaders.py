@@ -312,3 +312,9 @@ def test_an_answer_may_be_a_letter_a_class_or_a_text_unless_that_is_ambiguous(tm
     assert load_questions(classes.class_encode_column("label"))["train"]["label"][:] == [2, 1]
     with pytest.raises(InputError, match="may be a text or an index"):
         load_questions(write(tmp_path, {"q.csv": header + "P,How many legs?,2,1,0,2\n"}))
+
+
+@pytest.mark.parametrize("header", ["concept,feature,feature type,label", "object,attribute,category,value"])
+def test_a_pair_marked_false_stays_false(header, tmp_path):
+    write(tmp_path, {"n.csv": f"{header}\ndog,flies,x,0\nwren,flies,x,Yes\n"})
+    assert load_norms(tmp_path)["label"][:] == [False, True]

@@ -1,5 +1,6 @@
 import base64
 import re
+import shutil
 from collections import defaultdict
 
 import numpy as np
@@ -160,6 +161,34 @@ def test_the_control_has_weights_of_its_own(encoder):
     table = run_probe("sample", model, center=True).tables["attributes"]
     assert (table["f1"] == 0).all() and (table["random_weights_f1"] > 0).any()
     assert "median_random_weights_f1" not in run_probe("sample", model, random_control=False, max_attributes=1).results
+
+
+def test_a_model_in_half_precision_is_probed_as_its_weights_are_in_full(encoder):
+    half = AutoModel.from_pretrained(encoder(), return_dict=False).to(torch.bfloat16)
+    full = AutoModel.from_pretrained(encoder()).to(torch.bfloat16).float()
+    tables = [run_probe("sample", model, max_attributes=3, cache=False).tables["attributes"] for model in (half, full)]
+    assert tables[0].equals(tables[1]) and half.dtype == torch.bfloat16
+
+
+def test_what_a_system_cannot_see_is_said_and_never_called_well_fit(encoder):
+    norms = Dataset.from_list(
+        [{"object": name, "attribute": "is loud", "holds": n < 5} for n, name in enumerate("甲乙丙丁戊己庚辛")]
+    )
+    run = run_probe(norms.class_encode_column("object"), encoder(), knowledge="triples=sample", exclude_objects="dgo")
+    tokenizer, graph, pattern = run.results["caveats"]
+    assert "cannot spell 8 objects" in tokenizer and "0 of the 5 true pairs" in graph and "dgo matches no" in pattern
+    assert run.tables["extremes"]["well_fit"].tolist() == [""]
+    assert run.results["median_f1_interval"] == [0, 1]
+
+
+def test_a_strong_penalty_shrinks_the_decisions_but_keeps_their_signs(telling):
+    assert run_probe("sample", vectors=telling[0]["vectors"], C=1e-6, max_attributes=3).results["median_f1"] > 0.7
+
+
+def test_the_norms_are_never_overwritten_by_their_scores(encoder, tmp_path):
+    shutil.copy(SAMPLES / "norms.csv", tmp_path / "attributes.csv")
+    with pytest.raises(InputError, match="is yours"):
+        run_probe(tmp_path, encoder(), output_dir=tmp_path, overwrite=True)
 
 
 def test_the_papers_filter_of_cslb(encoder, tmp_path):

@@ -35,7 +35,7 @@ class Selection:
 
 
 def select(norms: Dataset, arguments: ProbeArguments, with_vectors: Container[str] | None = None) -> Selection:
-    """A pair that is not listed counts as false. Names are sorted, so the order of the rows changes nothing."""
+    """A pair that is not listed counts as false. Wording and category come from a name's first row."""
     nouns: dict[str, str] = {}
     wording: dict[str, tuple[str, str]] = {}
     holders: dict[str, set[str]] = defaultdict(set)
@@ -54,6 +54,9 @@ def select(norms: Dataset, arguments: ProbeArguments, with_vectors: Container[st
             left_out["objects_without_a_vector"].append(name)
         else:
             objects.append(name)
+
+    if not objects and (lacking := left_out.get("objects_without_a_vector")):
+        raise InputError(f"The word vectors hold none of the objects, such as {lacking[0]!r}. Give another file.")
 
     usable = []
     for name in sorted(wording):

@@ -13,6 +13,7 @@ from accelerate import PartialState
 from accelerate.utils import gather_object
 from transformers import PreTrainedTokenizerBase
 
+from data_utils.edges import READERS
 from data_utils.norms import read_norms
 from data_utils.sources import Data, describe, recorded_checksums
 from data_utils.vectors import vector_file
@@ -28,6 +29,7 @@ from . import analysis, report
 from .attributes import Selection, select
 from .lookups import RelationFeatures, noun_vectors
 from .measure import Bench, Lookup
+from .notices import announce, find_caveats
 from .sentences import WRITERS
 from .systems import open_encoders, plan_systems
 
@@ -57,6 +59,9 @@ def run_probe(
 
     bench = Bench(arguments, selection, lookups, state)
     precisions = {name: _precision(arguments, encoder, state) for name, encoder in encoders.items()}
+    caveats = list(find_caveats(arguments, selection, encoders, lookups))
+    if state.is_main_process:
+        announce(arguments, selection, encoders, systems)
     rows: list[dict[str, Any]] = []
     for name in dict.fromkeys(system.encoder for system in systems):
         own = [system for system in systems if system.encoder == name]
@@ -79,6 +84,7 @@ def run_probe(
         "processes": state.num_processes,
         "settings": vars(arguments),
         "data_checksums": checksums,
+        "caveats": caveats,
         "left_out": selection.left_out,
     }
     tables = {"attributes": attributes, "deficient": analysis.deficient(attributes)}
@@ -107,7 +113,8 @@ def _read_inputs(arguments: ProbeArguments) -> tuple[Selection, dict[str, Lookup
         vectors = noun_vectors(file, set(norms["noun"][:]))
         selection = select(norms, arguments, vectors)
         matrix = np.stack([vectors[noun] for noun in selection.nouns])
-        lookups[file.path.name] = lambda attribute: matrix
+        name = file.path.name + " vectors" * (file.path.name in READERS)  # apart from a graph of that kind
+        lookups[name] = lambda attribute: matrix
         checksums[file.path.name] = file.sha256()
     else:
         selection = select(norms, arguments)

@@ -57,6 +57,8 @@ class Bench:
 
     def _readers(self, encoder: Pretrained, bf16: bool, cache: ArrayCache) -> list[SentenceEncoder]:
         """The encoder, and then its control."""
-        model = (encoder.encoder if encoder.loaded is None else copy.deepcopy(encoder.encoder)).to(self.state.device)
+        model = (encoder.encoder if encoder.loaded is None else copy.deepcopy(encoder.encoder)).float()
+        model.config.return_dict = True
+        model.to(self.state.device)
         models = [model, with_random_weights(model, self.arguments.seed)] if self.arguments.random_control else [model]
         return [SentenceEncoder(each, encoder.tokenizer, self.arguments.batch_size, bf16, cache) for each in models]

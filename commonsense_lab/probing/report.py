@@ -31,6 +31,7 @@ def summary(results: Mapping[str, Any], systems: Sequence[System]) -> list[str]:
                 f"{system.name}: {with_interval(own['median_f1'], own['median_f1_interval'])}"
                 + ("" if control is None else f"; with random weights {control:.1%}")
             )
+    lines += results["caveats"]
     return lines + ([f"Left out: {count_left_out(results['left_out'])}."] if results["left_out"] else [])
 
 
@@ -54,7 +55,7 @@ def sections(
             "differences",
             "Differences between systems",
             "In points of median held-out F1, with the 95% interval of a bootstrap that draws the same attributes "
-            "for both. An interval that holds 0 shows no difference.",
+            "for both. An interval that holds 0 does not establish a difference.",
             differences,
         ),
         Section(
@@ -136,10 +137,11 @@ def _extremes(scores: DataFrame) -> DataFrame:
     def named(rows: DataFrame) -> str:
         return "; ".join(f"{row.phrase} ({100 * row.f1:.0f})" for row in rows.head(_EXAMPLES).itertuples())
 
-    ranked = scores.sort_values("shortfall", ascending=False, kind="stable")
+    well_fit = (scores["shortfall"] <= 0) & (scores["f1"] > scores["chance_f1"])
+    ranked = scores.assign(well_fit=well_fit).sort_values("shortfall", ascending=False, kind="stable")
     return DataFrame(
         [
-            [category, named(rows[rows["shortfall"] > 0]), named(rows[rows["shortfall"] <= 0][::-1])]
+            [category, named(rows[rows["shortfall"] > 0]), named(rows[rows["well_fit"]][::-1])]
             for category, rows in ranked.groupby("category")
         ],
         columns=["category", "weak", "well_fit"],
@@ -149,12 +151,16 @@ def _extremes(scores: DataFrame) -> DataFrame:
 def _arrow_section(systems: Sequence[System], attributes: DataFrame) -> Section | None:
     """As in the paper, an arrow runs from the baseline to the encoder, or from the encoder to what was added to it."""
     lead, *others = systems
-    others = sorted(others, key=lambda system: (not system.main, system.encoder is not None))
+    # Single sources first, then joined ones.
+    others = sorted(others, key=lambda system: (not system.main, len(system.lookups) + bool(system.encoder)))
     extended = {
         system.name for system in others if system.encoder == lead.encoder and system.encoder and system.lookups
     }
     pairs = [(lead.name, s.name) if s.name in extended else (s.name, lead.name) for s in others[:_ARROW_PANELS]]
-    note = "An arrow is an attribute's held-out F1. Of many, some are taken evenly from most lost to most won."
+    note = (
+        "An arrow is an attribute's held-out F1. Of many, some are taken evenly from most lost to most won. "
+        f"The first system is set against at most {_ARROW_PANELS} others."
+    )
     return (
         Section("arrows", "From one system to another (Figure 2)", note, figures.arrows(attributes, pairs))
         if pairs

@@ -59,7 +59,7 @@ class Scorer:
                 raise InputError(f"The fit for {attribute.name!r} does not converge. Lower --C.") from error
             self.cache.put(key, decisions)
         # Objects without any feature, as most are in a graph, must tie, and rounding errors must not rank them.
-        return decisions.round(4)
+        return (decisions / np.abs(decisions).max(axis=1, keepdims=True).clip(1e-6, 1)).round(4)
 
     def _named(self, chosen: np.ndarray, rank: np.ndarray) -> str:
         """The most confident first."""

@@ -87,7 +87,7 @@ def _predicate(phrase: str, plural: bool) -> str:
         words = [_agreeing(rest[0], plural), *rest[1:]]
     elif verb in _PLURAL_VERBS:
         words = [_PLURAL_VERBS[verb] if plural else verb, *rest]
-    elif _is_inflected(verb) and (not lemmas or "VERB" in lemmas):  # "lives in water", "oinks"
+    elif _is_inflected(verb):  # "lives in water", "oinks"
         words = [getLemma(verb, "VERB")[0] if plural else verb, *rest]
     elif lemmas == {"VERB": (verb,)}:  # "eat grass"
         words = [_agreeing(verb, plural), *rest]
@@ -98,8 +98,9 @@ def _predicate(phrase: str, plural: bool) -> str:
 
 
 def _is_inflected(word: str) -> bool:
+    """Whether it is a verb in the third person. A word that the dictionary lacks is judged by its ending."""
     if lemmas := getAllLemmas(word):
-        return word.endswith("s") and all(word not in found for found in lemmas.values())
+        return word.endswith("s") and word not in lemmas.get("VERB", (word,))
     return _is_plural(word)
 
 

@@ -16,6 +16,7 @@ from pandas import DataFrame
 INK, ACCENT, LOSS, MUTED = "#1f2933", "#2563a8", "#c2410c", "#9aa5b1"
 ARROWS_SHOWN = 24
 _SWARM_COLUMNS = 70
+_COLOURS = 10  # in matplotlib's cycle
 
 
 def loss_curve(history: DataFrame) -> Figure:
@@ -32,6 +33,10 @@ def loss_curve(history: DataFrame) -> Figure:
 
 def swarm(attributes: DataFrame) -> Figure:
     """A panel for each system. Dots of nearly the same score are stacked outward from the middle."""
+    common = attributes["category"].value_counts().index
+    if len(common) > _COLOURS:
+        kept = attributes["category"].isin(common[: _COLOURS - 1])
+        attributes = attributes.assign(category=attributes["category"].where(kept, "other categories"))
     systems, categories = attributes.groupby("system", sort=False), sorted(attributes["category"].unique())
     figure, panels = _panels(len(systems), 1.7, extra=0.5)
     for axes, (system, scores) in zip(panels, systems, strict=True):

@@ -5,6 +5,8 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 RESAMPLES = 5000
+# With fewer scores than this, not even their whole range holds the median with 95% confidence.
+FEWEST_SCORES = 6
 
 
 def accuracy_interval(correct: int, total: int) -> list[float]:
@@ -13,12 +15,14 @@ def accuracy_interval(correct: int, total: int) -> list[float]:
 
 
 def median_interval(values: ArrayLike, seed: int) -> list[float]:
-    """The percentile bootstrap."""
-    return _central(_resampled_medians(values, seed))
+    """The percentile bootstrap, for scores between 0 and 1."""
+    return _central(_resampled_medians(values, seed)) if np.size(values) >= FEWEST_SCORES else [0.0, 1.0]
 
 
 def median_difference_interval(first: ArrayLike, second: ArrayLike, seed: int) -> list[float]:
     """Paired: one seed draws the same places from both."""
+    if np.size(first) < FEWEST_SCORES:
+        return [-1.0, 1.0]
     return _central(_resampled_medians(first, seed) - _resampled_medians(second, seed))
 
 
