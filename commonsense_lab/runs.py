@@ -2,7 +2,6 @@
 
 import html
 import json
-import os
 import platform
 import shutil
 import tempfile
@@ -70,7 +69,7 @@ class RunFolder:
             raise InputError(
                 f"{path} already holds {taken[0].name}. Choose another --output_dir, or add --overwrite.{resume}"
             )
-        inputs = _named_paths(arguments)
+        inputs = _input_paths(arguments)
         for old in (*taken, *_files_of_run(path)):
             is_input = old.is_file() and bool({old.resolve(), old.resolve().parent} & inputs)
             if is_input or (old.is_dir() and old.name == MODEL_FOLDER and not _is_checkpoint(old)):
@@ -113,11 +112,8 @@ class RunFolder:
         report = render_page(title, summary, sections, record)
         self.clear()
         if self.writable:
-            for name, text in {
-                **files,
-                REPORT: report,
-                RESULTS: stored + "\n",
-            }.items():  # the last marks it as finished
+            # results.json comes last, and marks the run as finished.
+            for name, text in {**files, REPORT: report, RESULTS: stored + "\n"}.items():
                 write_text(self.writable / name, text)
         return Run(
             results=record,
@@ -142,14 +138,10 @@ def _files_of_run(folder: Path) -> list[Path]:
     return sorted((file for file in folder.iterdir() if file.name in names), key=lambda file: file.name != RESULTS)
 
 
-def _named_paths(arguments: JobArguments) -> set[Path]:
-    """Whatever the settings name that may be a file or a folder to read, the path in KIND=PATH included."""
-    values = [value for name, value in vars(arguments).items() if name != "output_dir"]
-    texts = [
-        text for value in values for text in (value if isinstance(value, list) else [value]) if isinstance(text, str)
-    ]
-    paths = (path for text in texts for path in (text, text.partition("=")[2]) if path)
-    return {Path(os.path.expanduser(path)).resolve() for path in paths}  # noqa: PTH111
+def _input_paths(arguments: JobArguments) -> set[Path]:
+    named = [getattr(arguments, name, None) for name in ("data", "predict_file", "vectors")]
+    named += [str(graph).partition("=")[2] for graph in getattr(arguments, "knowledge", ())]
+    return {Path(name).expanduser().resolve() for name in named if name and isinstance(name, str)}
 
 
 def _is_checkpoint(folder: Path) -> bool:

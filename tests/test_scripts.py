@@ -154,6 +154,12 @@ def test_overwrite_spares_the_runs_input_and_a_model_folder_that_is_not_ours(min
     assert (tmp_path / "sentences.csv").exists()
 
 
+def test_a_folder_may_be_named_after_its_recipe(script, tmp_path):
+    for _ in range(2):
+        script("probe --config demo --max_attributes 1 --output_dir demo --overwrite")
+    assert results(tmp_path / "demo")["attributes"] == 1
+
+
 def test_a_newer_run_folder_is_not_overwritten(encoder, tmp_path):
     (tmp_path / "results.json").write_text('{"format_version": 2, "files": []}')
     with pytest.raises(InputError, match="Upgrade"):
