@@ -197,6 +197,12 @@ def test_a_model_trained_in_bf16_is_scored_in_full_precision(encoder, tmp_path):
     assert run.tables["probabilities"]["probability"].tolist() == pytest.approx(reloaded, abs=1e-5)
 
 
+def test_the_pipeline_of_a_run_that_only_trained_is_in_full_precision_too(encoder, tmp_path):
+    run, items = train("shared", encoder(), max_steps=1, bf16=True, output_dir=tmp_path), sample_items("shared")
+    reloaded = commonsense_lab.load_pipeline(tmp_path / "model")
+    assert probabilities(run.pipeline, items) == pytest.approx(probabilities(reloaded, items), abs=1e-5)
+
+
 def test_loaded_objects_give_what_names_give_and_stay_unchanged(encoder, trained, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     model, tokenizer = AutoModel.from_pretrained(encoder()), AutoTokenizer.from_pretrained(encoder())

@@ -66,6 +66,8 @@ class GroupTrainer(Trainer):
     def train(self, *args: Any, **kwargs: Any) -> Any:
         """Check the result before it can replace an earlier run's model."""
         output = super().train(*args, **kwargs)
+        # Take autocast off, so that the scores from here on are those that anyone who loads the checkpoint gets.
+        self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)
         with torch.no_grad():
             batch = self._prepare_inputs(self.data_collator(self.train_dataset[:2]))
             if not candidate_logits(self.model.eval(), batch).isfinite().all():
@@ -98,8 +100,6 @@ class GroupTrainer(Trainer):
 
     def score(self, groups: Sequence[Group]) -> tuple[list[np.ndarray], dict[str, float]]:
         """Each group's probabilities, in the order given, and the metrics of those that have labels."""
-        # Without autocast, so that these are the figures that anyone who loads the checkpoint gets.
-        self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)
         order = LengthOrder(groups, self.shared).longest_first()
         output = self.predict([groups[number] for number in order], metric_key_prefix="scored")
         restored = np.exp(output.predictions[np.argsort(order)].astype(np.float64))
