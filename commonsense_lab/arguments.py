@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from math import inf
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 
@@ -16,6 +17,10 @@ Length = Annotated[int, Range(8)]
 Amount = Annotated[float, Range(0)]
 Positive = Annotated[float, Range(1e-9)]
 Share = Annotated[float, Range(0, 1)]
+
+
+def bundled_recipes(job: str) -> dict[str, Path]:
+    return {file.stem: file for file in sorted((Path(__file__).parent / "configs" / job).glob("*.yaml"))}
 
 
 def flag(default: Any, help: str) -> Any:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NoReturn, get_args, get_origin
 
 import commonsense_lab
 
-from .arguments import JobArguments, TrainerArguments
+from .arguments import JobArguments, TrainerArguments, bundled_recipes
 
 _NOT_GIVEN = object()
 
@@ -17,7 +17,7 @@ _NOT_GIVEN = object()
 def run_script(function: str, arguments: type[JobArguments], description: str | None) -> None:
     """Call the public `function` with the flags of the command line."""
     if {"-h", "--help"} & set(sys.argv[1:]):
-        print(_help(arguments, description or ""))
+        sys.stdout.write(_help(arguments, description or ""))  # in one piece, so that `| head` breaks no pipe
         return
     if problem := commonsense_lab._shadowing():
         _fail(problem)
@@ -77,6 +77,7 @@ def _help(arguments: type[JobArguments], description: str) -> str:
         shown = "" if default in (None, "") else f"  (default: {str(default).lower() if values else default})"
         lines.append(f"  --{setting.name} {values}".rstrip() + shown)
         lines += textwrap.wrap(setting.metadata["help"], 100, initial_indent=" " * 6, subsequent_indent=" " * 6)
+    lines += ["", f"Bundled recipes: {', '.join(bundled_recipes(arguments.job))}."]
     if issubclass(arguments, TrainerArguments):
-        lines += ["", "The other flags of transformers.TrainingArguments work too."]
-    return "\n".join(lines)
+        lines.append("The other flags of transformers.TrainingArguments work too.")
+    return "\n".join(lines) + "\n"

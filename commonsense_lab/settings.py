@@ -13,9 +13,8 @@ import yaml
 
 from data_utils.errors import InputError, suggestion
 
-from .arguments import JobArguments, Range
+from .arguments import JobArguments, Range, bundled_recipes
 
-RECIPES = Path(__file__).parent / "configs"
 # The Python API takes loaded objects for these, where the command line takes names.
 _MAY_BE_LOADED = ("data", "predict_file", "model_name_or_path", "knowledge")
 
@@ -40,7 +39,7 @@ def resolve(own: type[JobArguments], given: Mapping[str, Any], also: type | None
 
 
 def _read_recipe(job: str, config: str | os.PathLike[str]) -> dict[str, Any]:
-    bundled = {file.stem: file for file in sorted((RECIPES / job).glob("*.yaml"))}
+    bundled = bundled_recipes(job)
     name = os.fspath(config)
     file = Path(name).expanduser()
     if not file.is_file():

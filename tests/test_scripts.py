@@ -15,7 +15,7 @@ import run_mcscript
 import run_probe
 from commonsense_lab import InputError
 from commonsense_lab.arguments import ComveArguments, McscriptArguments, ProbeArguments
-from commonsense_lab.settings import RECIPES, resolve
+from commonsense_lab.settings import resolve
 from data_utils.sources import SAMPLES
 
 SCRIPTS = {"probe": run_probe, "comve": run_comve, "mcscript": run_mcscript}
@@ -58,7 +58,7 @@ def test_flags_override_a_recipe_which_overrides_the_defaults(script, tmp_path, 
     assert "95% interval" in printed and "runs/comve/report.html" in printed
 
 
-@pytest.mark.parametrize("recipe", sorted(RECIPES.glob("*/*.yaml")), ids=lambda file: f"{file.parent.name}/{file.stem}")
+@pytest.mark.parametrize("recipe", sorted(ROOT.glob("commonsense_lab/configs/*/*.yaml")), ids=lambda file: file.stem)
 def test_every_bundled_recipe_is_valid(recipe):
     [arguments] = [a for a in (ProbeArguments, ComveArguments, McscriptArguments) if a.job == recipe.parent.name]
     also = None if arguments is ProbeArguments else TrainingArguments

@@ -39,8 +39,9 @@ def plan_systems(
     """The first is the one that the results lead with. An encoder is joined by its first layer and pooling."""
     if arguments.join_vectors and not (vectors and encoders):
         raise InputError("--join_vectors needs both --vectors and --model_name_or_path.")
-    alone = [lookups for lookups in ((vectors,) if vectors else (), tuple(graphs)) if lookups]
-    joins = alone[bool(vectors) and not arguments.join_vectors :]
+    of_vectors, of_graphs = [(vectors,)] if vectors else [], [tuple(graphs)] if graphs else []
+    alone = [*of_vectors, *of_graphs]
+    joins = alone if arguments.join_vectors else of_graphs
     systems, further = [], []
     for name, encoder in encoders.items():
         views = _views(arguments, name, encoder_config(encoder.config).num_hidden_layers)
