@@ -36,11 +36,12 @@ def load_comve(data: Data = "comve", subtask: str = "a") -> DatasetDict:
     files = open_source(data, sample="comve")
     if len(files) > 1:
         files = [file for file in files if file.suffix in TABLE_SUFFIXES and _subtask_of(file) in (subtask, None)]
-    items = [file for file in files if len(files) == 1 or not _holds_answers(file, subtask)]
-    answers = [file for file in (*files, *files_beside(data)) if file not in items and _holds_answers(file, subtask)]
+    # A file that is named alone holds the items, whatever its name, and its answers may lie beside it.
+    answers = [file for file in (files if len(files) > 1 else files_beside(data)) if _holds_answers(file, subtask)]
+    items = [file for file in files if file not in answers]
     if not items:
         raise InputError(f"{describe(data)} holds no table for subtask {subtask.upper()}.")
-    splits, unused = DatasetDict(), [file for file in files if file not in items]
+    splits, unused = DatasetDict(), [file for file in files if file in answers]
     for split, split_files in by_split(items, official=lambda file: _subtask_of(file) == subtask).items():
         rows: dict[str, dict[str, Any]] = {}
         read = list(split_files)

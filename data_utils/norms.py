@@ -131,7 +131,8 @@ def _holds(row: Row) -> bool:
 
 def _truth(row: Row, column: str, spellings: dict[str, bool]) -> bool:
     text = row.text(column)
-    if (spelling := text.lower() if whole_number(text) is None else str(whole_number(text))) not in spellings:
+    number = whole_number(text)
+    if (spelling := text.lower() if number is None else str(number)) not in spellings:
         raise row.error(f"{column!r} is {text!r}. Write one of: {', '.join(spellings)}.")
     return spellings[spelling]
 
@@ -148,11 +149,12 @@ def _read_forbes(matrix: Table, properties_file: DataFile) -> Iterator[Norm]:
     columns = [key for key in map(column_key, matrix.header) if key not in ("", "objectuid")]
     if missing := [key for key in columns if key not in described]:
         raise InputError(f"{properties_file.label} has no row for the property {missing[0]!r}.")
+    wording = {key: [described[key].text(name) for name in ("uid", "categorization", "sentence")] for key in columns}
     for row in matrix.rows:
         name = row.text("objectuid")
-        for key in columns:
-            uid, category, phrase = (described[key].text(column) for column in ("uid", "categorization", "sentence"))
-            yield Norm(name, uid, category, _truth(row, key, _FORBES_TRUTH), _noun(name), phrase)
+        noun = _noun(name)
+        for key, (uid, category, phrase) in wording.items():
+            yield Norm(name, uid, category, _truth(row, key, _FORBES_TRUTH), noun, phrase)
 
 
 def _without_repeats(norms: Iterable[Norm], source: str) -> tuple[list[Norm], list[str]]:

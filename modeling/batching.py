@@ -56,13 +56,14 @@ class Collator:
         return batch
 
     def _own_rows(self, candidates: Sequence[Candidate]) -> tuple[list[_Row], list[tuple[int, ...]]]:
-        rows, spans = [], []
+        rows: list[_Row] = []
+        spans: list[tuple[int, ...]] = []
         for number, candidate in enumerate(candidates):
             start, passage = candidate.text_start, candidate.passage
             tokens = [*candidate.tokens[:start], *passage, *candidate.tokens[start:]]
             rows.append(_Row(tokens, [0] * len(passage) + candidate.token_types))
             spans.append((number, 0, len(passage) + candidate.answer.start, len(passage) + candidate.answer.stop))
-        return rows, list(spans)
+        return rows, spans
 
     def _packed_rows(self, candidates: Sequence[Candidate]) -> tuple[list[_Row], list[tuple[int, ...]]]:
         rows: list[_Row] = []

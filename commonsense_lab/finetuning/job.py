@@ -26,7 +26,7 @@ from ..runs import CHECKPOINTS, MODEL_FOLDER, Run, RunFolder
 from ..settings import resolve
 from .benchmark import Benchmark
 from .models import Design, build_model, has_design
-from .outcome import FILE_PREFIXES, Outcome
+from .outcome import TABLE_NAMES, Outcome
 from .plan import load_stages, settle_arguments
 from .trainer import GroupTrainer
 from .training_arguments import training_arguments
@@ -100,9 +100,7 @@ def finetune(benchmark: Benchmark, given: Mapping[str, Any], tokenizer: PreTrain
 
 
 def _outputs(stages: Mapping[str, Dataset], resumed: str | None) -> list[str]:
-    names = [
-        f"{FILE_PREFIXES[s]}{name}.csv" for s in stages if s != "train" for name in ("predictions", "probabilities")
-    ]
+    names = [f"{name}.csv" for stage in stages for name in TABLE_NAMES.get(stage, ())]
     if "train" in stages:
         names += [MODEL_FOLDER] if resumed else [MODEL_FOLDER, CHECKPOINTS]
     return names

@@ -17,7 +17,8 @@ from ..reporting.statistics import with_interval
 from .benchmark import Benchmark
 
 _STAGE_NAMES = {"eval": "dev", "test": "test"}
-FILE_PREFIXES = {"eval": "eval_", "test": ""}
+# Each scored stage's two tables, which are stored as <name>.csv.
+TABLE_NAMES = {"eval": ("eval_predictions", "eval_probabilities"), "test": ("predictions", "probabilities")}
 
 
 @dataclass
@@ -25,7 +26,7 @@ class Outcome:
     benchmark: Benchmark
     stages: Mapping[str, Dataset]
     groups: Mapping[str, Sequence[Group]]
-    tables: dict[str, DataFrame] = field(default_factory=dict)  # each is stored as <name>.csv
+    tables: dict[str, DataFrame] = field(default_factory=dict)
     _figures: dict[str, Any] = field(default_factory=dict)
     _history: DataFrame = field(default_factory=DataFrame)
 
@@ -40,9 +41,9 @@ class Outcome:
             ids = [item[column] for column in id_columns]
             chosen.append([*ids, name(item, int(row.argmax()))])
             every += [[*ids, name(item, position), probability] for position, probability in enumerate(row)]
-        prefix = FILE_PREFIXES[stage]
-        self.tables[f"{prefix}predictions"] = DataFrame(chosen, columns=[*id_columns, "prediction"])
-        self.tables[f"{prefix}probabilities"] = DataFrame(every, columns=[*id_columns, "candidate", "probability"])
+        chosen_name, every_name = TABLE_NAMES[stage]
+        self.tables[chosen_name] = DataFrame(chosen, columns=[*id_columns, "prediction"])
+        self.tables[every_name] = DataFrame(every, columns=[*id_columns, "candidate", "probability"])
         if "accuracy" in metrics:
             labelled = [group for group in self.groups[stage] if group.label != NO_LABEL]
             self._figures[f"{stage}_accuracy"] = metrics["accuracy"]
