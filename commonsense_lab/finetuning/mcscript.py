@@ -34,7 +34,7 @@ def run_mcscript(
     """Train, score or predict on multiple-choice questions. `settings` are the flags of `run_mcscript.py`.
 
     `knowledge` may also be a mapping from a graph's kind to its path or `Dataset`. A loaded `model` is copied, never
-    changed. Nothing is stored without an `output_dir`.
+    changed. Without an `output_dir`, only the cache is written.
     """
     return finetune(MCSCRIPT, named_settings(data, model, config, settings), tokenizer)
 
