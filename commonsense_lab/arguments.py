@@ -94,6 +94,9 @@ class TrainerArguments(JobArguments):
     max_predict_samples: Count | None = flag(None, "Predict only the first N items.")
     max_seq_length: Length = 0
     attention_dropout: Share | None = flag(None, "Replaces the encoder's own. On a CPU, 0 trains faster.")
+    frozen_layers: Annotated[int, Range(0)] = flag(
+        0, "Leave the embeddings and this many of the lowest layers untrained. Each then costs a third as much."
+    )
     learning_rate: Amount = flag(3e-5, "AdamW's peak rate.")
     num_train_epochs: Positive = flag(3.0, "Passes over the training split.")
     per_device_train_batch_size: Count = flag(32, "Items (pairs, or questions) in a batch.")

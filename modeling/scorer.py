@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import nn
 from transformers import AutoModel, PreTrainedModel, initialization
-from transformers.modeling_outputs import SequenceClassifierOutput
+from transformers.modeling_outputs import BaseModelOutput, SequenceClassifierOutput
 from transformers.utils import cached_file
 from transformers.utils.hub import resolve_revision
 
@@ -15,6 +15,7 @@ from .configuration import CommonsenseConfig
 from .families import hidden_dropout
 from .graph_index import GraphIndex
 from .knowledge import KnowledgeBranch
+from .lean import can_run_lean, lean_forward
 from .pipeline import save_pipeline_code
 from .task import Task
 
@@ -70,18 +71,33 @@ class CommonsenseModel(PreTrainedModel):
     ) -> SequenceClassifierOutput:
         if (spans is None and self.config.summary == "answer") or (self.knowledge is not None and relation_ids is None):
             raise ValueError("This model takes more than a tokenizer's output. Call it through its pipeline.")
-        if block_ids is not None:
-            attention_mask = block_mask(block_ids, self.dtype)
-        inputs = {"attention_mask": attention_mask, "token_type_ids": token_type_ids, "position_ids": position_ids}
-        encoded = self.encoder(
-            input_ids=input_ids,
-            output_hidden_states=self.config.summary == "hidden_states",
-            **{name: value for name, value in inputs.items() if value is not None},
-        )
-        parts = self._summary(encoded, spans)
+        given = {"input_ids": input_ids, "token_type_ids": token_type_ids, "position_ids": position_ids}
+        inputs = {name: value for name, value in given.items() if value is not None}
+        parts = self._summary(self._encode(inputs, attention_mask, block_ids, spans), spans)
         if self.knowledge is not None:
             parts.append(self.knowledge(relation_ids, word_counts))
         return SequenceClassifierOutput(logits=self.classifier(self.dropout(torch.cat(parts, dim=1))))
+
+    def _encode(
+        self,
+        inputs: dict[str, torch.Tensor],
+        attention_mask: torch.Tensor | None,
+        block_ids: torch.Tensor | None,
+        spans: torch.Tensor | None,
+    ) -> BaseModelOutput:
+        all_layers = self.config.summary == "hidden_states"
+        if spans is not None and attention_mask is not None and not all_layers and can_run_lean(self.encoder):
+            blocks = attention_mask - 1 if block_ids is None else block_ids
+            return BaseModelOutput(lean_forward(self.encoder, inputs, blocks, self._scored_tokens(blocks, spans)))
+        if block_ids is not None:
+            attention_mask = block_mask(block_ids, self.dtype)
+        return self.encoder(**inputs, attention_mask=attention_mask, output_hidden_states=all_layers)
+
+    def _scored_tokens(self, block_ids: torch.Tensor, spans: torch.Tensor) -> torch.Tensor:
+        scored = torch.zeros_like(block_ids, dtype=torch.bool)
+        for row, first, start, end in spans.tolist():
+            scored[row, slice(start, end) if self.pooler is None else first] = True
+        return scored
 
     def _summary(self, encoded: Any, spans: torch.Tensor | None) -> list[torch.Tensor]:
         if self.pooler is None:

@@ -11,7 +11,9 @@ from commonsense_lab.graphs import compile_graph, open_graphs
 from modeling import batching
 from modeling.encoding import InputEncoder
 from modeling.families import SHARED_LAYOUT_FAMILIES
+from modeling.groups import candidate_logits
 from modeling.knowledge import KnowledgeBranch
+from modeling.lean import can_run_lean
 from modeling.scorer import CommonsenseModel
 from modeling.task import ModelInputError, Task
 
@@ -80,6 +82,21 @@ def test_no_score_depends_on_padding_or_on_what_else_is_packed(layout, summary, 
     backwards = [{**item, "answers": item["answers"][::-1]} for item in items[::-1]]
     assert probabilities(pipeline, backwards, batch_size=7)[::-1] == pytest.approx(alone, abs=1e-5)
     assert pipeline.model.encoder.config._attn_implementation == attention
+
+
+@pytest.mark.parametrize("family", ["bert", "electra", "roberta", "xlm-roberta"])
+@pytest.mark.parametrize("layout", ["shared", "joint"])
+@pytest.mark.parametrize("summary", ["answer", "pooled"])
+def test_the_lean_pass_gives_the_encoders_own_outputs_and_gradients(family, layout, summary, encoder):
+    pipeline = fresh_pipeline(encoder(family), input_format=layout, summary=summary)
+    batch = pipeline.preprocess([*QUESTIONS[:7], SHORT, {**SHORT, "passage": ""}])["batch"]
+    model, results = pipeline.model.train().double(), []
+    for attention in ("sdpa", "eager"):
+        model.encoder.set_attn_implementation(attention)
+        assert can_run_lean(model.encoder) == (attention == "sdpa")
+        logits = candidate_logits(model, batch)
+        results.append([logits, *torch.autograd.grad(logits.sin().sum(), list(model.parameters()))])
+    torch.testing.assert_close(*results, atol=1e-5, rtol=1e-5)
 
 
 def test_a_passage_is_packed_once_until_its_row_is_full(encoder, monkeypatch):

@@ -25,7 +25,7 @@ from ..publishing.card import model_card
 from ..runs import CHECKPOINTS, MODEL_FOLDER, Run, RunFolder
 from ..settings import resolve
 from .benchmark import Benchmark
-from .models import Design, build_model, has_design
+from .models import Design, build_model, freeze_lowest_layers, has_design
 from .outcome import TABLE_NAMES, Outcome
 from .plan import load_stages, settle_arguments
 from .trainer import GroupTrainer
@@ -58,6 +58,8 @@ def finetune(benchmark: Benchmark, given: Mapping[str, Any], tokenizer: PreTrain
         set_seed(arguments.seed)
         keep_head = _keeps_head(design, start, trains)
         model = build_model(design, start, keep_head=keep_head, attention_dropout=arguments.attention_dropout)
+        if trains and arguments.frozen_layers:
+            freeze_lowest_layers(model, arguments.frozen_layers)
         trainer = GroupTrainer(model, start.tokenizer, training, groups.get("train"), groups.get("eval"))
         pipeline = CommonsensePipeline(model=model, tokenizer=start.tokenizer, task="commonsense", device=model.device)
         del start  # a second copy of the weights

@@ -71,6 +71,22 @@ def build_model(
     return model
 
 
+def freeze_lowest_layers(model: PreTrainedModel, count: int) -> None:
+    """With all that lies beneath them, so that the backward pass ends above them."""
+    encoder, depth = model.base_model, encoder_config(model.config).num_hidden_layers
+    stacks = (module for module in encoder.modules() if isinstance(module, torch.nn.ModuleList))
+    layers = next((stack for stack in stacks if len(stack) == depth), None)
+    if layers is None or count > depth:
+        raise InputError(
+            f"--frozen_layers is {count}, but the encoder has {depth if layers else 'no'} separate layers."
+        )
+    last_frozen = [*layers[count - 1].parameters()][-1]
+    for parameter in encoder.parameters():  # in the order of the forward pass
+        parameter.requires_grad_(False)
+        if parameter is last_frozen:
+            break
+
+
 def _copy_encoder(start: Pretrained, model: PreTrainedModel) -> None:
     outcome = model.base_model.load_state_dict(start.encoder.state_dict(), strict=False)
     if missing := [key for key in outcome.missing_keys if not key.startswith("pooler.")]:
