@@ -30,7 +30,7 @@ def flag(default: Any, help: str) -> Any:
 
 
 DEFAULT_PROBED_MODEL = "google-bert/bert-base-uncased"
-_KNOWLEDGE = "Each is KIND=PATH, where KIND is conceptnet or triples."
+_KNOWLEDGE = "Each is KIND=PATH, where KIND is conceptnet, webchild, atomic or triples."
 _DATA = "A file, a folder, an archive, a Hub data set, `sample`, or a known name: "
 _MODEL = "An encoder's Hub id or folder, or the model/ of a finished run."
 

@@ -5,13 +5,15 @@ import logging
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from typing import TypeAlias
 
 import numpy as np
 from tqdm.auto import tqdm
 
-from data_utils.edges import READERS, Edge, graph_files
+from data_utils.edges import READERS, graph_files
+from data_utils.edges.triples import Edge
 from data_utils.errors import InputError, suggestion
 from data_utils.sources import Data, describe
 from data_utils.storage import atomic, cache_folder
@@ -33,9 +35,14 @@ def open_graphs(knowledge: Knowledge) -> list[GraphIndex]:
     sources: dict[str, list[Data]] = defaultdict(list)
     for kind, data in knowledge.items() if isinstance(knowledge, Mapping) else map(_kind_and_path, knowledge):
         if kind not in READERS:
-            raise InputError(f"A graph's kind is {' or '.join(READERS)}, not {kind!r}.{suggestion(kind, READERS)}")
+            raise InputError(f"A graph's kind is one of {', '.join(READERS)}, not {kind!r}.{suggestion(kind, READERS)}")
         sources[kind].append(data)
     return [_cached_index(kind, sources[kind]) for kind in sorted(sources)]
+
+
+def with_shuffled_relations(graph: GraphIndex, seed: int) -> GraphIndex:
+    """A control: the same words match, and each relation is as common, but no edge's relation means anything."""
+    return replace(graph, edge_relations=np.random.default_rng(seed).permutation(graph.edge_relations))
 
 
 def _kind_and_path(text: str) -> tuple[str, str]:

@@ -89,6 +89,10 @@ CATALOG = {
         "conceptnet",
         _single("https://s3.amazonaws.com/conceptnet/downloads/2019/edges/conceptnet-assertions-5.7.0.csv.gz"),
     ),
+    "atomic": KnownData("atomic", _single("https://maartensap.com/atomic/data/atomic_data.tgz")),
+    "webchild": KnownData(
+        "webchild", _single("http://people.mpi-inf.mpg.de/~ntandon/resources/relations/partOf/webchild_partof.zip")
+    ),
     "glove6b": KnownData("vectors", _single(f"{_GLOVE}/glove.6B.zip"), pattern="glove.6b.300d*"),
     "glove840b": KnownData("vectors", _single(f"{_GLOVE}/glove.840B.300d.zip"), pattern="glove.840b.300d*"),
     "fasttext": KnownData(

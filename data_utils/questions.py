@@ -1,9 +1,9 @@
-"""Multiple-choice questions on passages: MCScript 1.0 and 2.0, RACE, and a user's own tables."""
+"""Multiple-choice questions on passages: MCScript 1.0 and 2.0, and tables in any layout that is known."""
 
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from xml.etree.ElementTree import Element, ParseError
 
 from datasets import DatasetDict, Features, List, Value
@@ -12,9 +12,9 @@ from defusedxml import DefusedXmlException, ElementTree
 from .errors import InputError
 from .files import DataFile
 from .formats import TABLE_SUFFIXES, open_text
+from .question_layouts import question_rows, without_duplicates_of_swag
 from .rows import NO_LABEL, Row, is_letter, whole_number
 from .sources import Data, by_split, describe, open_source, to_dataset
-from .tables import Layout, read_table
 
 logger = logging.getLogger(__name__)
 
@@ -29,21 +29,6 @@ FEATURES = Features(
     scenario=Value("string"),
     type=Value("string"),
 )
-
-_ALIASES = {
-    "article": "passage",
-    "context": "passage",
-    "story": "passage",
-    "text": "passage",
-    "exampleid": "passageid",
-    "instanceid": "passageid",
-    "id": "questionid",
-    "options": "answers",
-    "choices": "answers",
-    "labels": "label",
-}
-_ONE_QUESTION_A_ROW = Layout(("question",), _ALIASES)
-_RACE_ARTICLE = Layout(("article", "questions", "options"))
 
 
 @dataclass(frozen=True)
@@ -64,22 +49,23 @@ def load_questions(data: Data = "mcscript2") -> DatasetDict:
     files = open_source(data, sample="mcscript")
     if len(files) > 1:
         files = [file for file in files if file.suffix in {".xml", *TABLE_SUFFIXES}]
+        files = without_duplicates_of_swag(files)
     if not files:
         raise InputError(f"{describe(data)} holds no XML file and no table of questions.")
     splits = DatasetDict()
     for split, split_files in by_split(files, official=lambda file: file.suffix == ".xml").items():
-        questions = list(_read_split(split_files))
+        questions = list(read_questions(split_files))
         if bare := sum(not question.passage for question in questions):
             logger.warning("%d of %d questions have no passage in %s.", bare, len(questions), split_files[0].label)
         splits[split] = to_dataset([vars(question) for question in questions], FEATURES, split_files)
     return splits
 
 
-def _read_split(files: Iterable[DataFile]) -> Iterator[Question]:
+def read_questions(files: Iterable[DataFile]) -> Iterator[Question]:
     seen = set()
     numbering = _Numbering()
     for file in files:
-        for question in _read_xml(file) if _is_xml(file) else _read_rows(file, numbering):
+        for question in _read_xml(file) if is_xml(file) else _read_rows(file, numbering):
             key = (question.passage_id, question.question_id)
             if key in seen:
                 raise InputError(
@@ -112,26 +98,24 @@ class _Numbering:
 
 
 def _read_rows(file: DataFile, numbering: _Numbering) -> Iterator[Question]:
-    table = read_table(file, _ONE_QUESTION_A_ROW, _RACE_ARTICLE)
-    for table_row in table.rows:
-        for row in _race_rows(table_row) if table.layout is _RACE_ARTICLE else [table_row]:
-            passage = row.text("passage", "")
-            passage_id = row.text("passageid", "") or numbering.passage(passage)
-            answers = row.candidates("answers", "answer", "option", "choice")
-            answer_ids = row.candidates("answerids") if "answerids" in row.cells else _positions(answers)
-            if len(answer_ids) != len(answers):
-                raise row.error(f"it has {len(answers)} answers, but {len(answer_ids)} answer ids.")
-            yield Question(
-                passage_id=passage_id,
-                question_id=row.text("questionid", numbering.question(passage_id)),
-                passage=passage,
-                question=row.text("question"),
-                answers=answers,
-                answer_ids=answer_ids,
-                label=row.label(len(answers)) if "label" in row.cells else _named_answer(row, answers),
-                scenario=row.text("scenario", ""),
-                type=row.text("type", ""),
-            )
+    for row in question_rows(file):
+        passage = row.text("passage", "")
+        passage_id = row.text("passageid", "") or numbering.passage(passage)
+        answers = row.candidates("answers", "answer", "option", "choice", "ending")
+        answer_ids = row.candidates("answerids") if "answerids" in row.cells else _positions(answers)
+        if len(answer_ids) != len(answers):
+            raise row.error(f"it has {len(answers)} answers, but {len(answer_ids)} answer ids.")
+        yield Question(
+            passage_id=passage_id,
+            question_id=row.text("questionid", numbering.question(passage_id)),
+            passage=passage,
+            question=row.text("question"),
+            answers=answers,
+            answer_ids=answer_ids,
+            label=row.label(len(answers)) if "label" in row.cells else _named_answer(row, answers),
+            scenario=row.text("scenario", ""),
+            type=row.text("type", ""),
+        )
 
 
 def _named_answer(row: Row, answers: list[str]) -> int:
@@ -144,21 +128,7 @@ def _named_answer(row: Row, answers: list[str]) -> int:
     return answers.index(text)
 
 
-def _race_rows(article: Row) -> Iterator[Row]:
-    """RACE ships a passage with parallel lists of questions, options and answers."""
-    questions, options, labels = (article.cells.get(name) for name in ("questions", "options", "answers"))
-    if isinstance(questions, list) and not labels:
-        labels = [""] * len(questions)
-    if not (isinstance(questions, list) and isinstance(options, list) and isinstance(labels, list)):
-        raise article.error("questions, options and answers must be lists.")
-    if not len(questions) == len(options) == len(labels):
-        raise article.error(f"{len(questions)} questions, {len(options)} lists of options and {len(labels)} answers.")
-    passage = {"passage": article.cells["article"], "passageid": article.cells.get("id")}
-    for question, answers, label in zip(questions, options, labels, strict=True):
-        yield replace(article, cells={**passage, "question": question, "answers": answers, "label": label})
-
-
-def _is_xml(file: DataFile) -> bool:
+def is_xml(file: DataFile) -> bool:
     if file.suffix in TABLE_SUFFIXES:
         return False
     with open_text(file) as text:

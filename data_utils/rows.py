@@ -40,12 +40,26 @@ class Row:
             raise self.error(f"{column!r} is empty. Fill it in, or remove the row.")
         return default
 
+    def nested(self, column: str) -> Any:
+        """A list or a mapping, which JSON or Python may have written into the cell as text. Otherwise the cell."""
+        cell = self._cell(column)
+        if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
+            try:
+                return json.loads(cell)
+            except (ValueError, RecursionError):
+                with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                    return ast.literal_eval(cell.strip())
+        return cell
+
+    def listed(self, column: str) -> list[Any]:
+        if not isinstance(cells := self.nested(column), list) and as_text(cells):
+            raise self.error(f'{column!r} must be a list, as ["a", "b"], but is {self.cells[column]!r:.200}.')
+        return cells if isinstance(cells, list) else []
+
     def candidates(self, column: str, *prefixes: str) -> list[str]:
         """Two or more texts: a list in `column`, or columns such as `sent0, sent1` or `optiona, optionb`."""
         if column in self.cells:
-            cells = _as_list(self._cell(column))
-            if cells is None:
-                raise self.error(f'{column!r} must be a list, as ["a", "b"], but is {self.cells[column]!r}.')
+            cells = self.listed(column)
         else:
             cells = [self._cell(name) for name in _numbered(tuple(self.cells), prefixes)]
         texts = [as_text(cell) for cell in cells]
@@ -92,17 +106,6 @@ def whole_number(text: str) -> int | None:
         if (number := float(text.replace(",", "."))).is_integer():
             return int(number)
     return None
-
-
-def _as_list(cell: Any) -> list[Any] | None:
-    """A list, or one written into a cell by JSON or by Python."""
-    if isinstance(cell, str):
-        try:
-            cell = json.loads(cell)
-        except (ValueError, RecursionError):
-            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-                cell = ast.literal_eval(cell.strip())
-    return cell if isinstance(cell, list) else None
 
 
 @lru_cache

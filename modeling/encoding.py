@@ -5,13 +5,14 @@ Every task is a group of candidates, of any size, of which one is to be chosen.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from transformers import PreTrainedTokenizerBase
 
 from .graph_index import GraphIndex
+from .matching import match
 from .task import ModelInputError, Task
 
 Example = Mapping[str, Any]
@@ -36,6 +37,7 @@ class Candidate:
     answer: range  # the tokens of the block's last text
     passage: tuple[int, ...] = ()  # without special tokens
     cut: bool = False
+    prompt: tuple[str, ...] = ()  # what graphs are matched in: the passage as far as it is read, question, answer
     word_count: int = 0
     matches: tuple[np.ndarray, ...] = ()  # for each graph, rows of (word, relation)
 
@@ -124,7 +126,8 @@ class InputEncoder:
         for example in examples:
             if "passage" not in example and example.keys() - {"question", "answers", "label", "id"}:
                 raise self._unexpected(example)  # it may hold the passage under another name
-        passages = [self._text(example, "passage", "") for example in examples]
+        reads_passages = self.task.input_format != "no_passage"
+        passages = [self._text(example, "passage", "") if reads_passages else "" for example in examples]
         questions = [self._text(example, "question") for example in examples]
         distinct = list(dict.fromkeys(passages))
         encodings = dict(zip(distinct, self._tokenise(distinct, add_special_tokens=False), strict=True))
@@ -137,24 +140,15 @@ class InputEncoder:
                 for passage, question, answers in zip(passages, questions, choices, strict=True)
             ]
         )
-        mentions = [lru_cache(maxsize=64)(graph.mentions) for graph in self.graphs]
+        candidates = []
         for passage, question, answers, group in zip(passages, questions, choices, blocks, strict=True):
-            candidates = []
             for answer, block in zip(answers, group, strict=True):
                 kept = passage_tokens[passage][: self._passage_budget(len(block.tokens))]
                 cut = len(kept) < len(passage_tokens[passage])
-                kept_text = passage[: encodings[passage].offsets[len(kept)][0]] if cut else passage
-                prompts = [[find(text) for text in (kept_text, question, answer)] for find in mentions]
-                candidates.append(
-                    replace(
-                        block,
-                        passage=kept,
-                        cut=cut,
-                        word_count=sum(part.word_count for part in prompts[0]) if prompts else 0,
-                        matches=tuple(graph.match(prompt) for graph, prompt in zip(self.graphs, prompts, strict=True)),
-                    )
-                )
-            yield candidates
+                read = passage[: encodings[passage].offsets[len(kept)][0]] if cut else passage
+                candidates.append(replace(block, passage=kept, cut=cut, prompt=(read, question, answer)))
+        matched = iter(with_matches(candidates, self.graphs))
+        return (list(islice(matched, len(answers))) for answers in choices)
 
     def _passage_budget(self, block_length: int) -> int:
         """It depends on the candidate alone, so that nothing else in a batch can change its score."""
@@ -162,3 +156,13 @@ class InputEncoder:
             return self.task.max_length - block_length
         room = max(block_length, min(BLOCK_ROOM, self.task.max_length // 2))
         return max(self.task.max_length - room - 2, 0)  # the passage has its own [CLS] and [SEP]
+
+
+def with_matches(candidates: Sequence[Candidate], graphs: Sequence[GraphIndex]) -> Sequence[Candidate]:
+    if not graphs:
+        return candidates
+    found = [match(graph, [candidate.prompt for candidate in candidates]) for graph in graphs]
+    return [
+        replace(candidate, word_count=own[0].word_count, matches=tuple(each.pairs for each in own))
+        for candidate, *own in zip(candidates, *found, strict=True)
+    ]

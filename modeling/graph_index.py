@@ -1,4 +1,4 @@
-"""A knowledge graph as a memory-mapped index, and the matching of Da and Kasai's section 3.4.1.
+"""A knowledge graph as a memory-mapped index, in which phrases and their edges are looked up.
 
 The index is one safetensors file of sorted arrays. Words and phrases stand in it as 64-bit keys, so opening it builds
 no dictionary, and the stop words and word forms are inside it, so matching needs no stemmer.
@@ -11,6 +11,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, pairwise
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -48,6 +49,7 @@ class Mentions:
 
     word_count: int
     words: np.ndarray  # where each mention starts
+    ends: np.ndarray
     nodes: np.ndarray
 
 
@@ -91,52 +93,62 @@ class GraphIndex:
             digest.update(value.tobytes() if isinstance(value, np.ndarray) else json.dumps(value).encode())
         return digest.hexdigest()
 
-    def mentions(self, text: str) -> Mentions:
-        """A phrase counts at its first word. It may span stop words, but not the end of a clause."""
-        clauses = [split_words(clause) for clause in _CLAUSE_END.split(text)]
-        clause_of = np.repeat(np.arange(len(clauses)), [len(words) for words in clauses])
-        found, places = _look_up(self.form_keys, np.array([word_key(w) for c in clauses for w in c], dtype=np.int64))
+    def mentions(self, texts: Sequence[str]) -> list[Mentions]:
+        """For each text. A phrase may span stop words, but not the end of a clause."""
+        clauses = [[split_words(clause) for clause in _CLAUSE_END.split(text)] for text in texts]
+        every_clause = list(chain.from_iterable(clauses))
+        clause_of = np.repeat(np.arange(len(every_clause)), [len(words) for words in every_clause])
+        word_keys = np.fromiter(map(word_key, chain.from_iterable(every_clause)), dtype=np.int64)
+        found, places = _look_up(self.form_keys, word_keys)
         lemmas = np.where(found, self.form_lemmas[places], UNKNOWN_WORD)
         content = np.flatnonzero(lemmas != STOP_WORD)
 
-        words, nodes = [], []
+        parts = []
         starts = np.arange(len(content))
         keys = np.zeros(len(content), dtype=np.int64)
         for length in range(self.longest_phrase):
             last = content[np.minimum(starts + length, len(content) - 1)]
             grows = (starts + length < len(content)) & (lemmas[last] >= 0)
             grows &= clause_of[last] == clause_of[content[starts]]
-            starts, keys = starts[grows], extend_keys(keys[grows], lemmas[last[grows]])
+            starts, last = starts[grows], last[grows]
+            keys = extend_keys(keys[grows], lemmas[last])
             found, places = _look_up(self.node_keys, keys)
-            words.append(content[starts[found]])
-            nodes.append(places[found])
+            parts.append(np.stack([content[starts[found]], last[found] + 1, places[found]]))
             if not len(starts):
                 break
-        return Mentions(len(lemmas), np.concatenate(words), np.concatenate(nodes))
+        table = np.concatenate(parts, axis=1)
+        words, ends, nodes = table[:, table[0].argsort(kind="stable")]
+        offsets = np.cumsum([0, *(sum(map(len, text)) for text in clauses)]).tolist()
+        spans = (slice(*span) for span in pairwise(np.searchsorted(words, offsets).tolist()))
+        return [
+            Mentions(end - start, words[span] - start, ends[span] - start, nodes[span])
+            for span, (start, end) in zip(spans, pairwise(offsets), strict=True)
+        ]
 
     def edges_from(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Every edge that starts at one of `nodes`: that node's place among them, and the edge's number."""
-        first_edges = self.edge_starts[nodes]
-        counts = self.edge_starts[nodes + 1] - first_edges
-        heads = np.repeat(np.arange(len(nodes)), counts)
-        return heads, np.arange(len(heads)) + (first_edges - (counts.cumsum() - counts))[heads]
+        return joined_ranges(self.edge_starts[nodes], self.edge_starts[nodes + 1])
 
-    def match(self, prompt: Sequence[Mentions]) -> np.ndarray:
-        """(matches, 2): each word of the prompt at which a matched edge starts, with that edge's relation.
-
-        An edge matches when both its ends occur in the prompt, whose parts are given in order.
-        """
-        offsets = np.cumsum([0, *(part.word_count for part in prompt)])
-        words = np.concatenate([part.words + offset for part, offset in zip(prompt, offsets, strict=False)])
-        nodes = np.concatenate([part.nodes for part in prompt])
+    def edges_among(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Heads (in order) and tails as places in the sorted `nodes`, and relations."""
         heads, edges = self.edges_from(nodes)
-        present = np.zeros(len(self.node_keys), dtype=bool)
-        present[nodes] = True
-        matched = present[self.edge_tails[edges]]
-        pairs = np.unique(words[heads[matched]] * len(self.relations) + self.edge_relations[edges[matched]])
-        return np.stack(np.divmod(pairs, len(self.relations)), axis=1).astype(np.int32)
+        among = np.zeros(len(self.node_keys), dtype=bool)
+        among[nodes] = True
+        kept = np.flatnonzero(among.take(self.edge_tails.take(edges)))
+        edges = edges[kept]
+        return heads[kept], np.searchsorted(nodes, self.edge_tails[edges]), self.edge_relations[edges]
+
+
+def joined_ranges(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Many ranges, end to end: for each number, the place of its range, and the number."""
+    counts = ends - starts
+    return np.repeat(np.arange(len(starts)), counts), np.arange(counts.sum()) + np.repeat(
+        ends - counts.cumsum(), counts
+    )
 
 
 def _look_up(sorted_keys: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    places = np.minimum(np.searchsorted(sorted_keys, keys), len(sorted_keys) - 1)
+    order = keys.argsort()  # searches for sorted keys share their paths, and so the processor's cache
+    places = np.empty_like(order)
+    places[order] = np.minimum(np.searchsorted(sorted_keys, keys[order]), len(sorted_keys) - 1)
     return sorted_keys[places] == keys, places

@@ -6,7 +6,11 @@ from typing import Any
 from transformers import PreTrainedConfig
 
 FORMAT_VERSION = 1
-INPUT_FORMATS = {"comve_a": ("statement", "pair"), "comve_b": ("statement",), "mcscript": ("shared", "joint")}
+INPUT_FORMATS = {
+    "comve_a": ("statement", "pair"),
+    "comve_b": ("statement",),
+    "mcscript": ("shared", "joint", "no_passage"),
+}
 
 
 class ModelInputError(ValueError):

@@ -7,17 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from commonsense_lab import InputError
-from commonsense_lab.graphs import compile_graph, open_graphs
+from commonsense_lab.graphs import compile_graph, open_graphs, with_shuffled_relations
+from data_utils.edges import READERS, graph_files
 from modeling import graph_index
 from modeling.graph_index import GraphIndex
+from modeling.matching import match, matched_edges
 from modeling.task import ModelInputError
 
 
 def matched(graph, *texts):
     words = [word for text in texts for word in graph_index.split_words(text)]
-    return [
-        (words[word], graph.relations[relation]) for word, relation in graph.match(list(map(graph.mentions, texts)))
-    ]
+    return [(words[word], graph.relations[relation]) for word, relation in match(graph, [texts])[0].pairs]
 
 
 EDGES = [
@@ -56,23 +56,116 @@ WORDS = ["cat", "dog", "milk", "barn", "the"]
 phrases = st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join)
 
 
-@given(st.lists(st.tuples(phrases, st.sampled_from("PQR"), phrases)), st.lists(st.sampled_from([*WORDS, "zebra"])))
-def test_matching_equals_a_search_over_all_edges(edges, words):
-    content = [(place, word) for place, word in enumerate(words) if word != "the"]
+texts = st.lists(st.sampled_from([*WORDS, "zebra"]), max_size=8).map(" ".join)
+prompts = st.tuples(st.sampled_from(["", "cat the dog milk", "barn zebra cat"]) | texts, texts, texts)
 
+
+@given(st.lists(st.tuples(phrases, st.sampled_from("PQR"), phrases)), st.lists(prompts, min_size=1, max_size=6))
+def test_matching_equals_a_search_over_all_edges(edges, prompts):
     def node(phrase):
         return [word for word in phrase.split() if word != "the"]
 
-    def places(phrase):
-        size = len(node(phrase))
-        return [content[n][0] for n in range(len(content)) if [w for _, w in content[n : n + size]] == node(phrase)]
+    def places(phrase, prompt):
+        found, offset = [], 0
+        for text in prompt:
+            content = [(offset + place, word) for place, word in enumerate(text.split()) if word != "the"]
+            runs = (content[start : start + len(node(phrase))] for start in range(len(content)))
+            found += [run[0][0] for run in runs if [word for _, word in run] == node(phrase)]
+            offset += len(text.split())
+        return found
 
     usable = [edge for edge in edges if node(edge[0]) and node(edge[2]) and node(edge[0]) != node(edge[2])]
     graph = compile_graph("triples", edges)
     assert (graph is None) == (not usable)
-    if graph:
-        found = [(word, graph.relations[relation]) for word, relation in graph.match([graph.mentions(" ".join(words))])]
-        assert found == sorted({(p, relation) for head, relation, tail in usable if places(tail) for p in places(head)})
+    for prompt, found in zip(prompts, match(graph, prompts), strict=True) if graph else ():
+        present = [edge for edge in usable if places(edge[0], prompt) and places(edge[2], prompt)]
+        expected = sorted({(place, relation) for head, relation, _ in present for place in places(head, prompt)})
+        assert [(word, graph.relations[relation]) for word, relation in found.pairs] == expected
+        assert found.word_count == len(" ".join(prompt).split())
+        named = [(node(edge.head), edge.relation, node(edge.tail)) for edge in matched_edges(graph, prompt)]
+        assert all((node(head), relation, node(tail)) in named for head, relation, tail in present)
+        assert len(named) == len({(*node(head), relation, *node(tail)) for head, relation, tail in present})
+
+
+def test_many_prompts_may_share_a_passage():
+    prompts = [("A knife.", "Where?", "a drawer" if number % 3 else "nowhere") for number in range(150)]
+    counts = [len(found.pairs) for found in match(compile_graph("triples", EDGES), prompts)]
+    assert counts == [0, 1, 1] * 50
+
+
+def test_matched_edges_are_named_in_the_prompts_words():
+    prompt = ["The knives lay in a drawer.", "What for?", "Cutting the bread"]
+    assert matched_edges(compile_graph("triples", EDGES), prompt) == [
+        ("knives", "AtLocation", "drawer", 0),
+        ("knives", "UsedFor", "cutting the bread", 2),
+    ]
+
+
+def test_shuffling_keeps_the_edges_and_how_common_each_relation_is():
+    [graph] = open_graphs(["triples=sample"])
+    shuffled = with_shuffled_relations(graph, seed=1)
+    assert shuffled == with_shuffled_relations(graph, seed=1) != with_shuffled_relations(graph, seed=2)
+    assert replace(shuffled, edge_relations=graph.edge_relations) == graph
+    assert sorted(shuffled.edge_relations) == sorted(graph.edge_relations)
+    assert (shuffled.edge_relations != graph.edge_relations).mean() > 0.5
+
+
+ATOMIC_HEADER = "event,oEffect,oReact,oWant,xAttr,xEffect,xIntent,xNeed,xReact,xWant,prefix,split\n"
+PROPERTY_HEADER = "#x_disambi attr y_disambi x y freq numsources numpatterns source score higher_attr\n"
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "expected"),
+    [
+        (
+            "atomic",
+            ATOMIC_HEADER + 'PersonX hands ___ to PersonY,[],"[""none"", ""glad""]",[],[],[],[],'
+            '"[""an x-ray of person y""]",[],[],"[""hands""]",dev\n',
+            [("hands to", "oReact", "glad"), ("hands to", "xNeed", "an x-ray of")],
+        ),
+        (
+            "atomic",
+            'PersonX naps\txWant\tNONE\nPersonX naps\txNeed\t\nPersonX naps\txAttr\t"tired\nmug\tObjectUse\ttea\n',
+            [("naps", "xAttr", '"tired'), ("mug", "ObjectUse", "tea")],
+        ),
+        (
+            "webchild",
+            "to_ss\tto_word\trelation\tfrom_ss\tfrom_word\tscore\n1\ttea pot\thasPart\t2\tspout\t1\n",
+            [("tea pot", "hasPart", "spout")],
+        ),
+        *(
+            (
+                "webchild",
+                header
+                + "fern#n#1 color#n#1 green#a#1 fern green 9 1 1 web 0.9 look\n".replace(" ", "\t")
+                + "fern#n#1 - soft#a#2 fern soft 9 1 1 web 0.9 feel\nfern#n#1 - odd#a#2 fern odd 9 1 1 web 0.9 -\n".replace(
+                    " ", "\t"
+                ),
+                [("fern", "color", "green"), ("fern", "feel", "soft"), ("fern", "hasProperty", "odd")],
+            )
+            for header in ("", PROPERTY_HEADER.replace(" ", "\t"))
+        ),
+        ("webchild", "y\tscore\t#x\tr\ncart#n#1\t1\tcar#n#1\tbe faster than\n", [("car", "be faster than", "cart")]),
+        ("webchild", "mug#n#1\tshelf#n#1\ton :12,in :3\t0.7\n", [("mug", "hasLocation", "shelf")]),
+        ("webchild", "score\tlocation\tword\n0.7\tshelf\tmug\n", [("mug", "hasLocation", "shelf")]),
+        ("webchild", "bake#v#1;bread#n#1\tnext\teat#v#2;bread#n#1\t0.5\n", [("bake bread", "next", "eat bread")]),
+    ],
+    ids=[
+        "atomic",
+        "atomic-2020",
+        "parts",
+        "property",
+        "property-header",
+        "comparative",
+        "spatial",
+        "headed",
+        "activity",
+    ],
+)
+def test_each_published_layout_is_read(kind, content, expected, tmp_path):
+    (tmp_path / "graph.txt").write_text(content)
+    [file] = graph_files(tmp_path / "graph.txt")
+    assert list(READERS[kind](file)) == expected
 
 
 def test_conceptnet_in_its_three_layouts(tmp_path):
@@ -131,6 +224,10 @@ def test_an_index_reopens_and_a_newer_one_is_refused(tmp_path, monkeypatch):
         ("{}", "", "KIND=PATH"),
         ("conceptnt={}", "", "Did you mean 'conceptnet'"),
         ("conceptnet={}", "cat\tlikes\tmilk\n", "line 1: 'cat' is not a ConceptNet relation"),
+        ("conceptnet={}", "/a/[]\t/r/IsA\t/c/en/cat\t/c/en/pet\t{}\n\n/a/[]\t/r/Is", "line 3: 2 cells.*cut off"),
+        ("atomic={}", "cat\tlikes\tmilk\n", "'likes' is not a relation of ATOMIC"),
+        ("atomic={}", ATOMIC_HEADER + "PersonX naps,[],sad", "line 2: 'oreact' must be a list"),
+        ("webchild={}", "cat\tmilk\n", "lacks the columns"),
         ("triples={}", "from,to,relation\ncat,milk,likes\n", "looks like a header"),
         ("triples={}", "".join(f"IsA\tcat {n}\tpet {n}\n" for n in range(60)), "60 different relations"),
         ("triples={}", "it\tis\tthe\n", "holds no edge"),

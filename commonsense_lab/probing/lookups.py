@@ -45,14 +45,14 @@ class RelationFeatures:
     def __init__(self, graph: GraphIndex, nouns: Sequence[str], seed: int) -> None:
         self._graph, self._seed, self._count = graph, seed, len(nouns)
         self._embeddings = np.random.default_rng(seed).normal(size=(len(graph.relations), RELATION_SIZE))
-        nodes = [graph.mentions(noun).nodes for noun in nouns]
+        nodes = [found.nodes for found in graph.mentions(nouns)]
         self._nodes = np.concatenate(nodes)
         self._owners = np.repeat(np.arange(len(nouns)), [len(own) for own in nodes])
         self._heads, self._edges = graph.edges_from(self._nodes)
 
     def relations(self, phrase: str) -> np.ndarray:
         """(matches, 2): an object, and a relation that joins it to the phrase."""
-        graph, nodes = self._graph, self._graph.mentions(phrase).nodes
+        graph, nodes = self._graph, self._graph.mentions([phrase])[0].nodes
         outward = np.isin(graph.edge_tails[self._edges], nodes)
         _, edges = graph.edges_from(nodes)
         mentions, inward = np.nonzero(self._nodes[:, None] == graph.edge_tails[edges])

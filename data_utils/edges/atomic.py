@@ -1,0 +1,34 @@
+"""ATOMIC (Sap et al. 2019), with a column of answers for each relation, and ATOMIC 2020, with an edge in each row."""
+
+import re
+from collections.abc import Iterator
+
+from ..files import DataFile
+from ..rows import as_text
+from ..tables import Layout, column_key, read_table
+from .triples import ALIASES, COLUMNS, Edge
+
+_RELATIONS = ("oEffect", "oReact", "oWant", "xAttr", "xEffect", "xIntent", "xNeed", "xReact", "xWant")
+_EVENTS = Layout(("event", *map(column_key, _RELATIONS)))
+_EDGES = Layout(COLUMNS, ALIASES, positional=COLUMNS, raw_tabs=True)
+# No story says PersonX, so a phrase that kept it would never match. Workers also wrote "person x" and "Y's".
+_PLACEHOLDER = re.compile(r"\b(person ?)?[xyz]\b(?!-)|_{2,}", re.IGNORECASE)
+
+
+def read_atomic(file: DataFile) -> Iterator[Edge]:
+    table = read_table(file, _EVENTS, _EDGES)
+    for row in table.rows:
+        if table.layout is _EVENTS:
+            head = row.text("event")
+            answers = [(name, as_text(tail)) for name in _RELATIONS for tail in row.listed(column_key(name))]
+        else:
+            head, answers = row.text("head"), [(row.text("relation"), row.text("tail", ""))]
+            if not answers[0][0].isalpha() or answers[0][0].islower():
+                raise row.error(f"{answers[0][0]!r} is not a relation of ATOMIC. For your own, use triples=PATH.")
+        for relation, tail in answers:
+            if tail.lower().rstrip(".") not in ("", "none"):
+                yield _plain(head), relation, _plain(tail)
+
+
+def _plain(phrase: str) -> str:
+    return " ".join(_PLACEHOLDER.sub(" ", phrase).split())

@@ -1,0 +1,95 @@
+"""The column layouts of RACE, CommonsenseQA, SWAG and HellaSwag, each turned into rows of a user's own table."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from .errors import report_unread
+from .files import DataFile
+from .rows import Row, as_text
+from .tables import Layout, read_table
+
+_ALIASES = {
+    "article": "passage",
+    "context": "passage",
+    "story": "passage",
+    "text": "passage",
+    "exampleid": "passageid",
+    "instanceid": "passageid",
+    "id": "questionid",
+    "questionstem": "question",
+    "endings": "answers",
+    "options": "answers",
+    "choices": "answers",
+    "labels": "label",
+    "answerkey": "answer",
+}
+
+
+def question_rows(file: DataFile) -> Iterator[Row]:
+    table = read_table(file, *(layout for layout, _ in _LAYOUTS))
+    convert = next(convert for layout, convert in _LAYOUTS if layout is table.layout)
+    return (converted for row in table.rows for converted in convert(row))
+
+
+def without_duplicates_of_swag(files: Sequence[DataFile]) -> list[DataFile]:
+    """SWAG ships train_full.csv beside train.csv: the same questions, with the answer in a column's name."""
+    names = {file.name for file in files}
+    full = [file for file in files if file.name in ("train_full.csv", "val_full.csv")]
+    repeated = [file for file in full if file.name.replace("_full", "") in names]
+    report_unread((file.label for file in repeated), "it repeats the file without _full")
+    return [file for file in files if file not in repeated]
+
+
+def _own_rows(row: Row) -> Iterator[Row]:
+    """CommonsenseQA nests lettered choices: in its question as published, and beside it on the Hub."""
+    question = row.cells["question"]
+    if isinstance(question, dict):
+        row = replace(row, cells={**row.cells, "question": question.get("stem"), "answers": question.get("choices")})
+    choices = row.nested("answers")
+    if isinstance(choices, list) and choices and all(isinstance(choice, dict) for choice in choices):
+        choices = {name: [choice.get(name) for choice in choices] for name in ("label", "text")}
+    if not isinstance(choices, dict):
+        yield row
+        return
+    names, key = choices.get("label"), row.text("answer", "")
+    if not isinstance(names, list) or not isinstance(choices.get("text"), list):
+        raise row.error(f"its choices must each have a label and a text, but are {choices!r:.200}.")
+    names = [as_text(name) for name in names]
+    if key and key not in names:
+        raise row.error(f"the answer key {key!r} is none of {names}.")
+    label = {"label": names.index(key)} if key else {}
+    yield replace(row, cells={**row.cells, "answers": choices["text"], "answerids": names, **label})
+
+
+def _race_rows(article: Row) -> Iterator[Row]:
+    """RACE ships a passage with parallel lists of questions, options and answers."""
+    questions, options, labels = (article.cells.get(name) for name in ("questions", "options", "answers"))
+    if isinstance(questions, list) and not labels:
+        labels = [""] * len(questions)
+    if not (isinstance(questions, list) and isinstance(options, list) and isinstance(labels, list)):
+        raise article.error("questions, options and answers must be lists.")
+    if not len(questions) == len(options) == len(labels):
+        raise article.error(f"{len(questions)} questions, {len(options)} lists of options and {len(labels)} answers.")
+    passage = {"passage": article.cells["article"], "passageid": article.cells.get("id")}
+    for question, answers, label in zip(questions, options, labels, strict=True):
+        yield replace(article, cells={**passage, "question": question, "answers": answers, "label": label})
+
+
+def _swag_rows(row: Row) -> Iterator[Row]:
+    yield replace(row, cells={**row.cells, "passage": row.cells["sent1"], "question": row.cells["sent2"]})
+
+
+def _hellaswag_rows(row: Row) -> Iterator[Row]:
+    """`ctx_b` begins the last sentence, and is often empty. So the activity leads the question."""
+    activity = row.text("activitylabel")
+    renamed = {"passage": "ctxa", "answers": "endings", "questionid": "ind", "type": "splittype"}
+    cells = {ours: row.cells.get(theirs) for ours, theirs in {**renamed, "label": "label"}.items()}
+    yield replace(row, cells={**cells, "question": f"{activity}: {row.text('ctxb', '')}", "scenario": activity})
+
+
+_LAYOUTS: list[tuple[Layout, Callable[[Row], Iterator[Row]]]] = [
+    (Layout(("question",), _ALIASES), _own_rows),
+    (Layout(("article", "questions", "options")), _race_rows),
+    (Layout(("sent1", "sent2", "ending0"), {"id": "questionid"}), _swag_rows),
+    (Layout(("activitylabel", "ctxa", "ctxb", "endings")), _hellaswag_rows),
+]
