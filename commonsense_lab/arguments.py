@@ -13,6 +13,7 @@ class Range:
 
 
 Count = Annotated[int, Range(1)]
+Seed = Annotated[int, Range(0, 2**32)]
 Length = Annotated[int, Range(8)]
 Amount = Annotated[float, Range(0)]
 Positive = Annotated[float, Range(1e-9)]
@@ -42,7 +43,7 @@ class JobArguments:
     config: str | None = flag(None, "A YAML recipe: a file, or a bundled one's name. Flags override it.")
     output_dir: str | None = flag(None, "Where the results go. A script's default is runs/<job>.")
     overwrite: bool = flag(False, "Replace a finished run in the output folder.")
-    seed: Annotated[int, Range(0, 2**32)] = flag(42, "Seeds every random choice.")
+    seed: Seed = flag(42, "Seeds every random choice.")
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,10 @@ class TrainerArguments(JobArguments):
     warmup_steps: Amount = flag(0.1, "Steps of warm-up, or a share of all steps if below 1.")
     weight_decay: Amount = flag(0.01, "AdamW's weight decay.")
     bf16: bool | None = flag(None, "Train in bfloat16. By default, only where that is faster.")
+    compare: list[str] = flag(
+        [], "Run each of these configs, and test it against the first. --config and the flags override each one."
+    )
+    seeds: list[Seed] = flag([], "Repeat the run, or each config of --compare, with these seeds.")
 
 
 @dataclass(frozen=True)
@@ -131,7 +136,34 @@ class McscriptArguments(TrainerArguments):
     layout: Literal["shared", "joint"] = flag(
         "shared", "Encode a passage once for all its questions, or again with every answer as in the paper."
     )
+    passages: bool = flag(True, "`false` is a control: the model reads only the question and the answers.")
     pooling: Literal["answer", "cls"] = flag(
         "answer", "An answer's vector: the mean of its tokens, or the pooled first token as in the paper."
     )
     knowledge: list[str] = flag([], "Graphs for the knowledge branch. " + _KNOWLEDGE)
+    shuffle_relations: bool = flag(False, "A control: deal each graph's relations out to its edges at random.")
+    probe_dir: str | None = flag(None, "A finished probe, which names the weak attributes and gives Figure 3.")
+    probe_data: str | None = flag(
+        None, "The norms that the loop probes on. By default those of --probe_dir, or forbes."
+    )
+    probe_config: str | None = flag(None, "A recipe of run_probe.py for the loop's probes.")
+    probe_again: bool = flag(True, "Probe after pretraining on selected text, and after as much random text.")
+    race: str | None = flag(
+        None, "Pretrain on this corpus first: `race`, a folder of plain text, a table of texts, or `sample`."
+    )
+    race_selection: Literal["selected", "random", "all"] = flag(
+        "selected", "The passages that touch the weak attributes, as many tokens at random, or the whole corpus."
+    )
+    selection_rule: Literal["bm25", "stem"] = flag(
+        "bm25", "Rank passages for each attribute, or keep any with a stem in common, as in the paper."
+    )
+    weak_attributes: Count = flag(20, "Select text for this many deficient attributes, the weakest first.")
+    token_budget: Positive | None = flag(
+        None, "Tokens to select, or a share of the corpus if below 1. By default 0.1 for bm25, and no limit for stem."
+    )
+    max_race_passages: Count | None = flag(None, "Use only this many of the corpus's passages, a fixed random draw.")
+    pretrain_epochs: Count = flag(1, "Passes over the text.")
+    pretrain_learning_rate: Amount = flag(5e-5, "AdamW's peak rate in pretraining.")
+    pretrain_batch_size: Count = flag(32, "Sequences in a batch, on each device.")
+    pretrain_length: Length = flag(128, "Tokens in a sequence, at most.")
+    stages_dir: str | None = flag(None, "Where the loop's stages are kept. By default, stages/ in the output folder.")

@@ -1,8 +1,11 @@
-"""English word forms: the stop words and lemmas that are compiled into a graph's index."""
+"""English word forms: the stop words and lemmas of a graph's index, and the stems that tie text to attributes."""
 
 from functools import cache
 
+import snowballstemmer
 from lemminflect import getAllInflections, getAllInflectionsOOV, getAllLemmas
+
+from modeling.graph_index import split_words
 
 # Function words only: the usual lists also hold words such as "fire", "empty" and "top", which a graph has much to
 # say about. The last line is what remains of contractions when they are split at the apostrophe.
@@ -19,6 +22,17 @@ STOP_WORDS = frozenset(
     s t d m n ll re ve don doesn didn isn aren wasn weren hasn haven hadn couldn wouldn shouldn
     """.split()  # noqa: SIM905
 )
+# Norms build attributes with these, as in "made of wood" and "used for cutting". They say nothing of the attribute.
+_FRAME_WORDS = frozenset({"made", "used", "found"})
+_stem = cache(snowballstemmer.stemmer("english").stemWord)
+
+
+def stems(text: str) -> list[str]:
+    return [_stem(word) for word in split_words(text) if word not in STOP_WORDS]
+
+
+def attribute_stems(phrase: str) -> set[str]:
+    return set(stems(" ".join(word for word in split_words(phrase) if word not in _FRAME_WORDS)))
 
 
 @cache

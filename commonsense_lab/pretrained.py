@@ -30,6 +30,9 @@ from modeling.task import ModelInputError, Task
 
 Model: TypeAlias = str | os.PathLike[str] | PreTrainedModel
 
+_HEAD_FIELDS = ("commonsense", "custom_pipelines", "auto_map", "architectures", "problem_type", "id2label", "label2id")
+_ATTENTION_DROPOUT_NAMES = ("attention_probs_dropout_prob", "attention_dropout")
+
 
 @contextmanager
 def as_input_errors() -> Iterator[None]:
@@ -95,6 +98,30 @@ class Pretrained:
     @property
     def encoder(self) -> PreTrainedModel:
         return self.model.base_model
+
+    def release(self) -> None:
+        """Free the weights, once they have been copied. They are loaded again if they are asked for."""
+        vars(self).pop("model", None)
+
+    def bare_config(self, attention_dropout: float | None = None) -> PreTrainedConfig:
+        """A copy of the encoder's config, without what belongs to a head."""
+        config = encoder_config(self.config)
+        stored = {name: value for name, value in config.to_dict().items() if name not in _HEAD_FIELDS}
+        if attention_dropout is not None:
+            if not (names := stored.keys() & _ATTENTION_DROPOUT_NAMES):
+                raise InputError(f"{self.name} has no attention dropout to set. Leave out --attention_dropout.")
+            stored.update(dict.fromkeys(names, attention_dropout))
+        return type(config)(**{**stored, "dtype": torch.float32})
+
+    def weights_for(self, auto_class: Any) -> dict[str, torch.Tensor]:
+        """Those of the class's weights that were stored or handed in, and not drawn at random on loading."""
+        if self.loaded is not None or self.task:
+            return self.model.state_dict()
+        with _loading(self.name):
+            model, info = auto_class.from_pretrained(
+                self.name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+            )
+        return {name: value for name, value in model.state_dict().items() if name not in info["missing_keys"]}
 
 
 def load_pipeline(

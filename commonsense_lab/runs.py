@@ -22,12 +22,13 @@ from modeling.task import check_format
 from . import __version__
 from .arguments import JobArguments
 from .pretrained import as_input_errors
-from .reporting.page import Section, render_page
+from .reporting.page import Findings, render_page
 
 FORMAT_VERSION = 1
 MODEL_FOLDER = "model"
 CHECKPOINTS = "checkpoint-[0-9]*"
 RESULTS, REPORT = "results.json", "report.html"
+_INPUT_FLAGS = ("data", "predict_file", "vectors", "race", "probe_dir", "probe_data")
 _LIBRARIES = ("torch", "transformers", "datasets", "accelerate", "evaluate", "scikit-learn", "huggingface-hub")
 
 
@@ -96,16 +97,10 @@ class RunFolder:
             shutil.rmtree(checkpoint)
 
     def finish(
-        self,
-        title: str,
-        summary: list[str],
-        results: Mapping[str, Any],
-        sections: Sequence[Section],
-        files: Mapping[str, str],
-        tables: Mapping[str, DataFrame] | None = None,
-        pipeline: Any = None,
+        self, title: str, findings: Findings, pipeline: Any = None, more_files: Mapping[str, str] | None = None
     ) -> Run:
-        """Store a run. `tables` are those that the report does not show."""
+        summary, results, sections = findings.summary, findings.results, findings.sections
+        files = {**findings.files(), **(more_files or {})}
         listed = {"files": [REPORT, *files], "versions": _versions()}
         stored = json.dumps({"format_version": FORMAT_VERSION, **results, **listed}, indent=2, default=describe)
         record = json.loads(stored)
@@ -118,7 +113,7 @@ class RunFolder:
         return Run(
             results=record,
             summary=summary,
-            tables={**{s.name: s.content for s in sections if isinstance(s.content, DataFrame)}, **(tables or {})},
+            tables={**{s.name: s.content for s in sections if isinstance(s.content, DataFrame)}, **findings.tables},
             figures={s.name: s.content for s in sections if isinstance(s.content, Figure)},
             report=report,
             output_dir=self.writable,
@@ -126,20 +121,29 @@ class RunFolder:
         )
 
 
-def _files_of_run(folder: Path) -> list[Path]:
-    """Those that a finished run's results.json lists, after that file itself."""
+def stored_results(folder: Path) -> dict[str, Any] | None:
+    """A finished run's results.json. None if there is no run, or if the file is someone else's."""
     try:
         results = json.loads((folder / RESULTS).read_bytes())
-        stored_version, names = results["format_version"], {RESULTS, *results["files"]}
-    except (OSError, ValueError, TypeError, KeyError):  # no run, or someone else's file
-        return []
+    except (OSError, ValueError):
+        return None
+    if not isinstance(results, dict) or "format_version" not in results or not isinstance(results.get("files"), list):
+        return None
     with as_input_errors():
-        check_format(stored_version, FORMAT_VERSION, f"The run in {folder}")
+        check_format(results["format_version"], FORMAT_VERSION, f"The run in {folder}")
+    return results
+
+
+def _files_of_run(folder: Path) -> list[Path]:
+    """Those that a finished run's results.json lists, after that file itself."""
+    if (results := stored_results(folder)) is None:
+        return []
+    names = [RESULTS, *results["files"]]
     return sorted((file for file in folder.iterdir() if file.name in names), key=lambda file: file.name != RESULTS)
 
 
 def _input_paths(arguments: JobArguments) -> set[Path]:
-    named = [getattr(arguments, name, None) for name in ("data", "predict_file", "vectors")]
+    named = [getattr(arguments, name, None) for name in _INPUT_FLAGS]
     named += [str(graph).partition("=")[2] for graph in getattr(arguments, "knowledge", ())]
     return {Path(name).expanduser().resolve() for name in named if name and isinstance(name, str)}
 

@@ -16,7 +16,7 @@ from data_utils.errors import InputError, suggestion
 from .arguments import JobArguments, Range, bundled_recipes
 
 # The Python API takes loaded objects for these, where the command line takes names.
-_MAY_BE_LOADED = ("data", "predict_file", "model_name_or_path", "knowledge")
+_MAY_BE_LOADED = ("data", "predict_file", "model_name_or_path", "knowledge", "race", "probe_data")
 
 
 def resolve(own: type[JobArguments], given: Mapping[str, Any], also: type | None = None) -> dict[str, Any]:
@@ -38,7 +38,7 @@ def resolve(own: type[JobArguments], given: Mapping[str, Any], also: type | None
     return chosen
 
 
-def _read_recipe(job: str, config: str | os.PathLike[str]) -> dict[str, Any]:
+def _read_recipe(job: str, config: str | os.PathLike[str], extended_by: tuple[Path, ...] = ()) -> dict[str, Any]:
     bundled = bundled_recipes(job)
     name = os.fspath(config)
     file = Path(name).expanduser()
@@ -54,8 +54,19 @@ def _read_recipe(job: str, config: str | os.PathLike[str]) -> dict[str, Any]:
     except (yaml.YAMLError, OSError) as error:
         raise InputError(f"{file} cannot be read as YAML: {' '.join(str(error).split())}") from error
     if not isinstance(recipe, dict) or "config" in recipe:
-        raise InputError(f"{file} must hold lines of `setting: value`, and cannot name another config.")
-    return recipe
+        raise InputError(f"{file} must hold lines of `setting: value`. It names another config with `extends:`.")
+    if file.resolve() in extended_by:
+        raise InputError(f"{file} extends itself. Remove one `extends:` from the circle.")
+    if isinstance(recipe.get("compare"), list):
+        recipe["compare"] = [_beside(file, name) for name in recipe["compare"]]
+    if "extends" not in recipe:
+        return recipe
+    return _read_recipe(job, _beside(file, recipe.pop("extends")), (*extended_by, file.resolve())) | recipe
+
+
+def _beside(file: Path, name: Any) -> str:
+    """A config that another names is looked for in that one's folder first."""
+    return str(file.parent / str(name)) if (file.parent / str(name)).is_file() else str(name)
 
 
 def _checked(name: str, value: Any, hint: Any, from_file: bool) -> Any:
@@ -75,7 +86,11 @@ def _checked(name: str, value: Any, hint: Any, from_file: bool) -> Any:
         return choice
     if get_origin(hint) is list:
         values = [value] if isinstance(value, str | Integral) else value
-        if not isinstance(values, list | tuple | range) or not all(isinstance(v, str | Integral) for v in values):
+        if not isinstance(values, list | tuple | range):
+            raise ValueError("a list")
+        if get_args(hint) != (str,):
+            return [_checked(name, each, get_args(hint)[0], from_file) for each in values]
+        if not all(isinstance(each, str | Integral | os.PathLike) for each in values):
             raise ValueError("a list of texts")
         return list(map(str, values))
     if bool in options:

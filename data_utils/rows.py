@@ -40,6 +40,13 @@ class Row:
             raise self.error(f"{column!r} is empty. Fill it in, or remove the row.")
         return default
 
+    def fraction(self, column: str) -> float:
+        text = self.text(column)
+        with suppress(ValueError):
+            if 0 <= (number := float(text.replace(",", "."))) <= 1:
+                return number
+        raise self.error(f"{column!r} must be a number from 0 to 1, but is {text!r}.")
+
     def nested(self, column: str) -> Any:
         """A list or a mapping, which JSON or Python may have written into the cell as text. Otherwise the cell."""
         cell = self._cell(column)

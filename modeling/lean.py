@@ -53,8 +53,8 @@ class _Attention:
         """Each is (tokens, heads, head width)."""
 
         def attend(*parts: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
-            by_head = (part.transpose(0, 1)[None] for part in parts)
-            return torch.nn.functional.scaled_dot_product_attention(*by_head, mask, dropout)[0].transpose(0, 1)
+            query, key, value = (part.transpose(0, 1)[None] for part in parts)
+            return torch.nn.functional.scaled_dot_product_attention(query, key, value, mask, dropout)[0].transpose(0, 1)
 
         asked, results = iter(queries.split(self.query_sizes)), []
         rows = zip(
@@ -72,6 +72,6 @@ def _layer(layer: Any, asking: torch.Tensor, hidden: torch.Tensor, attend: _Atte
     """The layer's output for the tokens in `asking`, which are some or all of `hidden`."""
     own = layer.attention.self
     heads = (own.num_attention_heads, -1)
-    parts = [part.unflatten(1, heads) for part in (own.query(asking), own.key(hidden), own.value(hidden))]
-    context = attend(*parts, dropout=own.dropout.p if own.training else 0.0)
+    queries, keys, values = (p.unflatten(1, heads) for p in (own.query(asking), own.key(hidden), own.value(hidden)))
+    context = attend(queries, keys, values, dropout=own.dropout.p if own.training else 0.0)
     return layer.feed_forward_chunk(layer.attention.output(context.flatten(1), asking))

@@ -138,9 +138,8 @@ PROPERTY_HEADER = "#x_disambi attr y_disambi x y freq numsources numpatterns sou
                 "webchild",
                 header
                 + "fern#n#1 color#n#1 green#a#1 fern green 9 1 1 web 0.9 look\n".replace(" ", "\t")
-                + "fern#n#1 - soft#a#2 fern soft 9 1 1 web 0.9 feel\nfern#n#1 - odd#a#2 fern odd 9 1 1 web 0.9 -\n".replace(
-                    " ", "\t"
-                ),
+                + "fern#n#1 - soft#a#2 fern soft 9 1 1 web 0.9 feel\n".replace(" ", "\t")
+                + "fern#n#1 - odd#a#2 fern odd 9 1 1 web 0.9 -\n".replace(" ", "\t"),
                 [("fern", "color", "green"), ("fern", "feel", "soft"), ("fern", "hasProperty", "odd")],
             )
             for header in ("", PROPERTY_HEADER.replace(" ", "\t"))

@@ -13,7 +13,7 @@ from transformers import AutoModel, AutoTokenizer
 import commonsense_lab
 from commonsense_lab import InputError, devices, run_comve, run_mcscript
 from commonsense_lab.finetuning.metric import ChoiceAccuracy
-from commonsense_lab.finetuning.ordering import LengthOrder
+from commonsense_lab.training.ordering import LengthOrder
 from data_utils.sources import SAMPLES
 
 
@@ -113,7 +113,9 @@ def test_the_metric_gives_wilsons_interval():
 
 def test_the_order_covers_each_item_once_and_keeps_passages_together(trained):
     items = sample_items("shared", "train")
-    order = LengthOrder(trained("shared").pipeline._encode(items.to_list()), shared=True, step_size=16, seed=1)
+    order = LengthOrder.of_groups(
+        trained("shared").pipeline._encode(items.to_list()), shared=True, step_size=16, seed=1
+    )
     first = list(order)
     order.set_epoch(1)
     assert sorted(first) == sorted(order) == list(range(len(items))) and first != list(order)
@@ -131,7 +133,7 @@ def test_the_order_groups_by_length(trained):
     def padding(order):
         return lengths[list(order)].reshape(-1, 8).max(axis=1).sum() * 8 - lengths.sum()
 
-    assert padding(LengthOrder(groups, shared=False, step_size=8)) < padding(range(len(groups))) / 2
+    assert padding(LengthOrder.of_groups(groups, shared=False, step_size=8)) < padding(range(len(groups))) / 2
 
 
 @pytest.fixture

@@ -4,21 +4,44 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from datasets import DatasetDict
+from datasets import Dataset, DatasetDict
+from transformers import TrainingArguments
 
 from data_utils.sources import Data
 
 from ..arguments import TrainerArguments
 from ..pretrained import Pretrained
+from ..reporting.page import Findings
 from .models import Design
+from .scored import Scored
+
+
+class Study:
+    """A benchmark's own steps before training and after scoring. Making one checks their input, and does no work."""
+
+    def outputs(self) -> list[str]:
+        """The files that it may add to the output folder."""
+        return []
+
+    def inputs(self) -> Any:
+        """What the result depends on, beside the settings, the model and the items."""
+
+    def prepare(self, start: Pretrained, training: TrainingArguments) -> tuple[Pretrained, Findings]:
+        """The model to start from."""
+        return start, Findings()
+
+    def analyse(self, design: Design, scored: Mapping[str, Scored]) -> Findings:
+        return Findings()
 
 
 @dataclass(frozen=True)
 class Benchmark:
     title: str
     arguments: type[TrainerArguments]
-    id_columns: tuple[str, ...]  # what names an item in predictions.csv
+    id_columns: tuple[str, ...]  # what names an item in predictions.csv; items that share the first are not independent
     load: Callable[[Data, Any], DatasetDict]  # (data, arguments)
     design: Callable[[Any, Pretrained], Design]  # (arguments, the model to start from)
     stored_settings: Callable[[Pretrained], dict[str, Any]]  # what a checkpoint fixes; empty if not this benchmark's
     candidate_name: Callable[[Mapping[str, Any], int], str]  # (item, position), as the official scorer spells it
+    facets: Callable[[Dataset], dict[str, list[str]]] = lambda items: {}  # by name, the kind of each item
+    study: Callable[..., Study] = lambda *_: Study()  # (arguments, the model to start from, the stages, is_main)

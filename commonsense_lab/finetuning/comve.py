@@ -17,7 +17,7 @@ from ..pretrained import Model, Pretrained
 from ..runs import Run
 from ..settings import named_settings
 from .benchmark import Benchmark
-from .job import finetune
+from .comparison import run_or_compare
 from .models import Design
 
 
@@ -33,7 +33,7 @@ def run_comve(
 
     A loaded `model` is copied, never changed. Nothing is stored without an `output_dir`.
     """
-    return finetune(COMVE, named_settings(data, model, config, settings), tokenizer)
+    return run_or_compare(COMVE, named_settings(data, model, config, settings), tokenizer)
 
 
 def _design(arguments: ComveArguments, start: Pretrained) -> Design:

@@ -1,111 +1,115 @@
-"""The steps that both trainers take: check the input, build, train, store, score, report."""
+"""The steps that both trainers take, once their input is checked: build, train, store, score, report."""
 
 import logging
-import tempfile
 import time
-from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
-from typing import Any
 
-from datasets import Dataset
 from tqdm.auto import tqdm
-from transformers import PreTrainedTokenizerBase, TrainingArguments, set_seed
+from transformers import PreTrainedModel, set_seed
 
 from data_utils.errors import InputError
-from data_utils.sources import describe, recorded_checksums
+from data_utils.sources import describe
 from data_utils.storage import atomic, write_text
 from modeling.encoding import Group, InputEncoder
-from modeling.families import encoder_config
 from modeling.pipeline import CommonsensePipeline
 
 from ..devices import describe_device
-from ..pretrained import Pretrained, as_input_errors
+from ..pretrained import Pretrained
 from ..publishing.card import model_card
+from ..reporting.page import Findings
 from ..runs import CHECKPOINTS, MODEL_FOLDER, Run, RunFolder
-from ..settings import resolve
-from .benchmark import Benchmark
-from .models import Design, build_model, freeze_lowest_layers, has_design
+from .models import build_model, freeze_lowest_layers, has_design
 from .outcome import TABLE_NAMES, Outcome
-from .plan import load_stages, settle_arguments
+from .plan import Plan
 from .trainer import GroupTrainer
-from .training_arguments import training_arguments
 
 logger = logging.getLogger(__name__)
 
 _ENCODED_TOGETHER = 1000
 
 
-def finetune(benchmark: Benchmark, given: Mapping[str, Any], tokenizer: PreTrainedTokenizerBase | None) -> Run:
-    began = time.monotonic()
-    chosen = resolve(benchmark.arguments, given, TrainingArguments)
-    chosen.pop("hub_token", None)  # Trainer would pickle it into every checkpoint
-    start = Pretrained.open(chosen.get("model_name_or_path", benchmark.arguments.model_name_or_path), tokenizer)
-    arguments = settle_arguments(benchmark, chosen, start)
-    settings, trains = {**chosen, **vars(arguments)}, arguments.do_train
+def finetune(plan: Plan) -> Run:
+    began, arguments, tokenizer = time.monotonic(), plan.arguments, plan.start.tokenizer
+    with plan.training.main_process_first(desc="claiming the output folder"):
+        folder = RunFolder.claim(arguments, plan.is_main, _outputs(plan))
+    groups = _encode(plan)
+    identity = plan.identity()
+    start, prepared = plan.study.prepare(plan.start, plan.training)
 
-    with tempfile.TemporaryDirectory() as scratch, as_input_errors():
-        training = training_arguments(settings, Path(scratch), encoder_config(start.config).hidden_size, trains)
-        is_main, resumed = training.process_index == 0, training.resume_from_checkpoint
-        with training.main_process_first(desc="preparing the data"):  # the others then find the cache filled
-            stages = load_stages(benchmark, arguments, chosen)
-            folder = RunFolder.claim(arguments, is_main, _outputs(stages, resumed))
-            design = benchmark.design(arguments, start)
-        if resumed and not has_design(Pretrained.open(resumed, start.tokenizer), design):
-            raise InputError(f"{resumed} has another task, input format, head or graph. Resume with its own flags.")
-        groups = _encode(InputEncoder(design.task, start.tokenizer, design.graphs), stages, is_main)
-
-        set_seed(arguments.seed)
-        keep_head = _keeps_head(design, start, trains)
-        model = build_model(design, start, keep_head=keep_head, attention_dropout=arguments.attention_dropout)
-        if trains and arguments.frozen_layers:
-            freeze_lowest_layers(model, arguments.frozen_layers)
-        trainer = GroupTrainer(model, start.tokenizer, training, groups.get("train"), groups.get("eval"))
-        pipeline = CommonsensePipeline(model=model, tokenizer=start.tokenizer, task="commonsense", device=model.device)
-        del start  # a second copy of the weights
-        settings.update(bf16=training.bf16, **({"layout": design.task.input_format} if "layout" in settings else {}))
-
-        outcome = Outcome(benchmark, stages, groups)
-        card = partial(model_card, design.task, settings, [graph.kind for graph in design.graphs])
-        if trains:
-            if not resumed:
-                folder.remove_checkpoints()  # an overwritten run's, which Trainer would take for this one's
-            outcome.add_training(trainer.train(resumed).metrics, trainer.state.log_history)
-            _store_model(folder, pipeline, card(outcome.summary()))
-            if not any(name.startswith("save_") for name in chosen):  # they were kept only in case of a crash
-                folder.remove_checkpoints()
-        for stage in ("eval", "test"):
-            if stage in groups:
-                outcome.add_scores(stage, *trainer.score(groups[stage]))
-    if trains and folder.writable:
+    model = _build(plan, start)
+    trainer = GroupTrainer(model, tokenizer, plan.training, groups.get("train"), groups.get("eval"))
+    pipeline = CommonsensePipeline(model=model, tokenizer=tokenizer, task="commonsense", device=model.device)
+    outcome = Outcome(plan.benchmark, plan.stages, groups)
+    card = partial(model_card, plan.design.task, plan.settings(), [graph.kind for graph in plan.design.graphs])
+    if arguments.do_train:
+        if not (resumed := plan.training.resume_from_checkpoint):
+            folder.remove_checkpoints()  # an overwritten run's, which Trainer would take for this one's
+        outcome.add_training(trainer.train(resumed).metrics, trainer.state.log_history)
+        _store_model(folder, pipeline, card(outcome.summary()))
+        if not any(name.startswith("save_") for name in plan.chosen):  # they were kept only in case of a crash
+            folder.remove_checkpoints()
+    for stage in ("eval", "test"):
+        if stage in groups:
+            outcome.add_scores(stage, *trainer.score(groups[stage]))
+    if arguments.do_train and folder.writable:
         write_text(folder.writable / MODEL_FOLDER / "README.md", card(outcome.summary()))
 
-    results = {
-        "job": arguments.job,
-        **outcome.results(),
-        "graphs": {g.kind: {"edges": len(g.edge_tails), "relations": len(g.relations)} for g in design.graphs},
-        "seconds": round(time.monotonic() - began, 1),
-        "device": describe_device(training.device),
-        "processes": training.world_size,
-        "settings": settings,
-        "data_checksums": {
-            **{f"{s}: {n}": value for s, items in stages.items() for n, value in recorded_checksums(items).items()},
-            **{f"{graph.kind} index": graph.sha256() for graph in design.graphs},
-        },
-    }
-    title = f"{benchmark.title}: {describe(arguments.model_name_or_path)}"
-    run = folder.finish(
-        title, outcome.summary(), results, outcome.sections(), outcome.files(), outcome.tables, pipeline
-    )
+    findings = outcome.findings() + prepared + plan.study.analyse(plan.design, outcome.scored)
+    graphs = {g.kind: {"edges": len(g.edge_tails), "relations": len(g.relations)} for g in plan.design.graphs}
+    findings += Findings(results={"graphs": graphs, "identity": identity, **record_of(plan, began)})
+    title = f"{plan.benchmark.title}: {describe(arguments.model_name_or_path)}"
+    run = folder.finish(title, findings, pipeline)
     trainer.accelerator.wait_for_everyone()
     return run
 
 
-def _outputs(stages: Mapping[str, Dataset], resumed: str | None) -> list[str]:
-    names = [f"{name}.csv" for stage in stages for name in TABLE_NAMES.get(stage, ())]
-    if "train" in stages:
-        names += [MODEL_FOLDER] if resumed else [MODEL_FOLDER, CHECKPOINTS]
-    return names
+def record_of(plan: Plan, began: float) -> dict[str, object]:
+    """How a run was made."""
+    return {
+        "job": plan.arguments.job,
+        "seconds": round(time.monotonic() - began, 1),
+        "device": describe_device(plan.training.device),
+        "processes": plan.training.world_size,
+        "settings": plan.settings(),
+        "data_checksums": plan.checksums(),
+    }
+
+
+def _outputs(plan: Plan) -> list[str]:
+    names = [f"{name}.csv" for stage in plan.stages for name in TABLE_NAMES.get(stage, ())]
+    if "train" in plan.stages:
+        names += [MODEL_FOLDER] if plan.training.resume_from_checkpoint else [MODEL_FOLDER, CHECKPOINTS]
+    return [*names, *plan.study.outputs()]
+
+
+def _encode(plan: Plan) -> dict[str, list[Group]]:
+    encode = InputEncoder(plan.design.task, plan.start.tokenizer, plan.design.graphs)
+    groups: dict[str, list[Group]] = {stage: [] for stage in plan.stages}
+    for stage, items in plan.stages.items():
+        with tqdm(total=len(items), desc=f"Encoding {stage}", unit=" items", delay=1, disable=not plan.is_main) as bar:
+            for batch in items.with_format("arrow").iter(_ENCODED_TOGETHER):
+                groups[stage] += encode(batch.to_pylist())
+                bar.update(len(batch))
+        if plan.is_main and (cut := sum(group.cut for group in groups[stage])):
+            logger.warning("%d of %d %s items were cut to fit --max_seq_length.", cut, len(items), stage)
+    return groups
+
+
+def _build(plan: Plan, start: Pretrained) -> PreTrainedModel:
+    arguments = plan.arguments
+    keep_head = has_design(start, plan.design)
+    if not keep_head and not arguments.do_train:
+        raise InputError(f"{start.name} was not trained with these graphs. Leave out --knowledge, or add --do_train.")
+    if not keep_head and plan.start.task:
+        logger.warning("The head of %s does not suit this run. Only its encoder is kept.", plan.start.name)
+    _ = start.model  # loading may draw a pooler at random, so it comes before the seed is set
+    set_seed(arguments.seed)
+    model = build_model(plan.design, start, keep_head=keep_head, attention_dropout=arguments.attention_dropout)
+    if arguments.do_train and arguments.frozen_layers:
+        freeze_lowest_layers(model, arguments.frozen_layers)
+    for each in (start, plan.start):
+        each.release()
+    return model
 
 
 def _store_model(folder: RunFolder, pipeline: CommonsensePipeline, card: str) -> None:
@@ -115,25 +119,3 @@ def _store_model(folder: RunFolder, pipeline: CommonsensePipeline, card: str) ->
             pipeline.save_pretrained(staged)
             write_text(staged / "README.md", card)
             folder.clear()
-
-
-def _encode(encode: InputEncoder, stages: Mapping[str, Dataset], is_main: bool) -> dict[str, list[Group]]:
-    groups: dict[str, list[Group]] = {stage: [] for stage in stages}
-    for stage, items in stages.items():
-        with tqdm(total=len(items), desc=f"Encoding {stage}", unit=" items", delay=1, disable=not is_main) as progress:
-            for batch in items.with_format("arrow").iter(_ENCODED_TOGETHER):
-                groups[stage] += encode(batch.to_pylist())
-                progress.update(len(batch))
-        if is_main and (cut := sum(group.cut for group in groups[stage])):
-            logger.warning("%d of %d %s items were cut to fit --max_seq_length.", cut, len(items), stage)
-    return groups
-
-
-def _keeps_head(design: Design, start: Pretrained, trains: bool) -> bool:
-    if has_design(start, design):
-        return True
-    if not trains:
-        raise InputError(f"{start.name} was not trained with these graphs. Leave out --knowledge, or add --do_train.")
-    if start.task:
-        logger.warning("The head of %s is of another design. Only its encoder is kept.", start.name)
-    return False

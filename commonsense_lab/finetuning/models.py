@@ -15,9 +15,6 @@ from modeling.task import Task
 
 from ..pretrained import Pretrained
 
-_HEAD_FIELDS = ("commonsense", "custom_pipelines", "auto_map", "architectures", "problem_type", "id2label", "label2id")
-_ATTENTION_DROPOUT_NAMES = ("attention_probs_dropout_prob", "attention_dropout")
-
 
 @dataclass(frozen=True)
 class Design:
@@ -42,13 +39,7 @@ def build_model(
     It is built from a copy of the config and then given the weights. A loaded encoder that is put into a wrapper loses
     its attention mask, and a loaded classifier saves LayerNorm under old names, which resuming then skips.
     """
-    stored = {name: value for name, value in encoder_config(start.config).to_dict().items() if name not in _HEAD_FIELDS}
-    if attention_dropout is not None:
-        if not (names := stored.keys() & _ATTENTION_DROPOUT_NAMES):
-            raise InputError(f"{start.name} has no attention dropout to set. Leave out --attention_dropout.")
-        stored.update(dict.fromkeys(names, attention_dropout))
-    config = type(encoder_config(start.config))(**{**stored, "dtype": torch.float32})
-
+    config = start.bare_config(attention_dropout)
     if design.summary is None:
         design.task.stamp(config)
         model = AutoModelForSequenceClassification.from_config(config)

@@ -1,7 +1,6 @@
 """A Trainer whose unit is the group of candidates: in the batch size, in the loss, and in the predictions."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,6 @@ from transformers import (
     EvalPrediction,
     PreTrainedModel,
     PreTrainedTokenizerBase,
-    ProgressCallback,
-    Trainer,
-    TrainerCallback,
     TrainingArguments,
 )
 
@@ -24,16 +20,14 @@ from modeling.groups import candidate_logits, group_log_probabilities
 from modeling.pipeline import save_pipeline_code
 from modeling.task import Task
 
-from ..reporting.statistics import with_interval
+from ..training.ordering import LengthOrder
+from ..training.trainer import BaseTrainer
 from .metric import ChoiceAccuracy
-from .ordering import LengthOrder
 
 _DIVERGED = "The model's scores are not numbers: its training diverged. Lower --learning_rate."
 
 
-class GroupTrainer(Trainer):
-    loss_is_scaled_for_ga = True
-
+class GroupTrainer(BaseTrainer):
     def __init__(
         self,
         model: PreTrainedModel,
@@ -44,24 +38,18 @@ class GroupTrainer(Trainer):
     ) -> None:
         self.task = Task.of(model.config)
         self.shared = self.task.input_format == "shared"
-        sorted_dev = dev and [dev[number] for number in LengthOrder(dev, self.shared).longest_first()]
-        with _flags_at_fault():
-            super().__init__(
-                model=model,
-                args=args,
-                processing_class=tokenizer,
-                data_collator=Collator(model.config, tokenizer),
-                train_dataset=train,
-                eval_dataset=sorted_dev,
-                compute_metrics=_metrics,
-            )
+        sorted_dev = dev and [dev[number] for number in LengthOrder.of_groups(dev, self.shared).longest_first()]
+        super().__init__(
+            model=model,
+            args=args,
+            processing_class=tokenizer,
+            data_collator=Collator(model.config, tokenizer),
+            train_dataset=train,
+            eval_dataset=sorted_dev,
+            compute_metrics=_metrics,
+        )
         if train and args.dataloader_drop_last and len(train) < args.train_batch_size * args.world_size:
             raise InputError(f"--dataloader_drop_last leaves nothing of {len(train)} items. Lower the batch size.")
-        self.label_names = ["labels"]
-        self.model_accepts_loss_kwargs = True  # so that Trainer counts the groups in a whole step
-        self.add_callback(_LogLastStep)
-        if self.pop_callback(ProgressCallback):
-            self.add_callback(_Progress)
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         """Check the result before it can replace an earlier run's model."""
@@ -74,33 +62,21 @@ class GroupTrainer(Trainer):
                 raise InputError(_DIVERGED)
         return output
 
-    def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
-        with _flags_at_fault():
-            return super().create_optimizer(*args, **kwargs)
-
-    def create_scheduler(self, *args: Any, **kwargs: Any) -> Any:
-        with _flags_at_fault():
-            return super().create_scheduler(*args, **kwargs)
-
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
-        """This batch's share of the mean loss over a step's groups, across accumulation and processes."""
         log_probabilities = group_log_probabilities(candidate_logits(model, inputs), inputs["choices"], self.task)
         labelled = inputs["labels"] != IGNORED_LABEL
         losses = torch.nn.functional.nll_loss(log_probabilities, inputs["labels"], reduction="none")
         if smoothing := self.args.label_smoothing_factor:
             uniform = -log_probabilities.masked_fill(log_probabilities.isneginf(), 0).sum(dim=1) / inputs["choices"]
             losses = (1 - smoothing) * losses + smoothing * uniform * labelled
-        groups = labelled.sum() if num_items_in_batch is None else num_items_in_batch
-        loss = losses.sum() / groups.clamp(min=1)
-        if self.args.average_tokens_across_devices and num_items_in_batch is not None:
-            loss = loss * self.accelerator.num_processes  # DDP takes the mean of the processes' gradients
+        loss = self.share_of_mean(losses.sum(), labelled.sum(), num_items_in_batch)
         return (loss, {"logits": log_probabilities}) if return_outputs else loss
 
     def score(self, groups: Sequence[Group]) -> tuple[list[np.ndarray], dict[str, float]]:
         """Each group's probabilities, in the order given, and the metrics of those that have labels."""
-        order = LengthOrder(groups, self.shared).longest_first()
+        order = LengthOrder.of_groups(groups, self.shared).longest_first()
         output = self.predict([groups[number] for number in order], metric_key_prefix="scored")
         restored = np.exp(output.predictions[np.argsort(order)].astype(np.float64))
         if np.isnan(restored).any():
@@ -111,9 +87,7 @@ class GroupTrainer(Trainer):
     def _get_train_sampler(self, train_dataset: Any = None) -> Sampler[int] | None:
         if self.args.train_sampling_strategy != "group_by_length":
             return super()._get_train_sampler(train_dataset)
-        step_size = self.get_total_train_batch_size(self.args)
-        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        return LengthOrder(self.train_dataset, self.shared, step_size, seed % 2**32)
+        return LengthOrder.of_groups(self.train_dataset, self.shared, *self.order_settings())
 
     def _get_dataloader(self, *args: Any, is_training: bool = False, **kwargs: Any) -> Any:
         # Trainer would drop the last batch in scoring too.
@@ -134,15 +108,6 @@ class GroupTrainer(Trainer):
             save_pipeline_code(output_dir or self.args.output_dir)
 
 
-@contextmanager
-def _flags_at_fault() -> Iterator[None]:
-    """Trainer checks many of its flags, and the packages that they need, only as it sets itself up."""
-    try:
-        yield
-    except (ValueError, TypeError, ImportError, RuntimeError) as error:
-        raise InputError(f"Trainer cannot run with these flags: {' '.join(str(error).split())}") from error
-
-
 def _metrics(prediction: EvalPrediction) -> dict[str, float]:
     labelled = prediction.label_ids != IGNORED_LABEL
     if not labelled.any():
@@ -152,23 +117,3 @@ def _metrics(prediction: EvalPrediction) -> dict[str, float]:
     loss = -log_probabilities[np.arange(len(labels)), labels].mean()
     accuracy = ChoiceAccuracy().compute(predictions=log_probabilities.argmax(axis=1), references=labels)
     return {**accuracy, "loss": float(loss)}
-
-
-class _LogLastStep(TrainerCallback):
-    """Logging gathers the processes' losses. Without it, the last steps enter `train_loss` from one process alone."""
-
-    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        control.should_log |= state.global_step >= state.max_steps
-
-
-class _Progress(ProgressCallback):
-    """Show the loss on the bar, not in a line of its own every few steps."""
-
-    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
-        if self.training_bar is None:
-            return
-        if "loss" in logs:
-            self.training_bar.set_postfix(loss=f"{logs['loss']:.3f}", refresh=False)
-        elif "eval_accuracy" in logs:
-            accuracy = with_interval(logs["eval_accuracy"], [logs["eval_accuracy_low"], logs["eval_accuracy_high"]])
-            self.training_bar.write(f"Update {state.global_step}: dev accuracy {accuracy}")

@@ -1,29 +1,13 @@
 """Arrays on disk, each under a hash of all that it depends on. A stopped run resumes by finding them."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from data_utils.storage import atomic, cache_folder
 
-from .. import __version__
-
 FORMAT_VERSION = 1
-
-
-def digest(*parts: Any) -> str:
-    """Of arrays, and of values that their `repr` describes in full."""
-    hashed = hashlib.sha256(__version__.encode())
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            hashed.update(repr((part.shape, part.dtype)).encode())
-            hashed.update(np.ascontiguousarray(part).data)
-        else:
-            hashed.update(repr(part).encode() + b"\0")
-    return hashed.hexdigest()
 
 
 @dataclass(frozen=True)

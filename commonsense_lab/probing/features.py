@@ -12,7 +12,8 @@ from transformers import AutoModel, PreTrainedModel, PreTrainedTokenizerBase
 from modeling.batching import pad
 from modeling.families import position_limit
 
-from .cache import ArrayCache, digest
+from ..digests import digest, fingerprint
+from .cache import ArrayCache
 from .sentences import Sentence
 
 POOLINGS = ("cls", "mean", "object")
@@ -32,7 +33,7 @@ class SentenceEncoder:
         self._batch_size, self._bf16, self._cache = batch_size, bf16, cache
         self._causal = _is_causal(model)
         self._key = cache.enabled and digest(
-            _fingerprint(model), batch_size, bf16, model.device.type, version("torch"), version("transformers")
+            fingerprint(model), batch_size, bf16, model.device.type, version("torch"), version("transformers")
         )
 
     def __call__(self, sentences: Sequence[Sentence], views: Sequence[View]) -> dict[View, np.ndarray]:
@@ -99,10 +100,3 @@ def _is_causal(model: PreTrainedModel) -> bool:
     """Tried, not looked up, since configs do not say: is the first token blind to the second?"""
     first, second = (torch.tensor([[7, token]], device=model.device) for token in (8, 9))
     return torch.equal(*(model(input_ids=ids).last_hidden_state[0, 0] for ids in (first, second)))
-
-
-def _fingerprint(model: PreTrainedModel) -> str:
-    """By content, since a name may come to mean other weights. The pooler is unused, and often drawn at random."""
-    config = {name: value for name, value in model.config.to_dict().items() if name != "_name_or_path"}
-    weights = ((name, value) for name, value in model.state_dict().items() if not name.startswith("pooler."))
-    return digest(sorted(config.items()), *(digest(name, value.float().cpu().numpy()) for name, value in weights))

@@ -23,6 +23,7 @@ from ..arguments import ProbeArguments
 from ..devices import bf16_is_faster, describe_device, has_accelerator
 from ..graphs import open_graphs
 from ..pretrained import Model, Pretrained
+from ..reporting.page import Findings
 from ..runs import Run, RunFolder
 from ..settings import named_settings, resolve
 from . import analysis, report
@@ -88,17 +89,10 @@ def run_probe(
         "left_out": selection.left_out,
     }
     tables = {"attributes": attributes, "deficient": analysis.deficient(attributes)}
-    files = {f"{name}.csv": table.to_csv(index=False, lineterminator="\n") for name, table in tables.items()}
-    if folder.writable:
-        files["sentences.csv"] = _sentence_file(selection, arguments.sentences)
-    run = folder.finish(
-        f"Attribute probe: {describe(arguments.data)}",
-        report.summary(results, systems),
-        results,
-        report.sections(results, systems, attributes, differences),
-        files,
-        tables,
-    )
+    sections = report.sections(results, systems, attributes, differences)
+    findings = Findings(report.summary(results, systems), results, sections, tables)
+    sentences = {"sentences.csv": _sentence_file(selection, arguments.sentences)} if folder.writable else {}
+    run = folder.finish(f"Attribute probe: {describe(arguments.data)}", findings, more_files=sentences)
     state.wait_for_everyone()
     return run
 

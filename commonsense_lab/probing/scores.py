@@ -11,8 +11,9 @@ from sklearn.metrics import average_precision_score
 from data_utils.errors import InputError
 
 from ..arguments import ProbeArguments
+from ..digests import digest
 from .attributes import Attribute
-from .cache import ArrayCache, digest
+from .cache import ArrayCache
 from .solver import SOLVERS, Classifier
 
 

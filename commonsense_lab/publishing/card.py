@@ -31,6 +31,7 @@ _PURPOSES = {
 _SHOWN_SETTINGS = (
     *("input_format", "head", "layout", "pooling", "max_seq_length", "max_train_samples", "num_train_epochs"),
     *("max_steps", "learning_rate", "per_device_train_batch_size", "gradient_accumulation_steps", "bf16", "seed"),
+    *("frozen_layers", "passages", "shuffle_relations"),
 )
 
 
@@ -50,5 +51,6 @@ def model_card(task: Task, settings: Mapping[str, Any], graphs: Sequence[str], s
         example=json.dumps(EXAMPLES[task.name]),
         summary=summary,
         graphs=graphs,
+        corpus=settings.get("race") is not None and (settings["race_selection"], Path(describe(settings["race"])).name),
         settings={name: settings[name] for name in _SHOWN_SETTINGS if settings.get(name) is not None},
     )

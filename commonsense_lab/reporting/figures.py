@@ -111,6 +111,31 @@ def scores_by_frequency(attributes: DataFrame) -> Figure:
     return figure
 
 
+def accuracy_by_fit(attributes: DataFrame, line: DataFrame) -> Figure:
+    """`attributes` has `f1`, `accuracy` and `questions`. `line` has `f1`, `accuracy`, `low` and `high`."""
+    figure, [axes] = _panels(1, 4.2)
+    sizes = 8 * attributes["questions"] ** 0.5
+    axes.scatter(attributes["f1"], attributes["accuracy"], s=sizes, color=ACCENT, alpha=0.55, linewidths=0)
+    axes.plot(line["f1"], line["accuracy"], color=INK)
+    axes.fill_between(line["f1"], line["low"], line["high"], color=INK, alpha=0.12, linewidth=0)
+    axes.set(xlabel="fit score (held-out F1)", ylabel="dev accuracy")
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    _score_axis(axes, "")
+    return figure
+
+
+def differences(rows: DataFrame) -> Figure:
+    """`rows` has `config`, `difference`, `low` and `high`."""
+    figure, [axes] = _panels(1, 0.9 + 0.3 * len(rows))
+    heights = np.arange(len(rows))[::-1]
+    axes.axvline(0, color=MUTED)
+    axes.hlines(heights, 100 * rows["low"], 100 * rows["high"], color=ACCENT)
+    axes.plot(100 * rows["difference"], heights, "o", color=ACCENT)
+    axes.set_yticks(heights, rows["config"], parse_math=False)
+    axes.set(xlabel="points of accuracy", ylim=(-0.6, len(rows) - 0.4))
+    return figure
+
+
 def _panels(count: int, height: float, extra: float = 0) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(9, count * height + extra), layout="constrained")
     panels = list(figure.subplots(count, squeeze=False)[:, 0])

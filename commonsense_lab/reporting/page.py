@@ -4,7 +4,7 @@ import base64
 import io
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -19,6 +19,31 @@ class Section:
     note: str
     content: DataFrame | Figure  # a table's floats are fractions of 1, and are shown as percentages
     searchable: bool = False
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What one step of a job adds to its results. They are joined with `+`."""
+
+    summary: list[str] = field(default_factory=list)
+    results: dict[str, Any] = field(default_factory=dict)
+    sections: list[Section] = field(default_factory=list)
+    tables: dict[str, DataFrame] = field(default_factory=dict)  # each is stored as <name>.csv
+
+    def __add__(self, other: "Findings") -> "Findings":
+        return Findings(
+            self.summary + other.summary,
+            self.results | other.results,
+            self.sections + other.sections,
+            self.tables | other.tables,
+        )
+
+    def files(self) -> dict[str, str]:
+        """The official scorers want predictions without a header."""
+        return {
+            f"{name}.csv": table.to_csv(index=False, header=not name.endswith("predictions"), lineterminator="\n")
+            for name, table in self.tables.items()
+        }
 
 
 def render_page(title: str, summary: Sequence[str], sections: Sequence[Section], results: Mapping[str, Any]) -> str:

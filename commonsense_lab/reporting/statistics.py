@@ -1,4 +1,6 @@
-"""The 95% intervals that go with reported figures."""
+"""The intervals and tests that go with reported figures."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,23 +18,68 @@ def accuracy_interval(correct: int, total: int) -> list[float]:
 
 def median_interval(values: ArrayLike, seed: int) -> list[float]:
     """The percentile bootstrap, for scores between 0 and 1."""
-    return _central(_resampled_medians(values, seed)) if np.size(values) >= FEWEST_SCORES else [0.0, 1.0]
+    return central(_resampled_medians(values, seed)) if np.size(values) >= FEWEST_SCORES else [0.0, 1.0]
 
 
 def median_difference_interval(first: ArrayLike, second: ArrayLike, seed: int) -> list[float]:
     """Paired: one seed draws the same places from both."""
     if np.size(first) < FEWEST_SCORES:
         return [-1.0, 1.0]
-    return _central(_resampled_medians(first, seed) - _resampled_medians(second, seed))
+    return central(_resampled_medians(first, seed) - _resampled_medians(second, seed))
+
+
+def mean_interval(differences: ArrayLike, seed: int) -> list[float]:
+    """The percentile bootstrap, for differences between two scores."""
+    return central(_resampled(differences, seed).mean(axis=1)) if np.size(differences) >= FEWEST_SCORES else [-1.0, 1.0]
+
+
+def resampled_accuracies(correct: np.ndarray, passages: Sequence[str], seed: int) -> np.ndarray:
+    """(systems, seeds, items) -> (systems, RESAMPLES). Each draw takes the same passages and seeds for every system.
+
+    It draws one seed fewer than there are: with all of a few, their variance would come out too small.
+    """
+    _, owners, sizes = np.unique(passages, return_inverse=True, return_counts=True)
+    sums = np.apply_along_axis(lambda row: np.bincount(owners, row), 2, correct)
+    random, seeds = np.random.default_rng(seed), correct.shape[1]
+    draws = []
+    for _ in range(RESAMPLES):
+        weights = np.bincount(random.integers(len(sizes), size=len(sizes)), minlength=len(sizes))
+        by_seed = sums @ weights / (sizes @ weights)
+        draws.append(by_seed[:, random.integers(seeds, size=max(seeds - 1, 1))].mean(axis=1))
+    return np.transpose(draws)
+
+
+def p_value(differences: np.ndarray) -> float:
+    """Two-sided, from a difference's bootstrap draws."""
+    differences = differences.round(12)
+    return min(1.0, 2 * (min((differences <= 0).sum(), (differences >= 0).sum()) + 1) / (len(differences) + 1))
+
+
+def holm(p_values: ArrayLike) -> np.ndarray:
+    """Adjusted for being tested together."""
+    values = np.asarray(p_values, dtype=float)
+    order = values.argsort()
+    return np.maximum.accumulate(values[order] * np.arange(len(values), 0, -1)).clip(max=1)[order.argsort()]
+
+
+def resampled_lines(x: ArrayLike, y: ArrayLike, count: int, seed: int) -> np.ndarray:
+    """(draws, 2): the slope and intercept of least squares. A draw with only one value of x has no line."""
+    xs, ys = _resampled(x, seed, count), _resampled(y, seed, count)
+    sloped = np.ptp(xs, axis=1) > 0
+    return np.array([np.polyfit(*points, 1) for points in zip(xs[sloped], ys[sloped], strict=True)])
 
 
 def _resampled_medians(values: ArrayLike, seed: int) -> np.ndarray:
+    return np.median(_resampled(values, seed), axis=1)
+
+
+def _resampled(values: ArrayLike, seed: int, count: int = RESAMPLES) -> np.ndarray:
     sample = np.asarray(values)
-    return np.median(sample[np.random.default_rng(seed).integers(len(sample), size=(RESAMPLES, len(sample)))], axis=1)
+    return sample[np.random.default_rng(seed).integers(len(sample), size=(count, len(sample)))]
 
 
-def _central(draws: np.ndarray) -> list[float]:
-    return np.quantile(draws, [0.025, 0.975]).tolist()
+def central(draws: np.ndarray, share: float = 0.95) -> list[float]:
+    return np.quantile(draws, [(1 - share) / 2, (1 + share) / 2], axis=0).tolist()
 
 
 def with_interval(value: float, interval: list[float]) -> str:

@@ -1,4 +1,4 @@
-"""The order in which groups are batched: alike in length, and with those that share a passage side by side."""
+"""The order in which items are batched: alike in length, and with those that share a passage side by side."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,13 +13,18 @@ STEPS_SORTED_TOGETHER = 50
 class LengthOrder(Sampler[int]):
     """Iterating gives an epoch's order for training. `longest_first` gives a fixed one for scoring."""
 
-    def __init__(self, groups: Sequence[Group], shared: bool, step_size: int = 1, seed: int = 0) -> None:
+    def __init__(self, bundles: Sequence[list[int]], lengths: Sequence[int], step_size: int = 1, seed: int = 0) -> None:
+        """A bundle is the numbers of items that stay side by side, and has one length."""
+        self._bundles, self._lengths = bundles, lengths
+        self._count, self._step_size, self._seed, self._epoch = sum(map(len, bundles)), step_size, seed, 0
+
+    @classmethod
+    def of_groups(cls, groups: Sequence[Group], shared: bool, step_size: int = 1, seed: int = 0) -> "LengthOrder":
         bundles: dict[object, list[int]] = {}
         for number, group in enumerate(groups):
             bundles.setdefault((shared and group.candidates[0].passage) or number, []).append(number)
-        self._bundles = list(bundles.values())
-        self._lengths = [_row_length([groups[number] for number in bundle], shared) for bundle in self._bundles]
-        self._count, self._step_size, self._seed, self._epoch = len(groups), step_size, seed, 0
+        lengths = [_row_length([groups[number] for number in bundle], shared) for bundle in bundles.values()]
+        return cls(list(bundles.values()), lengths, step_size, seed)
 
     def __len__(self) -> int:
         return self._count

@@ -1,0 +1,101 @@
+"""The table of a comparison: each config's accuracy over its seeds, and a paired test against the first."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from pandas import DataFrame, concat
+
+from ..reporting import figures
+from ..reporting.page import Findings, Section
+from ..reporting.statistics import central, holm, p_value, resampled_accuracies, with_interval
+
+TABLES = ("comparison", "pairs", "runs")
+SIGNIFICANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Answers:
+    correct: np.ndarray  # (configs, seeds, items)
+    passages: Sequence[str]  # of each item; those of one passage are resampled together
+    facets: Mapping[str, Sequence[str]]
+
+
+def contrasts(configs: Sequence[str], seeds: Sequence[int], splits: Mapping[str, Answers]) -> Findings:
+    """The last of `splits` is the one in the summary."""
+    parts = {split: _tables(configs, seeds, answers) for split, answers in splits.items()}
+    tables = {
+        name: concat({split: own[name] for split, own in parts.items()}, names=["split"]).reset_index(0)
+        for name in TABLES
+    }
+    tables = {name: table.reset_index(drop=True) for name, table in tables.items()}
+    sections = [
+        section
+        for split in reversed(list(splits))
+        for section in _sections(split, parts[split], configs, splits[split])
+    ]
+    sections.append(Section("runs", "Every run", "Accuracy, in percent.", tables["runs"]))
+    split = list(splits)[-1]
+    summary = [f"Mean {split} accuracy over the seeds {', '.join(map(str, seeds))}:"]
+    summary += [_in_words(row, configs[0]) for row in parts[split]["comparison"].to_dict("records")]
+    rows = tables["comparison"].astype(object).where(tables["comparison"].notna(), None)
+    return Findings(summary, {"comparison": rows.to_dict("records")}, sections, tables)
+
+
+def _tables(configs: Sequence[str], seeds: Sequence[int], answers: Answers) -> dict[str, DataFrame]:
+    by_seed = answers.correct.mean(axis=2)
+    means, draws = by_seed.mean(axis=1), resampled_accuracies(answers.correct, answers.passages, seed=0)
+    pairs = DataFrame(
+        [
+            [configs[b], configs[a], means[b] - means[a], *central(draws[b] - draws[a]), p_value(draws[b] - draws[a])]
+            for a, b in combinations(range(len(configs)), 2)
+        ],
+        columns=["config", "minus", "difference", "low", "high", "p"],
+    )
+    against_first = pairs[pairs["minus"] == configs[0]].drop(columns="minus")
+    against_first = against_first.rename(columns={"low": "difference_low", "high": "difference_high"})
+    low, high = central(draws.T)
+    comparison = DataFrame({"config": configs, "accuracy": means, "low": low, "high": high})
+    comparison["seed_deviation"] = by_seed.std(axis=1, ddof=1) if len(seeds) > 1 else np.nan
+    comparison = comparison.merge(against_first.assign(p_holm=holm(against_first["p"])), on="config", how="left")
+    runs = DataFrame(by_seed, columns=[f"seed_{seed}" for seed in seeds])
+    runs.insert(0, "config", configs)
+    return {"comparison": comparison, "pairs": pairs, "runs": runs}
+
+
+def _sections(split: str, tables: Mapping[str, DataFrame], configs: Sequence[str], answers: Answers) -> list[Section]:
+    note = (
+        f"In percent, as the mean over seeds. Differences are from {configs[0]}. The 95% intervals and p come from one "
+        "bootstrap, which draws passages and seeds, the same for every config. Holm's p allows for the number of rows. "
+        "With few seeds, the intervals are somewhat too narrow."
+    )
+    sections = [Section(f"{split}_comparison", f"Accuracy on {split}", note, _with_p_as_text(tables["comparison"]))]
+    if len(configs) > 1:
+        against_first = tables["pairs"][tables["pairs"]["minus"] == configs[0]]
+        figure, pairs = figures.differences(against_first), _with_p_as_text(tables["pairs"])
+        note = "Each p stands alone, and does not allow for the number of pairs."
+        sections += [
+            Section(f"{split}_differences", f"Against {configs[0]}, on {split}", "With 95% intervals.", figure),
+            Section(f"{split}_pairs", f"Every pair, on {split}", note, pairs, searchable=True),
+        ]
+    for facet, kinds in answers.facets.items():
+        by_item = DataFrame(answers.correct.mean(axis=1).T, columns=configs).groupby(np.array(kinds))
+        table = by_item.mean().T.set_axis([f"{kind} ({size})" for kind, size in by_item.size().items()], axis=1)
+        name, note = f"{split}_by_{facet}".replace(" ", "_"), "In percent. In brackets is the number of items."
+        sections.append(Section(name, f"By {facet}, on {split}", note, table.reset_index(names="config")))
+    return sections
+
+
+def _with_p_as_text(table: DataFrame) -> DataFrame:
+    """The report would show them as percentages."""
+    columns = [name for name in ("p", "p_holm") if name in table]
+    return table.assign(**{name: ["" if np.isnan(p) else f"{p:.2g}" for p in table[name]] for name in columns})
+
+
+def _in_words(row: Mapping[str, float], first: str) -> str:
+    line = f"{row['config']}: {with_interval(row['accuracy'], [row['low'], row['high']])}"
+    if np.isnan(row["difference"]):
+        return line
+    verdict = "beyond noise" if row["p_holm"] < SIGNIFICANCE else "within noise"
+    return f"{line}, {100 * row['difference']:+z.1f} points against {first}: {verdict} (Holm's p = {row['p_holm']:.2g})"

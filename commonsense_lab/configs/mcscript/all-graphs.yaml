@@ -1,0 +1,3 @@
+# Table 6: the three graphs.
+extends: bert
+knowledge: [conceptnet=conceptnet, webchild=webchild, atomic=atomic]

@@ -1,0 +1,3 @@
+# Table 6: ATOMIC.
+extends: bert
+knowledge: [atomic=atomic]

@@ -1,0 +1,3 @@
+# Table 6: ConceptNet.
+extends: bert
+knowledge: [conceptnet=conceptnet]

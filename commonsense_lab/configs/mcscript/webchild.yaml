@@ -1,0 +1,3 @@
+# Table 6: WebChild.
+extends: bert
+knowledge: [webchild=webchild]

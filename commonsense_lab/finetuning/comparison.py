@@ -1,0 +1,138 @@
+"""Run a set of configs over several seeds. Each run has a folder of its own, and a finished one is not repeated."""
+
+import logging
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from transformers import PreTrainedTokenizerBase, TrainingArguments
+
+from data_utils.errors import InputError
+from data_utils.rows import NO_LABEL
+
+from ..analyses.contrasts import TABLES, Answers, contrasts
+from ..arguments import JobArguments
+from ..reporting.page import Findings
+from ..runs import Run, RunFolder, stored_results
+from ..settings import resolve
+from .benchmark import Benchmark
+from .job import finetune, record_of
+from .outcome import TABLE_NAMES
+from .plan import Plan, planned
+from .scored import SPLIT_NAMES
+
+logger = logging.getLogger(__name__)
+
+_OF_THE_SET = ("compare", "seeds", "config")
+
+
+def run_or_compare(benchmark: Benchmark, given: Mapping[str, Any], tokenizer: PreTrainedTokenizerBase | None) -> Run:
+    chosen = resolve(benchmark.arguments, given, TrainingArguments)
+    chosen.pop("hub_token", None)  # Trainer would pickle it into every checkpoint
+    if chosen.get("compare") or chosen.get("seeds"):
+        return _compare(benchmark, chosen, tokenizer)
+    with planned(benchmark, chosen, tokenizer) as plan:
+        return finetune(plan)
+
+
+def _compare(benchmark: Benchmark, chosen: Mapping[str, Any], tokenizer: PreTrainedTokenizerBase | None) -> Run:
+    began = time.monotonic()
+    seeds = chosen.get("seeds") or [chosen.get("seed", JobArguments.seed)]
+    if len(set(seeds)) < len(seeds):
+        raise InputError(f"--seeds {' '.join(map(str, seeds))} names a seed twice.")
+    members = _members(benchmark, chosen)
+    first, labelled = _check(benchmark, members, tokenizer)
+    # A larger set may be run over a smaller one: the table is made anew from runs that are kept.
+    table_of_runs = first.arguments.output_dir and "comparison" in (stored_results(_root(chosen)) or {})
+    claimed = JobArguments(None, chosen.get("output_dir"), bool(chosen.get("overwrite") or table_of_runs))
+    with first.training.main_process_first(desc="claiming the output folder"):
+        folder = RunFolder.claim(claimed, first.is_main, [f"{name}.csv" for name in TABLES])
+
+    runs: dict[str, list[dict[str, np.ndarray]]] = {name: [] for name in members}
+    for seed in seeds:
+        for name, settings in members.items():
+            place = {"output_dir": str(folder.path / name / f"seed-{seed}")} if folder.path else {}
+            with planned(benchmark, {**settings, "seed": seed, **place}, tokenizer) as plan:
+                runs[name].append(_correct_answers(plan, f"{name}, seed {seed}"))
+
+    splits = {}
+    for stage, kept in labelled.items():
+        items = first.stages[stage].select(np.flatnonzero(kept))
+        correct = np.array([[run[stage][kept] for run in own] for own in runs.values()])
+        splits[SPLIT_NAMES[stage]] = Answers(correct, items[benchmark.id_columns[0]][:], benchmark.facets(items))
+    findings = contrasts(list(members), seeds, splits) + Findings(
+        results=record_of(first, began) | {"settings": chosen}
+    )
+    run = folder.finish(f"{benchmark.title}: {', '.join(members)}", findings)
+    first.training.distributed_state.wait_for_everyone()
+    return run
+
+
+def _root(chosen: Mapping[str, Any]) -> Path:
+    return Path(chosen["output_dir"]).expanduser()
+
+
+def _members(benchmark: Benchmark, chosen: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Each config's settings, under those of the whole set."""
+    if chosen.get("resume_from_checkpoint"):
+        raise InputError("A comparison goes on by itself. Run the same command, without --resume_from_checkpoint.")
+    common = {name: value for name, value in chosen.items() if name not in _OF_THE_SET}
+    if chosen.get("output_dir") and hasattr(benchmark.arguments, "stages_dir"):
+        common.setdefault("stages_dir", str(_root(chosen) / "stages"))
+    members = {}
+    for config in chosen.get("compare") or [None]:
+        name, own = Path(config or "run").stem, resolve(benchmark.arguments, {"config": config}, TrainingArguments)
+        if name in members:
+            raise InputError(f"Two configs of --compare are named {name!r}. Rename one.")
+        if own.get("compare"):
+            raise InputError(f"{config} is a comparison itself. Give it as --config, or name its configs.")
+        members[name] = {key: value for key, value in own.items() if key not in ("seeds", "output_dir", "hub_token")}
+        members[name] |= common
+    return members
+
+
+def _check(
+    benchmark: Benchmark, members: Mapping[str, Mapping[str, Any]], tokenizer: PreTrainedTokenizerBase | None
+) -> tuple[Plan, dict[str, np.ndarray]]:
+    """A fault in the last config shows before the first is trained. Gives the first plan, and its labelled items."""
+    plans = {}
+    for name, settings in members.items():
+        with planned(benchmark, settings, tokenizer) as plan:
+            plans[name] = plan
+    first_name, first = next(iter(plans.items()))
+    for name, plan in plans.items():
+        if _scored_items(plan) != _scored_items(first):
+            raise InputError(f"{name} and {first_name} are scored on different items, so they cannot be compared.")
+    labelled = {stage: np.array(first.stages[stage]["label"][:]) != NO_LABEL for stage in _scored_items(first)}
+    if not any(kept.any() for kept in labelled.values()):
+        raise InputError("A comparison needs dev or test items with labels. Add --do_eval, or give other --data.")
+    return first, {stage: kept for stage, kept in labelled.items() if kept.any()}
+
+
+def _scored_items(plan: Plan) -> dict[str, dict[str, list[Any]]]:
+    columns = [*plan.benchmark.id_columns, "label"]
+    return {stage: items.select_columns(columns).to_dict() for stage, items in plan.stages.items() if stage != "train"}
+
+
+def _correct_answers(plan: Plan, name: str) -> dict[str, np.ndarray]:
+    """For each scored stage, whether each item was answered rightly."""
+    stages = {stage: TABLE_NAMES[stage][0] for stage in plan.stages if stage in TABLE_NAMES}
+    folder = _root(plan.chosen) if plan.arguments.output_dir else None
+    finished = folder and (stored_results(folder) or {}).get("identity") == plan.identity()
+    if plan.is_main:
+        logger.info("%s: %s", name, "finished before" if finished else "starting")
+    if folder and finished:
+        tables = {
+            table: pd.read_csv(folder / f"{table}.csv", header=None, dtype=str, keep_default_na=False)
+            for table in stages.values()
+        }
+    else:
+        tables = finetune(plan).tables
+    right = plan.benchmark.candidate_name
+    return {
+        stage: tables[table].iloc[:, -1].to_numpy() == [right(item, item["label"]) for item in plan.stages[stage]]
+        for stage, table in stages.items()
+    }

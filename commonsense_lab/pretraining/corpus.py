@@ -1,0 +1,126 @@
+"""The loop's two stages on text: choose passages from a corpus, and pretrain on them."""
+
+import json
+import logging
+import shutil
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from accelerate import PartialState
+from pandas import DataFrame
+from transformers import TrainingArguments, set_seed
+
+from data_utils.corpus import load_corpus
+from data_utils.errors import InputError
+from data_utils.sources import describe, recorded_checksums
+from data_utils.storage import atomic, write_text
+from modeling.families import encoder_config, position_limit
+
+from ..arguments import McscriptArguments
+from ..digests import digest, fingerprint, tokenizer_fingerprint
+from ..pretrained import Pretrained
+from ..runs import CHECKPOINTS
+from ..training.arguments import training_arguments
+from .heads import build_learner, require_masking
+from .selection import choose_text
+from .sequences import build_sequences, encodings
+from .stages import Stages, last_checkpoint
+from .trainer import Pretrainer
+
+logger = logging.getLogger(__name__)
+
+_PASSAGES, _ENCODER, _RECORD = "passages.csv", "encoder", "pretraining.json"
+# What pretraining takes over from the flags for fine-tuning.
+_SHARED_FLAGS = ("seed", "use_cpu", "bf16", "fp16", "tf32", "ddp_backend", "disable_tqdm", "save_steps")
+
+
+@dataclass(frozen=True)
+class Corpus:
+    arguments: McscriptArguments
+    start: Pretrained
+    stages: Stages
+    ids: list[str]
+    texts: list[str]
+    held_out: int  # passages that were left out, since the run is scored on them
+    checksums: dict[str, str]
+
+    @classmethod
+    def load(cls, arguments: McscriptArguments, start: Pretrained, stages: Stages, scored: Container[str]) -> "Corpus":
+        assert arguments.race is not None
+        require_masking(start)
+        corpus = load_corpus(arguments.race)
+        rows = [row for row in corpus.to_list() if row["passage"] not in scored]
+        if not rows:
+            raise InputError(f"Every passage of {describe(arguments.race)} is one of dev or test. Give other text.")
+        held_out = len(corpus) - len(rows)
+        rows = [rows[n] for n in sorted(np.random.default_rng(0).permutation(len(rows))[: arguments.max_race_passages])]
+        texts = [f"{row['passage']}\n{row['questions']}".strip() for row in rows]
+        return cls(arguments, start, stages, [row["id"] for row in rows], texts, held_out, recorded_checksums(corpus))
+
+    def choose(self, phrases: Sequence[str]) -> tuple[DataFrame, Path]:
+        """The table of `choose_text`, with each passage's `id`."""
+        rule = self.arguments.selection_rule, self.arguments.token_budget, self.arguments.seed
+        inputs = self.ids, self.texts, tokenizer_fingerprint(self.start.tokenizer), list(phrases), rule
+        with PartialState().main_process_first():
+            folder, finished = self.stages.find("selection", _PASSAGES, *inputs)
+            if not finished:
+                tokens = np.array([len(encoding) for encoding in encodings(self.texts, self.start.tokenizer)])
+                if not tokens.any():
+                    raise InputError(f"{self.start.name} finds no token in {describe(self.arguments.race)}.")
+                table = choose_text(self.texts, tokens, phrases, *rule)
+                table.insert(0, "id", self.ids)
+                write_text(folder / _PASSAGES, table.to_csv(index=False, lineterminator="\n"))
+        return pd.read_csv(folder / _PASSAGES, dtype={"id": str, "phrase": str}, keep_default_na=False), folder
+
+    def pretrain(
+        self, name: str, limits: Sequence[int], training: TrainingArguments
+    ) -> tuple[Pretrained, dict[str, Any]]:
+        """On each passage's first `limits` tokens. A stopped stage goes on from its last checkpoint."""
+        own, tokenizer = self.arguments, self.start.tokenizer
+        texts, limits = zip(*((text, int(n)) for text, n in zip(self.texts, limits, strict=True) if n), strict=True)
+        length = min(own.pretrain_length, position_limit(encoder_config(self.start.config)) or own.pretrain_length)
+        settings = {
+            **{flag: getattr(training, flag) for flag in _SHARED_FLAGS},
+            **{"learning_rate": own.pretrain_learning_rate, "per_device_train_batch_size": own.pretrain_batch_size},
+            **{"num_train_epochs": 1, "warmup_steps": 0.1, "weight_decay": 0.01, "remove_unused_columns": False},
+        }
+        set_seed(own.seed)
+        learner = build_learner(self.start, own.attention_dropout)
+        decisive = {flag: value for flag, value in settings.items() if flag not in ("disable_tqdm", "save_steps")}
+        inputs = digest(texts, limits, length, own.pretrain_epochs, decisive, training.world_size)
+        identity = fingerprint(learner.model), tokenizer_fingerprint(tokenizer)
+        folder, finished = self.stages.find(f"pretraining-{name}", _ENCODER, inputs, identity)
+        if not finished:
+            in_pairs, epochs = learner.next_sentence, own.pretrain_epochs
+            sequences = build_sequences(
+                texts, limits, tokenizer, length=length, in_pairs=in_pairs, epochs=epochs, seed=own.seed
+            )
+            width = learner.model.config.hidden_size
+            args = training_arguments({**settings, "output_dir": str(folder)}, folder, width, trains=True)
+            trainer = Pretrainer(learner, tokenizer, args, sequences)
+            trainer.train(last_checkpoint(folder))
+            if not all(parameter.isfinite().all() for parameter in learner.model.parameters()):
+                raise InputError("Pretraining diverged. Lower --pretrain_learning_rate.")
+            if self.stages.is_main:
+                losses = [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
+                record = {
+                    **{"passages": len(texts), "tokens": sum(limits), "updates": trainer.state.global_step},
+                    **{"next_sentence": learner.next_sentence, "new_head": learner.new_head},
+                    **{"first_loss": losses[0], "last_loss": losses[-1]},
+                }
+                self._store(folder, learner.model, record)
+            trainer.accelerator.wait_for_everyone()
+        record = json.loads((folder / _ENCODER / _RECORD).read_bytes())
+        return Pretrained.open(folder / _ENCODER), {**record, "folder": str(folder / _ENCODER)}
+
+    def _store(self, folder: Path, model: Any, record: dict[str, Any]) -> None:
+        with atomic(folder / _ENCODER, replace=False) as staged:
+            model.save_pretrained(staged)
+            self.start.tokenizer.save_pretrained(staged)
+            write_text(staged / _RECORD, json.dumps(record, indent=2) + "\n")
+        for checkpoint in folder.glob(CHECKPOINTS):
+            shutil.rmtree(checkpoint)

@@ -1,0 +1,43 @@
+"""An encoder with the heads that it was pretrained with, as far as it kept them."""
+
+from dataclasses import dataclass
+
+from transformers import (
+    MODEL_FOR_MASKED_LM_MAPPING,
+    MODEL_FOR_NEXT_SENTENCE_PREDICTION_MAPPING,
+    AutoModelForMaskedLM,
+    AutoModelForPreTraining,
+    PreTrainedModel,
+)
+
+from data_utils.errors import InputError
+from modeling.families import encoder_config
+
+from ..pretrained import Pretrained
+
+_NEXT_SENTENCE_HEAD = "cls.seq_relationship.weight"
+
+
+@dataclass(frozen=True)
+class Learner:
+    model: PreTrainedModel
+    next_sentence: bool
+    new_head: bool  # it had no masked-word head, as sentence encoders and finished checkpoints have none
+
+
+def require_masking(start: Pretrained) -> None:
+    tokens = (start.tokenizer.mask_token_id, start.tokenizer.cls_token_id, start.tokenizer.sep_token_id)
+    if type(encoder_config(start.config)) not in MODEL_FOR_MASKED_LM_MAPPING or None in tokens:
+        raise InputError(f"{start.name} is not a masked language model, so it cannot be pretrained. Leave out --race.")
+
+
+def build_learner(start: Pretrained, attention_dropout: float | None) -> Learner:
+    """Built from the config and then given the weights: a loaded model would skip LayerNorm when it resumes."""
+    config = start.bare_config(attention_dropout)
+    may_have_both = type(config) in MODEL_FOR_NEXT_SENTENCE_PREDICTION_MAPPING
+    weights = start.weights_for(AutoModelForPreTraining if may_have_both else AutoModelForMaskedLM)
+    next_sentence = may_have_both and _NEXT_SENTENCE_HEAD in weights
+    model = (AutoModelForPreTraining if next_sentence else AutoModelForMaskedLM).from_config(config)
+    missing = model.load_state_dict(weights, strict=False).missing_keys
+    model.base_model.load_state_dict(start.encoder.state_dict(), strict=False)
+    return Learner(model, next_sentence, any(not name.startswith(f"{model.base_model_prefix}.") for name in missing))

@@ -1,0 +1,47 @@
+"""The loop's stages on disk. A stage's folder is named by a hash of its inputs, so it is found again or not at all."""
+
+import json
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from data_utils.storage import cache_folder
+
+from ..arguments import McscriptArguments
+from ..digests import digest
+
+logger = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Stages:
+    root: Path
+    is_main: bool
+
+    @classmethod
+    def of(cls, arguments: McscriptArguments, is_main: bool) -> "Stages":
+        if arguments.stages_dir:
+            return cls(Path(arguments.stages_dir).expanduser(), is_main)
+        return cls(Path(arguments.output_dir or cache_folder()).expanduser() / "stages", is_main)
+
+    def find(self, name: str, product: str, *inputs: Any) -> tuple[Path, bool]:
+        """A stage's folder, and whether it is finished: `product` is the last thing that it writes, and whole."""
+        folder = self.root / f"{name}-{digest(FORMAT_VERSION, *inputs)[:12]}"
+        finished = (folder / product).exists()
+        if self.is_main:
+            logger.info("Stage %s: %s %s", name, "finished before, in" if finished else "starting, in", folder)
+        return folder, finished
+
+
+def last_checkpoint(folder: Path) -> str | None:
+    """Trainer writes its state last, so a checkpoint whose state can be read is whole."""
+    steps = {}
+    for state in folder.glob("checkpoint-*/trainer_state.json"):
+        try:
+            steps[json.loads(state.read_bytes())["global_step"]] = str(state.parent)
+        except ValueError:
+            logger.warning("%s is cut off, so that checkpoint is passed over.", state)
+    return steps[max(steps)] if steps else None

@@ -1,0 +1,56 @@
+"""Da and Kasai's section 3.3.2: go on with BERT's own objectives, masked words and the next sentence."""
+
+from typing import Any
+
+import pyarrow.compute as arrow
+import torch
+from datasets import Dataset
+from torch.nn.functional import cross_entropy
+from transformers import PreTrainedTokenizerBase, TrainerCallback, TrainingArguments
+
+from modeling.batching import IGNORED_LABEL
+
+from ..training.ordering import LengthOrder
+from ..training.trainer import BaseTrainer
+from .heads import Learner
+from .sequences import MaskingCollator
+
+HEAD_ONLY_SHARE = 0.2
+
+
+class Pretrainer(BaseTrainer):
+    def __init__(
+        self, learner: Learner, tokenizer: PreTrainedTokenizerBase, args: TrainingArguments, sequences: Dataset
+    ) -> None:
+        collator = MaskingCollator(tokenizer, args.seed)
+        super().__init__(model=learner.model, args=args, data_collator=collator, train_dataset=sequences)
+        self.next_sentence = learner.next_sentence
+        if learner.new_head:
+            self.add_callback(_HeadFirst)
+
+    def compute_loss(
+        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> torch.Tensor:
+        masked = inputs["labels"] != IGNORED_LABEL
+        names = ("input_ids", "attention_mask", *(["token_type_ids"] if self.next_sentence else []))
+        # The product with the whole vocabulary is as dear as a small encoder, and only masked tokens need it.
+        with self.model.get_output_embeddings().register_forward_pre_hook(lambda _, given: given[0][masked]):
+            words, *rest = model(**{name: inputs[name] for name in names}).to_tuple()
+        words = words if words.dim() == 2 else words[masked]  # MobileBERT reads that layer's weights, and skips it
+        total = cross_entropy(words.float(), inputs["labels"][masked], reduction="sum")
+        loss = self.share_of_mean(total, masked.sum(), num_items_in_batch)
+        if self.next_sentence:
+            loss = loss + cross_entropy(rest[0].float(), inputs["relations"], reduction="none").mean()
+        return loss
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> LengthOrder:
+        lengths = arrow.add(*(arrow.list_value_length(self.train_dataset.data[name]) for name in ("first", "second")))
+        return LengthOrder([[number] for number in range(len(lengths))], lengths.to_pylist(), *self.order_settings())
+
+
+class _HeadFirst(TrainerCallback):
+    """A new head's first gradients are noise, which would undo what the encoder knows."""
+
+    def on_pre_optimizer_step(self, args: Any, state: Any, control: Any, model: Any, **kwargs: Any) -> None:
+        if state.global_step < int(HEAD_ONLY_SHARE * state.max_steps):
+            model.base_model.zero_grad()

@@ -1,0 +1,75 @@
+"""A Trainer whose loss is a mean over a whole update, and whose refusals are plain messages."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from transformers import ProgressCallback, Trainer, TrainerCallback
+
+from data_utils.errors import InputError
+
+from ..reporting.statistics import with_interval
+
+
+class BaseTrainer(Trainer):
+    loss_is_scaled_for_ga = True
+
+    def __init__(self, **parts: Any) -> None:
+        with _flags_at_fault():
+            super().__init__(**parts)
+        self.label_names = ["labels"]
+        self.model_accepts_loss_kwargs = True  # so that Trainer counts the labels in a whole update
+        self.add_callback(_LogLastStep)
+        if self.pop_callback(ProgressCallback):
+            self.add_callback(_Progress)
+
+    def share_of_mean(self, total: torch.Tensor, count: torch.Tensor, count_in_update: Any) -> torch.Tensor:
+        """This batch's share of the mean loss over an update's labels, across accumulation and processes."""
+        if count_in_update is None:
+            return total / count.clamp(min=1)
+        # DDP takes the mean of the processes' gradients.
+        processes = self.accelerator.num_processes if self.args.average_tokens_across_devices else 1
+        return total * processes / count_in_update.clamp(min=1)
+
+    def order_settings(self) -> tuple[int, int]:
+        """An update's size and the seed, for a `LengthOrder`."""
+        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
+        return self.get_total_train_batch_size(self.args), seed % 2**32
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
+        with _flags_at_fault():
+            return super().create_optimizer(*args, **kwargs)
+
+    def create_scheduler(self, *args: Any, **kwargs: Any) -> Any:
+        with _flags_at_fault():
+            return super().create_scheduler(*args, **kwargs)
+
+
+@contextmanager
+def _flags_at_fault() -> Iterator[None]:
+    """Trainer checks many of its flags, and the packages that they need, only as it sets itself up."""
+    try:
+        yield
+    except (ValueError, TypeError, ImportError, RuntimeError) as error:
+        raise InputError(f"Trainer cannot run with these flags: {' '.join(str(error).split())}") from error
+
+
+class _LogLastStep(TrainerCallback):
+    """Logging gathers the processes' losses. Without it, the last steps enter `train_loss` from one process alone."""
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        control.should_log |= state.global_step >= state.max_steps
+
+
+class _Progress(ProgressCallback):
+    """Show the loss on the bar, not in a line of its own every few steps."""
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
+        if self.training_bar is None:
+            return
+        if "loss" in logs:
+            self.training_bar.set_postfix(loss=f"{logs['loss']:.3f}", refresh=False)
+        elif "eval_accuracy" in logs:
+            accuracy = with_interval(logs["eval_accuracy"], [logs["eval_accuracy_low"], logs["eval_accuracy_high"]])
+            self.training_bar.write(f"Update {state.global_step}: dev accuracy {accuracy}")
