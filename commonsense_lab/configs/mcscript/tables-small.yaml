@@ -5,8 +5,8 @@ model_name_or_path: google/bert_uncased_L-2_H-128_A-2
 layout: shared
 pooling: answer
 attention_dropout: 0
-learning_rate: 3.0e-4
-num_train_epochs: 2
+learning_rate: 5.0e-4
+num_train_epochs: 1
 per_device_train_batch_size: 32
 gradient_accumulation_steps: 1
 max_race_passages: 3000
