@@ -25,7 +25,7 @@ _BLANK = re.compile(r"\s*_+\s*")
 
 def load_corpus(data: Data) -> Dataset:
     """A row for each distinct passage, of every split. `questions` holds its questions with their right answers."""
-    files = open_source(data, sample="corpus.csv")
+    files = open_source(data, sample="corpus.csv", prose=True)
     if len(files) > 1:
         known = {".xml", *TABLE_SUFFIXES, *_PLAIN_SUFFIXES}
         report_unread((file.label for file in files if file.suffix not in known), "it is neither text nor a table")

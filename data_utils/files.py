@@ -98,7 +98,7 @@ def checksums(files: Sequence[DataFile]) -> dict[str, str]:
 def _is_clutter(parts: Sequence[str]) -> bool:
     """Hidden files, what macOS and Office leave behind, and the notes that come with data."""
     hidden = any(part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in parts)
-    return hidden or re.search(r"^read_?me|^licen[cs]e(\.\w+)?$|\.md$", parts[-1], re.IGNORECASE) is not None
+    return hidden or re.search(r"^read_?me|^licen[cs]e(\.\w+)?$", parts[-1], re.IGNORECASE) is not None
 
 
 def _members(archive: Path) -> list[DataFile]:

@@ -31,8 +31,11 @@ _SPLIT_WORDS = {
 }
 
 
-def open_source(data: Data, sample: str | None) -> list[DataFile]:
-    """The files behind `data`. `sample` names the bundled sample that suits the caller, if there is one."""
+def open_source(data: Data, sample: str | None, *, prose: bool = False) -> list[DataFile]:
+    """The files behind `data`. `sample` names the bundled sample that suits the caller, if there is one.
+
+    Markdown beside other files is taken for notes, unless the caller reads `prose`.
+    """
     if isinstance(data, Dataset):
         return [_as_parquet(data, "data", "the data set")]
     if isinstance(data, Mapping):
@@ -58,6 +61,8 @@ def open_source(data: Data, sample: str | None) -> list[DataFile]:
             f"No data at {name!r}. Give a file, a folder, an archive, a Hub data set's id, "
             f"or one of: {', '.join(known)}.{suggestion(name, known)}"
         )
+    if len(files) > 1 and not prose:
+        files = [file for file in files if file.suffix != ".md"]
     if not files:
         raise InputError(f"{name} holds no data files.")
     return files

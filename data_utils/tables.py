@@ -70,7 +70,8 @@ def find_table(file: DataFile, *layouts: Layout) -> Table | None:
         if tables:
             if len(tables) > 1 and file.suffix == ".xlsx":
                 logger.warning("%s has %d sheets with these columns. Only the first is read.", file.label, len(tables))
-            return tables[0]
+            # Under a wrong delimiter, a header such as `,text` passes for the one column `text`.
+            return tables[0] if file.suffix == ".xlsx" else max(tables, key=lambda table: len(table.header))
     for layout in layouts:
         for grid, start in grids[layout.raw_tabs]:
             line, cells = next(((line, cells) for line, cells in start if _width(cells) > 1), (0, []))  # past any title
@@ -104,13 +105,23 @@ def _tabs_are_quoted(file: DataFile) -> bool:
         return list(dropwhile(lambda length: length == 1, lengths))
 
     if all(len(cells) < 2 for _, cells in _start(formats.delimited_grid(file, "\t", quoted=False))):
-        return False
+        return _is_one_quoted_column(file)
     try:
         raw, quoted = widths(False), widths(True)
     except InputError:
         return False
     # Two stray marks would swallow the whole rows between them, where a quoted line break leaves ragged ones.
     return len(raw) == len(quoted) or len(set(raw)) > 1
+
+
+def _is_one_quoted_column(file: DataFile) -> bool:
+    """A table of one column shows no delimiter. Its quotation marks are a spreadsheet's if they all pair up."""
+    if any(len(cells) > 1 for _, cells in _start(formats.delimited_grid(file, ",", quoted=True))[:1]):
+        return False
+    try:
+        return all(len(cells) < 2 for _, cells in formats.delimited_grid(file, "\t", quoted=True))
+    except InputError:
+        return False
 
 
 def _start(grid: Grid) -> list[tuple[int, list[Any]]]:

@@ -43,3 +43,15 @@ def test_two_processes_share_the_probe(encoder, tmp_path):
     launch("run_probe.py", output_dir=tmp_path / "two", **settings)
     assert json.loads((tmp_path / "two/results.json").read_text())["processes"] == 2
     pd.testing.assert_frame_equal(*(pd.read_csv(tmp_path / run / "attributes.csv") for run in ("one", "two")))
+
+
+def test_two_processes_run_the_loop_as_one_does(encoder, tmp_path):
+    settings = {"data": "sample", "model_name_or_path": encoder(), "race": "sample", "probe_data": "sample"}
+    settings |= {"token_budget": 300, "pretrain_length": 16, "knowledge": "triples=sample", "max_steps": 1, "seeds": 1}
+    launch("run_mcscript.py", output_dir=tmp_path / "two", pretrain_batch_size=1, **settings)
+    run_mcscript(output_dir=tmp_path / "one", pretrain_batch_size=2, **settings)
+    one, two = (json.loads((tmp_path / run / "run/seed-1/results.json").read_text()) for run in ("one", "two"))
+    assert two["processes"] == 2 and len(list((tmp_path / "two/stages").iterdir())) == 6
+    assert two["weak_attributes_f1"]["before"] == pytest.approx(one["weak_attributes_f1"]["before"])
+    for kind in ("selected", "random"):
+        assert two["pretraining"][kind]["first_loss"] == pytest.approx(one["pretraining"][kind]["first_loss"], abs=1e-4)

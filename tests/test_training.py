@@ -241,3 +241,18 @@ def test_an_unfinished_runs_checkpoint_is_kept_and_resumes_only_with_its_own_des
         train("pair", encoder(), max_steps=3, output_dir=checkpoint.parent, resume_from_checkpoint=checkpoint)
     train("statement", encoder(), max_steps=3, output_dir=checkpoint.parent, resume_from_checkpoint=checkpoint)
     assert {path.name for path in checkpoint.parent.iterdir()} == {"model", "results.json", "report.html"}
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert", "mpnet"])
+def test_frozen_layers_and_all_beneath_them_stay_as_they_were(family, encoder):
+    model = run_mcscript("sample", encoder(family), frozen_layers=2, max_steps=3, do_train=True).pipeline.model
+    before = load_file(encoder(family) / "model.safetensors")
+    moved = {name for name, value in model.encoder.named_parameters() if not value.equal(before[name])}
+    assert moved and all("layer.2." in name or "relative_attention_bias" in name for name in moved)
+
+
+def test_the_control_without_passages_reads_none_and_remembers_that(encoder, tmp_path):
+    run = run_mcscript("sample", encoder(), passages=False, max_steps=1, output_dir=tmp_path)
+    items = sample_items("shared").to_list()
+    assert probabilities(run.pipeline, items) == probabilities(run.pipeline, [{**i, "passage": "No."} for i in items])
+    assert run_mcscript("sample", tmp_path / "model").results["test_loss"] == pytest.approx(run.results["test_loss"])
