@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .finetuning.mcscript import run_mcscript
     from .pretrained import load_pipeline
     from .probing.job import run_probe
+    from .publishing.push import push
     from .runs import Run
 
 __version__ = "0.1.0"
@@ -29,6 +30,7 @@ __all__ = [
     "load_norms",
     "load_pipeline",
     "load_questions",
+    "push",
     "run_comve",
     "run_mcscript",
     "run_probe",
@@ -41,6 +43,7 @@ _HOMES = {
     "load_norms": "data_utils.norms",
     "load_pipeline": ".pretrained",
     "load_questions": "data_utils.questions",
+    "push": ".publishing.push",
     "run_comve": ".finetuning.comve",
     "run_mcscript": ".finetuning.mcscript",
     "run_probe": ".probing.job",

@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar, Literal
 class Range:
     least: float
     below: float = inf
+    most: float = inf
 
 
 Count = Annotated[int, Range(1)]
@@ -33,7 +34,7 @@ def flag(default: Any, help: str) -> Any:
 DEFAULT_PROBED_MODEL = "google-bert/bert-base-uncased"
 _KNOWLEDGE = "Each is KIND=PATH, where KIND is conceptnet, webchild, atomic or triples."
 _DATA = "A file, a folder, an archive, a Hub data set, `sample`, or a known name: "
-_MODEL = "An encoder's Hub id or folder, or the model/ of a finished run."
+_MODEL = "An encoder's folder or Hub id (ID@REVISION pins it), or the model/ of a finished run."
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,9 @@ class JobArguments:
     output_dir: str | None = flag(None, "Where the results go. A script's default is runs/<job>.")
     overwrite: bool = flag(False, "Replace a finished run in the output folder.")
     seed: Seed = flag(42, "Seeds every random choice.")
+    push_to_hub: bool = flag(False, "Upload the finished model, or a probe's scores. The token is taken from HF_TOKEN.")
+    hub_model_id: str | None = flag(None, "The repository to upload to, as OWNER/NAME.")
+    hub_private_repo: bool | None = flag(None, "Whether a new repository is private.")
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,9 @@ class TrainerArguments(JobArguments):
     frozen_layers: Annotated[int, Range(0)] = flag(
         0, "Leave the embeddings and this many of the lowest layers untrained. Each then costs a third as much."
     )
+    layer_decay: Annotated[float, Range(0, most=1)] = flag(
+        1.0, "Each layer learns at this share of the rate of the layer above it."
+    )
     learning_rate: Amount = flag(3e-5, "AdamW's peak rate.")
     num_train_epochs: Positive = flag(3.0, "Passes over the training split.")
     per_device_train_batch_size: Count = flag(32, "Items (pairs, or questions) in a batch.")
@@ -106,6 +113,7 @@ class TrainerArguments(JobArguments):
     warmup_steps: Amount = flag(0.1, "Steps of warm-up, or a share of all steps if below 1.")
     weight_decay: Amount = flag(0.01, "AdamW's weight decay.")
     bf16: bool | None = flag(None, "Train in bfloat16. By default, only where that is faster.")
+    hub_space: str | None = flag(None, "A Space that serves this model, as OWNER/NAME. The card links to it.")
     compare: list[str] = flag(
         [], "Run each of these configs, and test it against the first. --config and the flags override each one."
     )
@@ -125,6 +133,17 @@ class ComveArguments(TrainerArguments):
     head: Literal["plain", "hidden_states"] = flag(
         "plain", "The stock classifier, or the paper's: the pooled output with the last two layers' first token."
     )
+    system: Literal["encoder", "zero_shot", "svm", "bilstm_cnn", "han", "attention"] = flag(
+        "encoder",
+        "Fine-tune the model, use its own likelihood without training, or train one of the paper's baselines.",
+    )
+    vectors: str | None = flag(None, "The recurrent baselines' word vectors: a text file, or fasttext or glove840b.")
+    folds: Count = flag(1, "Train this many models, each without a stratified part of train, and average them.")
+    statement_loss: Amount = flag(0.5, "The weight of a loss on each statement alone, beside that on its pair.")
+    calibrate: bool = flag(True, "Fit the probability of a single statement on dev, and fold that into the head.")
+    reasons: bool = flag(
+        False, "Subtask A: add each training item's right reason, from B, as one more sound statement."
+    )
 
 
 @dataclass(frozen=True)
@@ -142,6 +161,7 @@ class McscriptArguments(TrainerArguments):
     )
     knowledge: list[str] = flag([], "Graphs for the knowledge branch. " + _KNOWLEDGE)
     shuffle_relations: bool = flag(False, "A control: deal each graph's relations out to its edges at random.")
+    push_triples: bool = flag(False, "Let --push_to_hub upload the index of your own triples.")
     probe_dir: str | None = flag(None, "A finished probe, which names the weak attributes and gives Figure 3.")
     probe_data: str | None = flag(
         None, "The norms that the loop probes on. By default those of --probe_dir, or forbes."

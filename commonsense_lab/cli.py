@@ -3,6 +3,8 @@
 import logging
 import sys
 import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any, Literal, NoReturn, get_args, get_origin
@@ -19,15 +21,22 @@ def run_script(function: str, arguments: type[JobArguments], description: str | 
     if {"-h", "--help"} & set(sys.argv[1:]):
         sys.stdout.write(_help(arguments, description or ""))  # in one piece, so that `| head` breaks no pipe
         return
+    with in_a_terminal():
+        run = getattr(commonsense_lab, function)(**_parse(arguments))
+    if run.output_dir:
+        print("", *run.summary, f"Report: {run.output_dir / 'report.html'}", sep="\n")
+
+
+@contextmanager
+def in_a_terminal() -> Iterator[None]:
+    """Show the log, and end bad input with one message."""
     if problem := commonsense_lab._shadowing():
         _fail(problem)
     _log_to_terminal()
     try:
-        run = getattr(commonsense_lab, function)(**_parse(arguments))
+        yield
     except (commonsense_lab.InputError, OSError) as error:
         _fail(str(error))
-    if run.output_dir:
-        print("", *run.summary, f"Report: {run.output_dir / 'report.html'}", sep="\n")
 
 
 def _fail(message: str) -> NoReturn:

@@ -1,9 +1,13 @@
 """Which device runs a job, and in which precision it is fastest."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import torch
+
+from data_utils.errors import InputError
 
 # bf16 also pays for casts, and for all that is not a matrix product, so a narrow win there is a loss overall.
 REQUIRED_SPEEDUP = 1.5
@@ -32,6 +36,16 @@ def _product_seconds(width: int, dtype: torch.dtype) -> float:
         torch.nn.functional.linear(tokens, weights)
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+@contextmanager
+def advice_on_memory(cure: str) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error):
+            raise InputError(f"The run is out of memory. {cure}") from error
+        raise
 
 
 def describe_device(device: torch.device) -> str:

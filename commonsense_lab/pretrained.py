@@ -22,11 +22,11 @@ from transformers import (
 from transformers.utils import logging as transformers_logging
 
 from data_utils.errors import InputError
-from modeling.configuration import CommonsenseConfig
+from modeling.configuration import OWN_CONFIGS, EnsembleConfig, WordModelConfig
+from modeling.ensemble import OWN_MODELS
 from modeling.families import encoder_config
 from modeling.pipeline import CommonsensePipeline
-from modeling.scorer import CommonsenseModel
-from modeling.task import ModelInputError, Task
+from modeling.task import FORMAT_VERSION, ModelInputError, Task, check_format
 
 Model: TypeAlias = str | os.PathLike[str] | PreTrainedModel
 
@@ -68,7 +68,9 @@ class Pretrained:
             task = Task.of(config) if hasattr(config, "commonsense") else None
         if tokenizer is None:
             with _loading(name):
-                tokenizer = AutoTokenizer.from_pretrained(name, config=encoder_config(config), trust_remote_code=False)
+                tokenizer = AutoTokenizer.from_pretrained(
+                    **_source(name), config=encoder_config(config), trust_remote_code=False
+                )
         if len(tokenizer) <= len(tokenizer.all_special_ids):  # what AutoTokenizer makes of a folder without one
             raise InputError(f"{name} has no tokenizer. Save one there with tokenizer.save_pretrained.")
         if len(tokenizer) > getattr(encoder_config(config), "vocab_size", len(tokenizer)):
@@ -77,27 +79,38 @@ class Pretrained:
             raise InputError(f"{name} is an encoder-decoder, or has no fast tokenizer. Give a model such as BERT.")
         return cls(name or type(model).__name__, config, tokenizer, task, loaded)
 
+    @classmethod
+    def open_finished(cls, model: Model, tokenizer: PreTrainedTokenizerBase | None = None) -> "Pretrained":
+        checkpoint = cls.open(model, tokenizer)
+        if checkpoint.task is None:
+            raise InputError(f"{checkpoint.name} was not trained by commonsense-lab. Give the model/ folder of a run.")
+        return checkpoint
+
     @cached_property
     def model(self) -> PreTrainedModel:
         """A finished checkpoint with its head; otherwise the bare encoder, or what the caller had loaded."""
         if self.loaded is not None:
             return self.loaded
-        if self.config.model_type == CommonsenseConfig.model_type:
-            model_class = CommonsenseModel
-        else:
-            model_class = AutoModelForSequenceClassification if self.task else AutoModel
-        with _loading(self.name), as_input_errors():
-            model, info = model_class.from_pretrained(
-                self.name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
-            )
+        stock = AutoModelForSequenceClassification if self.task else AutoModel
+        model, lacking = self.load_as(OWN_MODELS.get(self.config.model_type, stock))
         # Many encoders ship without a pooler, which training then learns.
-        if missing := sorted(key for key in info["missing_keys"] if self.task or not key.startswith("pooler.")):
+        if missing := sorted(key for key in lacking if self.task or not key.startswith("pooler.")):
             raise InputError(f"{self.name} lacks {len(missing)} of its weights, such as {missing[0]}. Fetch it again.")
+        if lacking:
+            model.pooler = None  # loading drew it at random, and without the run's seed
         return model
 
     @property
     def encoder(self) -> PreTrainedModel:
+        if self.config.model_type in (WordModelConfig.model_type, EnsembleConfig.model_type):
+            raise InputError(
+                f"{self.name} is an ensemble or a baseline, and has no one encoder. Give a model that has."
+            )
         return self.model.base_model
+
+    @property
+    def pooler(self) -> torch.nn.Linear | None:
+        return pooler_of(self.model)
 
     def release(self) -> None:
         """Free the weights, once they have been copied. They are loaded again if they are asked for."""
@@ -117,21 +130,38 @@ class Pretrained:
         """Those of the class's weights that were stored or handed in, and not drawn at random on loading."""
         if self.loaded is not None or self.task:
             return self.model.state_dict()
-        with _loading(self.name):
-            model, info = auto_class.from_pretrained(
-                self.name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+        model, missing = self.load_as(auto_class)
+        return {name: value for name, value in model.state_dict().items() if name not in missing}
+
+    def load_as(self, model_class: Any) -> tuple[PreTrainedModel, set[str]]:
+        """The model, and the names of the weights that its files lack."""
+        with _loading(self.name), as_input_errors():
+            model, info = model_class.from_pretrained(
+                **_source(self.name), dtype=torch.float32, trust_remote_code=False, output_loading_info=True
             )
-        return {name: value for name, value in model.state_dict().items() if name not in info["missing_keys"]}
+        return model, set(info["missing_keys"])
+
+
+def pooler_of(model: PreTrainedModel) -> torch.nn.Linear | None:
+    pooler = getattr(model if hasattr(model.config, "summary") else model.base_model, "pooler", None)
+    dense = getattr(pooler, "dense", pooler)
+    return dense if isinstance(dense, torch.nn.Linear) else None
 
 
 def load_pipeline(
     model: Model, tokenizer: PreTrainedTokenizerBase | None = None, **options: Any
 ) -> CommonsensePipeline:
     """The `commonsense` pipeline of a finished `model/`. `options` are those of any pipeline, such as `device`."""
-    checkpoint = Pretrained.open(model, tokenizer)
-    if checkpoint.task is None:
-        raise InputError(f"{checkpoint.name} was not trained by commonsense-lab. Give the model/ folder of a run.")
+    checkpoint = Pretrained.open_finished(model, tokenizer)
     return CommonsensePipeline(model=checkpoint.model, tokenizer=checkpoint.tokenizer, task="commonsense", **options)
+
+
+def _source(name: str) -> dict[str, Any]:
+    """A Hub id may be pinned, as `owner/name@revision`."""
+    repository, _, revision = name.partition("@")
+    if revision and not Path(name).exists():
+        return {"pretrained_model_name_or_path": repository, "revision": revision}
+    return {"pretrained_model_name_or_path": name}
 
 
 def _read_config(name: str) -> PreTrainedConfig:
@@ -139,11 +169,13 @@ def _read_config(name: str) -> PreTrainedConfig:
         inner = Path(name) / "model"
         cure = f"Did you mean {inner}?" if inner.is_dir() else "Give a folder that save_pretrained wrote."
         raise InputError(f"{name} is not a model's folder: it holds no config.json. {cure}")
-    with _loading(name):
-        stored, _ = PreTrainedConfig.get_config_dict(name)
-        if stored.get("model_type") == CommonsenseConfig.model_type:
-            return CommonsenseConfig.from_dict(stored, name_or_path=name)
-        return AutoConfig.from_pretrained(name, trust_remote_code=False)
+    with _loading(name), as_input_errors():
+        stored, _ = PreTrainedConfig.get_config_dict(**_source(name))
+        if "commonsense" in stored:  # before the class is looked up: a newer format may have a new one
+            check_format(stored["commonsense"].get("format_version"), FORMAT_VERSION, f"The checkpoint {name}")
+        if own := OWN_CONFIGS.get(stored.get("model_type")):
+            return own.from_dict(stored, name_or_path=name)
+        return AutoConfig.from_pretrained(**_source(name), trust_remote_code=False)
 
 
 @contextmanager

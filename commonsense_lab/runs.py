@@ -59,13 +59,16 @@ class RunFolder:
     is_main: bool
 
     @classmethod
-    def claim(cls, arguments: JobArguments, is_main: bool, outputs: Sequence[str]) -> "RunFolder":
-        """Refuse now, not after the work, a folder that is taken or cannot be written. `outputs` may be patterns."""
+    def claim(cls, arguments: JobArguments, is_main: bool, outputs: Sequence[str], is_own: bool = False) -> "RunFolder":
+        """Refuse now, not after the work, a folder that is taken or cannot be written. `outputs` may be patterns.
+
+        A folder `is_own` if what it holds is an earlier part of this very job.
+        """
         if arguments.output_dir is None:
             return cls(None, is_main)
         path = Path(arguments.output_dir).expanduser()
         taken = [found for name in (RESULTS, REPORT, *outputs) for found in sorted(path.glob(name))]
-        if taken and not arguments.overwrite:
+        if taken and not (arguments.overwrite or is_own):
             resume = " To go on from it, add --resume_from_checkpoint." * taken[0].name.startswith("checkpoint-")
             raise InputError(
                 f"{path} already holds {taken[0].name}. Choose another --output_dir, or add --overwrite.{resume}"

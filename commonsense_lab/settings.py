@@ -109,13 +109,14 @@ def _number(value: Any, kind: type, allowed: Range | None = None) -> Any:
     wanted = "a number" if kind is float else "a whole number"
     if allowed:
         wanted += f", at least {allowed.least}" + (f" and below {allowed.below}" if allowed.below < inf else "")
+        wanted += f" and at most {allowed.most}" if allowed.most < inf else ""
     if isinstance(value, bool) or not isinstance(value, (str, Real if kind is float else Integral)):
         raise ValueError(wanted)
     try:
         number = kind(value)  # YAML reads `1e-5` as text
     except ValueError:
         raise ValueError(wanted) from None
-    if allowed and not allowed.least <= number < allowed.below:
+    if allowed and not (allowed.least <= number <= allowed.most and number < allowed.below):
         raise ValueError(wanted)
     return number
 

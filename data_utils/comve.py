@@ -23,14 +23,20 @@ _ALIASES = {"answer": "label", "gold": "label", "labels": "label", "falsesent": 
 _ANSWERS = Layout(("id", "label"), _ALIASES, positional=("id", "label"))
 # The organisers' train.csv, dev.csv and test.csv: both subtasks, with the answers in the column names.
 _COMBINED = Layout(("correctstatement", "incorrectstatement"))
+# Without B's name for its statement: B's files give away A's answers, and must never pass for A's.
+_SINGLE = Layout(("statement",), {"sentence": "statement", "text": "statement", "answer": "label", "gold": "label"})
+VERDICTS = ("sense", "nonsense")
 _LAYOUTS = {
-    "a": (Layout(("sent0", "sent1"), _ALIASES), Layout(("statements",), _ALIASES), _COMBINED),
+    "a": (Layout(("sent0", "sent1"), _ALIASES), Layout(("statements",), _ALIASES), _COMBINED, _SINGLE),
     "b": (Layout(("statement", "optiona", "optionb"), _ALIASES), Layout(("statement", "reasons"), _ALIASES), _COMBINED),
 }
 
 
 def load_comve(data: Data = "comve", subtask: str = "a") -> DatasetDict:
-    """ComVE's splits. `label` is the statement against common sense (A) or the right reason (B), and -1 if unknown."""
+    """ComVE's splits. `label` is the statement against common sense (A) or the right reason (B), and -1 if unknown.
+
+    A statement without a partner is a list of one, whose label is 1 if it is against common sense, and 0 if not.
+    """
     if subtask not in FEATURES:
         raise InputError(f"The subtask must be 'a' or 'b', not {subtask!r}.")
     files = open_source(data, sample="comve")
@@ -90,17 +96,32 @@ def _read_items(file: DataFile, subtask: str, rows: dict[str, dict[str, Any]]) -
         item_id = row.text("id") if "id" in row.cells else str(len(rows))
         if item_id in rows:
             raise row.error(f"the id {item_id!r} stands twice. Give each item its own.")
-        item = _combined_item(row, subtask) if table.layout is _COMBINED else _item(row, subtask)
+        if table.layout is _SINGLE:
+            item = _single_item(row)
+        else:
+            item = _combined_item(row, subtask) if table.layout is _COMBINED else _item(row, subtask)
         rows[item_id] = added[item_id] = {"id": item_id, **item}
     return added
 
 
 def _item(row: Row, subtask: str) -> dict[str, Any]:
     if subtask == "a":
-        statements = row.candidates("statements", "sent")
-        return {"statements": statements, "label": row.label(len(statements))}
+        statements = row.candidates("statements", "sent", fewest=1 if "statements" in row.cells else 2)
+        return {"statements": statements, "label": row.label(max(len(statements), 2))}
     reasons = row.candidates("reasons", "option")
     return {"statement": row.text("statement"), "reasons": reasons, "label": row.label(len(reasons))}
+
+
+def _single_item(row: Row) -> dict[str, Any]:
+    if {"optiona", "reasons", "options"} & row.cells.keys():
+        raise row.error("this is a table of reasons. Add --subtask b.")
+    return {"statements": [row.text("statement")], "label": _verdict(row)}
+
+
+def _verdict(row: Row) -> int:
+    if (text := row.text("label", "").lower()) and text not in VERDICTS:
+        raise row.error(f"the label {text!r} could mean either. Label a single statement `sense` or `nonsense`.")
+    return VERDICTS.index(text) if text else NO_LABEL
 
 
 def _combined_item(row: Row, subtask: str) -> dict[str, Any]:
@@ -127,7 +148,8 @@ def _join_answers(items: dict[str, dict[str, Any]], item_file: DataFile, answer_
             problem = "is answered twice" if item_id in items else f"is not in {item_file.label}"
             raise row.error(f"the id {item_id!r} {problem}. Each item takes one answer.")
         item = unanswered.pop(item_id)
-        label = row.label(len(item.get("statements") or item["reasons"]))
+        choices = len(item.get("statements") or item["reasons"])
+        label = row.label(choices) if choices > 1 else _verdict(row)
         if item["label"] not in (NO_LABEL, label):
             raise row.error(f"the answer to {item_id!r} differs from its label in {item_file.label}. Correct one.")
         item["label"] = label

@@ -120,7 +120,8 @@ def delimited_grid(file: DataFile, delimiter: str, *, quoted: bool) -> Grid:
         line = 1
         try:
             for cells in reader:
-                yield line, cells
+                if line > 1 or not "".join(cells).startswith("sep="):  # a hint for Excel
+                    yield line, cells
                 line = reader.line_num + 1
         except csv.Error as error:
             raise InputError(

@@ -121,8 +121,10 @@ def _read_rows(file: DataFile, numbering: _Numbering) -> Iterator[Question]:
 def _named_answer(row: Row, answers: list[str]) -> int:
     """A column named `answer` may hold a letter, as in RACE, an index, or the answer's own text."""
     text = row.text("answer", "")
-    if text not in answers or is_letter(text):
+    if text not in answers:
         return row.label(len(answers), "answer")
+    if is_letter(text) and ord(text.lower()) - ord("a") in set(range(len(answers))) - {answers.index(text)}:
+        raise row.error(f"the answer {text!r} may be a text or a letter. Name the column 'label' if it is a letter.")
     if whole_number(text) in set(range(len(answers))) - {answers.index(text)}:
         raise row.error(f"the answer {text!r} may be a text or an index. Give its letter, or name the column 'label'.")
     return answers.index(text)

@@ -63,7 +63,7 @@ class Row:
             raise self.error(f'{column!r} must be a list, as ["a", "b"], but is {self.cells[column]!r:.200}.')
         return cells if isinstance(cells, list) else []
 
-    def candidates(self, column: str, *prefixes: str) -> list[str]:
+    def candidates(self, column: str, *prefixes: str, fewest: int = 2) -> list[str]:
         """Two or more texts: a list in `column`, or columns such as `sent0, sent1` or `optiona, optionb`."""
         if column in self.cells:
             cells = self.listed(column)
@@ -72,7 +72,7 @@ class Row:
         texts = [as_text(cell) for cell in cells]
         while texts and not texts[-1]:
             texts.pop()
-        if len(texts) < 2 or not all(texts) or any(isinstance(cell, list | dict) for cell in cells):
+        if len(texts) < fewest or not all(texts) or any(isinstance(cell, list | dict) for cell in cells):
             raise self.error(f"it takes two or more {column}, as texts with no gap between them, but has {cells}.")
         return texts
 

@@ -81,8 +81,12 @@ def find_table(file: DataFile, *layouts: Layout) -> Table | None:
 
 
 def _headed(file: DataFile, layout: Layout, grid: Callable[[], Grid], start: list[Any]) -> Table | None:
+    widest = 0
     for line, cells in start:
-        if names := layout.names(cells):
+        # A title is narrower than its table. Below wider lines, this is a row that holds a column's name by chance.
+        is_row = len(layout.required) == 1 and widest > 1 and widest >= _width(cells)
+        widest = max(widest, _width(cells) if file.suffix == ".xlsx" or len(cells) == len(start[-1][1]) else 0)
+        if not is_row and (names := layout.names(cells)):
             return Table(layout, [as_text(cell) for cell in cells], _grid_rows(file, grid(), names, line, cells))
     return None
 
@@ -91,10 +95,14 @@ def _grids(file: DataFile, raw_tabs: bool) -> list[Callable[[], Grid]]:
     """The ways in which a file might be cut into cells: by sheet, or by delimiter."""
     if file.suffix == ".xlsx":
         return [partial(formats.sheet_grid, file, sheet) for sheet in formats.sheet_names(file)]
-    quoted = {
-        delimiter: delimiter != "\t" or (not raw_tabs and _tabs_are_quoted(file)) for delimiter in formats.DELIMITERS
-    }
+    quoted = dict.fromkeys(formats.DELIMITERS, True)
+    quoted["\t"] = _every_cell_is_quoted(file) if raw_tabs else _tabs_are_quoted(file)
     return [partial(formats.delimited_grid, file, delimiter, quoted=quoted[delimiter]) for delimiter in quoted]
+
+
+def _every_cell_is_quoted(file: DataFile) -> bool:
+    cells = [cell for _, line in _start(formats.delimited_grid(file, "\t", quoted=False)) for cell in line if cell]
+    return all(cell.startswith('"') and cell.endswith('"') for cell in cells)
 
 
 def _tabs_are_quoted(file: DataFile) -> bool:
@@ -116,8 +124,6 @@ def _tabs_are_quoted(file: DataFile) -> bool:
 
 def _is_one_quoted_column(file: DataFile) -> bool:
     """A table of one column shows no delimiter. Its quotation marks are a spreadsheet's if they all pair up."""
-    if any(len(cells) > 1 for _, cells in _start(formats.delimited_grid(file, ",", quoted=True))[:1]):
-        return False
     try:
         return all(len(cells) < 2 for _, cells in formats.delimited_grid(file, "\t", quoted=True))
     except InputError:

@@ -20,8 +20,8 @@ def vector_file(data: Data) -> DataFile:
     return files[0]
 
 
-def read_vectors(file: DataFile, words: Collection[str]) -> dict[str, np.ndarray]:
-    """Where a word stands twice, its first vector counts."""
+def read_vectors(file: DataFile, words: Collection[str], first_lines: int = 0) -> dict[str, np.ndarray]:
+    """Those of `words`, and of the file's `first_lines`, its commonest. Where a word stands twice, the first counts."""
     vectors: dict[str, np.ndarray] = {}
     with open_text(file) as text:
         stripped = ((number, line.replace("\t", " ").strip(" \n")) for number, line in enumerate(text, start=1))
@@ -37,14 +37,15 @@ def read_vectors(file: DataFile, words: Collection[str]) -> dict[str, np.ndarray
         count = 0
         for number, line in tqdm(lines, desc="Reading vectors", total=promised, unit=" words", delay=1):
             count += 1
-            if line.count(" ") == size and line[: line.index(" ")] not in words:
+            is_common = count <= first_lines
+            if not is_common and line.count(" ") == size and line[: line.index(" ")] not in words:
                 continue
             word, *values = line.rsplit(" ", size)  # from the right: some of GloVe's words hold spaces
             head, *tail = word.split(" ")
             too_many = head in words and bool(tail) and _are_numbers(tail)
             if len(values) < size or too_many or not _are_numbers(values):
                 raise InputError(f"{file.label}, line {number}: not a word and {size} numbers. Is the file cut off?")
-            if word in words:
+            if is_common or word in words:
                 vectors.setdefault(word, np.array(values, dtype=np.float32))
     if promised is not None and count < promised:
         raise InputError(f"{file.label} promises {promised} words and holds {count}. Is it cut off?")

@@ -12,7 +12,7 @@ import torch
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
 from .encoding import Candidate, Group
-from .families import encoder_config, first_position, takes_token_types
+from .families import encoder_config, first_position, member_config, takes_token_types
 from .task import Task
 
 IGNORED_LABEL = -100  # what Trainer leaves out when it counts a step's questions
@@ -32,14 +32,14 @@ class Collator:
         self.tokenizer = tokenizer
         self.shared = Task.of(config).input_format == "shared"
         self.encoder_config = encoder_config(config)
-        self.needs_spans = self.encoder_config is not config
+        self.needs_spans = hasattr(member_config(config), "summary")
 
     def __call__(self, groups: Sequence[Group]) -> dict[str, torch.Tensor]:
         candidates = [candidate for group in groups for candidate in group.candidates]
         rows, spans = self._packed_rows(candidates) if self.shared else self._own_rows(candidates)
         batch = {
             "labels": torch.tensor([group.label if group.label >= 0 else IGNORED_LABEL for group in groups]),
-            "choices": torch.tensor([group.choices for group in groups]),
+            "sizes": torch.tensor([len(group.candidates) for group in groups]),
             "input_ids": pad((row.tokens for row in rows), self.tokenizer.pad_token_id),
             "attention_mask": pad(([1] * len(row.tokens) for row in rows), 0),
         }

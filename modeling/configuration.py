@@ -1,5 +1,6 @@
-"""The config of an encoder with a summary and an optional knowledge branch."""
+"""The configs of the three kinds of checkpoint that are not a stock classifier."""
 
+from copy import deepcopy
 from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig
@@ -7,7 +8,7 @@ from transformers.configuration_utils import SubConfigSpec
 
 
 class CommonsenseConfig(PreTrainedConfig):
-    """`summary` is how a candidate becomes one vector:
+    """An encoder with a summary and an optional knowledge branch. `summary` is how a candidate becomes one vector:
 
     - `pooled`: its first token through a dense layer and tanh, as in BERT;
     - `hidden_states`: that, joined with the first token of the last `summary_layers` layers (Bai and Zhou, 3.3);
@@ -29,4 +30,33 @@ class CommonsenseConfig(PreTrainedConfig):
     commonsense: dict[str, Any] | None = None
 
 
-CommonsenseConfig.register_for_auto_class()
+class WordModelConfig(PreTrainedConfig):
+    """`system` is svm, bilstm_cnn, han or attention. `hidden_size` is that of a direction, and of a kernel width."""
+
+    model_type = "commonsense-words"
+
+    system: str = "attention"
+    vocab_size: int = 0
+    vector_size: int = 0
+    hidden_size: int = 128
+    dropout: float = 0.2
+    type_vocab_size: int = 2
+    pad_token_id: int = 0
+    commonsense: dict[str, Any] | None = None
+
+
+class EnsembleConfig(PreTrainedConfig):
+    model_type = "commonsense-ensemble"
+
+    member: dict[str, Any] | None = None  # the config that all members have
+    members: int = 0
+    commonsense: dict[str, Any] | None = None
+
+    def member_config(self) -> PreTrainedConfig:
+        stored = deepcopy(self.member or {})
+        return OWN_CONFIGS.get(stored["model_type"], AutoConfig.for_model)(**stored)
+
+
+OWN_CONFIGS = {config.model_type: config for config in (CommonsenseConfig, WordModelConfig, EnsembleConfig)}
+for _config in OWN_CONFIGS.values():
+    _config.register_for_auto_class()

@@ -44,9 +44,13 @@ class Candidate:
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    candidates: list[Candidate]  # a joined pair is one candidate, with two choices
-    choices: int
+    candidates: list[Candidate]
     label: int
+
+    @property
+    def choices(self) -> int:
+        """A lone candidate has two: which of a joined pair, or whether a statement makes sense."""
+        return max(len(self.candidates), 2)
 
     @property
     def cut(self) -> bool:
@@ -72,8 +76,8 @@ class InputEncoder:
         else:
             groups = self._blocks([list(statements) for statements in choices])
         return [
-            Group(candidates, len(texts), label if isinstance(label := example.get("label"), int) else NO_LABEL)
-            for candidates, texts, example in zip(groups, choices, examples, strict=True)
+            Group(candidates, label if isinstance(label := example.get("label"), int) else NO_LABEL)
+            for candidates, example in zip(groups, examples, strict=True)
         ]
 
     def _choices(self, example: Example) -> Sequence[str]:
@@ -81,6 +85,8 @@ class InputEncoder:
         texts = example.get(key) if isinstance(example, Mapping) else None
         if not isinstance(texts, list | tuple) or not texts or not all(isinstance(t, str) and t.strip() for t in texts):
             raise self._unexpected(example)
+        if len(texts) == 1 and self.task.name != "comve_a":
+            raise ModelInputError(f"There is nothing to choose: {texts[0]!r:.80} is the only one of its {key}.")
         if self.task.input_format == "pair" and len(texts) != 2:
             raise ModelInputError(
                 f"A model of joined pairs takes exactly two statements, and {texts[0]!r} comes in a group of "

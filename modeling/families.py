@@ -7,8 +7,14 @@ SHARED_LAYOUT_FAMILIES = frozenset({"bert", "distilbert", "electra", "roberta", 
 _POSITIONS_FOLLOW_PADDING = frozenset({"roberta", "xlm-roberta", "camembert", "mpnet", "longformer"})
 
 
+def member_config(config: PreTrainedConfig) -> PreTrainedConfig:
+    """That of an ensemble's members. Any other model is its own member."""
+    return config.member_config() if hasattr(config, "member_config") else config
+
+
 def encoder_config(config: PreTrainedConfig) -> PreTrainedConfig:
-    return getattr(config, "encoder_config", None) or config
+    member = member_config(config)
+    return getattr(member, "encoder_config", None) or member
 
 
 def first_position(config: PreTrainedConfig) -> int:

@@ -1,22 +1,37 @@
 """From a model's two logits for each candidate to a softmax over each group."""
 
+import math
 from collections.abc import Mapping
 
 import torch
 from torch import nn
 
-from .task import Task
-
 
 def candidate_logits(model: nn.Module, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:
-    """(candidates, 2)"""
-    return model(**{name: value for name, value in batch.items() if name not in ("labels", "choices")}).logits.float()
+    """(members, candidates, 2), where anything but an ensemble is one member."""
+    output = model(**{name: value for name, value in batch.items() if name not in ("labels", "sizes")})
+    return output.get("member_logits", output.logits[None]).float()
 
 
-def group_log_probabilities(logits: torch.Tensor, choices: torch.Tensor, task: Task) -> torch.Tensor:
-    """(groups, most choices). Places past the end of a group hold -inf."""
-    if task.input_format == "pair":
-        return logits.log_softmax(dim=1)
-    real = torch.arange(int(choices.max()), device=logits.device) < choices[:, None]
-    scores = logits.new_full(real.shape, -torch.inf).masked_scatter(real, logits[:, 1] - logits[:, 0])
-    return scores.log_softmax(dim=1)
+def group_log_probabilities(logits: torch.Tensor, sizes: torch.Tensor) -> torch.Tensor:
+    """(groups, most choices), the mean of the members' probabilities. Places past the end of a group hold -inf.
+
+    The choices of a lone candidate, such as a joined pair or a single statement, are its two logits.
+    """
+    scores = by_group(logits[..., 1] - logits[..., 0], sizes, -torch.inf)
+    if (lone := sizes == 1).any():
+        two_logits = torch.cat([torch.zeros_like(scores[..., :1]), scores[..., :-1]], dim=-1)
+        scores = torch.where(lone[:, None], two_logits, scores)
+    each = scores.log_softmax(dim=-1)
+    return each[0] if len(each) == 1 else each.logsumexp(dim=0) - math.log(len(each))
+
+
+def lone_probabilities(logits: torch.Tensor) -> torch.Tensor:
+    """(candidates,): the probability of each one's second label, were it alone."""
+    return logits.double().softmax(dim=-1)[..., 1].mean(dim=0)
+
+
+def by_group(values: torch.Tensor, sizes: torch.Tensor, filler: float) -> torch.Tensor:
+    """(..., candidates) -> (..., groups, most choices)"""
+    real = torch.arange(max(int(sizes.max()), 2), device=values.device) < sizes[:, None]
+    return values.new_full((*values.shape[:-1], *real.shape), filler).masked_scatter(real, values)

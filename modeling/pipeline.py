@@ -14,6 +14,7 @@ from transformers.dynamic_module_utils import get_relative_import_files
 from .batching import Collator
 from .encoding import InputEncoder
 from .groups import candidate_logits, group_log_probabilities
+from .matching import matched_edges
 from .task import Task
 
 
@@ -53,27 +54,33 @@ class CommonsensePipeline(Pipeline):
         while batch := list(islice(examples, batch_size)):
             yield from self.run_single(batch, *params)
 
-    def preprocess(self, examples: list[Any]) -> dict[str, Any]:
-        alone = [isinstance(example, str) and self._task.name == "comve_a" for example in examples]
-        groups = self._encode([{"statements": [e]} if a else e for e, a in zip(examples, alone, strict=True)])
-        return {"batch": self._collate(groups), "alone": alone}
+    def preprocess(self, examples: list[Any]) -> dict[str, torch.Tensor]:
+        if self._task.name == "comve_a":
+            examples = [{"statements": [example]} if isinstance(example, str) else example for example in examples]
+        return self._collate(self._encode(examples))
 
-    def _forward(self, inputs: dict[str, Any]) -> dict[str, Any]:
-        logits = candidate_logits(self.model, inputs["batch"])
-        return {"logits": logits, "choices": inputs["batch"]["choices"], "alone": inputs["alone"]}
+    def _forward(self, batch: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+        return {"logits": candidate_logits(self.model, batch), "sizes": batch["sizes"]}
 
-    def postprocess(self, outputs: dict[str, Any], top_k: int | None = 0) -> list[Any]:
-        logits, choices = outputs["logits"], outputs["choices"]
-        grouped = group_log_probabilities(logits, choices, self._task).exp()
-        first_candidates = torch.cumsum(choices, dim=0) - choices
+    def postprocess(self, outputs: dict[str, torch.Tensor], top_k: int | None = 0) -> list[Any]:
         results = []
-        for number, alone in enumerate(outputs["alone"]):
-            scores = logits[first_candidates[number]].softmax(dim=0) if alone else grouped[number, : choices[number]]
-            labels = self._task.labels if alone else range(len(scores))
+        for row, size in zip(group_log_probabilities(**outputs).exp(), outputs["sizes"].tolist(), strict=True):
+            scores = row[: max(size, 2)]
+            labels = self._task.labels if size == 1 and self._task.input_format != "pair" else range(len(scores))
             order = scores.argsort(descending=True, stable=True).tolist()
             ranked = [{"label": labels[place], "score": scores[place].item()} for place in order]
             results.append(ranked[0] if top_k == 0 else ranked[:top_k])
         return results
+
+    def matched_edges(self, example: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """What the model's graphs find for each answer. Edges that reach into the answer come first."""
+        [group] = self._encode([example])
+        return [
+            {"answer": number, "graph": graph.kind, "head": edge.head, "relation": edge.relation, "tail": edge.tail}
+            for number, candidate in enumerate(group.candidates)
+            for graph in self._encode.graphs
+            for edge in sorted(matched_edges(graph, candidate.prompt), key=lambda edge: -edge.last_part)
+        ]
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         Path(save_directory).mkdir(parents=True, exist_ok=True)

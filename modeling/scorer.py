@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from torch import nn
-from transformers import AutoModel, PreTrainedModel, initialization
+from transformers import AutoModel, initialization
 from transformers.modeling_outputs import BaseModelOutput, SequenceClassifierOutput
 from transformers.utils import cached_file
 from transformers.utils.hub import resolve_revision
@@ -16,14 +16,13 @@ from .families import hidden_dropout
 from .graph_index import GraphIndex
 from .knowledge import KnowledgeBranch
 from .lean import can_run_lean, lean_forward
-from .pipeline import save_pipeline_code
-from .task import Task
+from .standalone import StandaloneModel
 
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "token")
 _DOWNLOAD_OPTIONS = (*_HUB_OPTIONS, "force_download", "proxies", "revision", "subfolder")
 
 
-class CommonsenseModel(PreTrainedModel):
+class CommonsenseModel(StandaloneModel):
     """Gives two logits for each candidate, as a stock sequence classifier gives two for each row."""
 
     config_class = CommonsenseConfig
@@ -35,7 +34,6 @@ class CommonsenseModel(PreTrainedModel):
         encoder_class = AutoModel._model_mapping[type(config.encoder_config)]
         self._supports_sdpa = encoder_class._supports_sdpa
         super().__init__(config)
-        Task.of(config)  # refuses a newer format
         self.encoder = AutoModel.from_config(config.encoder_config)
         if hasattr(self.encoder, "pooler"):
             self.encoder.pooler = None  # some families have none, so the pooler is ours; an unused one breaks DDP
@@ -112,15 +110,9 @@ class CommonsenseModel(PreTrainedModel):
     def save_pretrained(
         self, save_directory: str | os.PathLike[str], is_main_process: bool = True, **kwargs: Any
     ) -> None:
-        if is_main_process:
-            Path(save_directory).mkdir(parents=True, exist_ok=True)
-            save_pipeline_code(save_directory)
-            for graph in self.graphs:
-                graph.save(Path(save_directory) / GraphIndex.file_name(graph.kind))
-        self.config.auto_map = dict.fromkeys(
-            ("AutoModel", "AutoModelForSequenceClassification"), "scorer.CommonsenseModel"
-        )
         super().save_pretrained(save_directory, is_main_process=is_main_process, **kwargs)
+        for graph in self.graphs if is_main_process else ():
+            graph.save(Path(save_directory) / GraphIndex.file_name(graph.kind))
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
@@ -155,6 +147,3 @@ def answer_mean(hidden: torch.Tensor, spans: torch.Tensor) -> torch.Tensor:
     inside = places < ends[:, None]
     tokens = hidden[rows[:, None], places * inside]
     return (tokens * inside[..., None]).sum(dim=1) / (ends - starts)[:, None]
-
-
-CommonsenseModel.register_for_auto_class("AutoModelForSequenceClassification")

@@ -43,6 +43,11 @@ class Task:
         return cls(stored["task"], stored["input_format"], stored["max_length"])
 
     @property
+    def scores_statements(self) -> bool:
+        """Whether a candidate's two logits say if a statement makes sense."""
+        return (self.name, self.input_format) == ("comve_a", "statement")
+
+    @property
     def labels(self) -> tuple[str, str]:
         """The names of a model's two logits."""
         if self.input_format == "pair":

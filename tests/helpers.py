@@ -19,6 +19,7 @@ from modeling.task import Task
 
 ROOT = Path(__file__).parent.parent
 WIDTH = 32
+VECTORS = ROOT / "tests/fixtures/vectors.txt"  # random numbers, for the commonest words of the sample
 
 # Every kind of checkpoint: its job, and its settings.
 KINDS = {
@@ -27,6 +28,10 @@ KINDS = {
     "hidden-statement": ("run_comve", {"head": "hidden_states"}),
     "hidden-pair": ("run_comve", {"head": "hidden_states", "input_format": "pair"}),
     "reasons": ("run_comve", {"subtask": "b"}),
+    "recurrent": ("run_comve", {"system": "han", "input_format": "pair", "vectors": VECTORS}),
+    "svm": ("run_comve", {"system": "svm"}),
+    "ensemble": ("run_comve", {"folds": 2}),
+    "hidden-ensemble": ("run_comve", {"folds": 2, "head": "hidden_states", "input_format": "pair"}),
     "shared": ("run_mcscript", {"knowledge": ["conceptnet=sample", "triples=sample"]}),
     "joint": ("run_mcscript", {"layout": "joint", "pooling": "cls", "knowledge": ["triples=sample"]}),
 }

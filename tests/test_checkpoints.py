@@ -16,18 +16,22 @@ from modeling.scorer import CommonsenseModel
 
 # Runs where none of this project's packages can be imported, nor what only they depend on.
 STRANGER = """
-import json, sys
+import json, os, runpy, sys
 sys.modules.update(dict.fromkeys(["commonsense_lab", "data_utils", "modeling", "datasets", "lemminflect", "evaluate"]))
 from transformers import AutoModel, AutoModelForSequenceClassification, pipeline
 
-results = {}
+results, home = {}, os.getcwd()
 for kind, (folder, items, snippet, copy) in json.load(open(sys.argv[1])).items():
     pipeline(model=folder, trust_remote_code=True).save_pretrained(copy)
     scores = [pipeline(model=f, trust_remote_code=True)(items, top_k=None, batch_size=3) for f in (folder, copy)]
     autos = (AutoModel, AutoModelForSequenceClassification)
     classes = [type(auto.from_pretrained(folder, trust_remote_code=True)).__name__ for auto in autos]
     printed = []
-    exec(snippet, {"folder": folder, "print": printed.append})
+    os.chdir(folder)
+    exec(snippet, {"print": printed.append})
+    handled = runpy.run_path("handler.py")["EndpointHandler"](folder)({"inputs": items})
+    os.chdir(home)
+    scores.append(handled)
     results[kind] = {"scores": scores, "classes": classes, "printed": printed}
 json.dump(results, open(sys.argv[2], "w"))
 """
@@ -48,11 +52,12 @@ def elsewhere(trained, tmp_path_factory):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_new_process_with_only_transformers_gets_the_trainers_probabilities(kind, trained, elsewhere):
     before_saving = trained(kind).tables["probabilities"]["probability"].tolist()
-    for ranked in elsewhere[kind]["scores"]:  # as it was stored, and after the pipeline has saved it again
+    for ranked in elsewhere[kind]["scores"]:  # as it was stored, saved again by the pipeline, and through the handler
         scores = [choice["score"] for choices in ranked for choice in sorted(choices, key=lambda c: c["label"])]
         assert scores == pytest.approx(before_saving, abs=1e-5)
     stock = kind in ("statement", "pair", "reasons")
-    expected = ["BertModel", "BertForSequenceClassification"] if stock else ["CommonsenseModel"] * 2
+    own = "EnsembleModel" if "ensemble" in kind else "WordModel" if kind in ("svm", "recurrent") else "CommonsenseModel"
+    expected = ["BertModel", "BertForSequenceClassification"] if stock else [own] * 2
     assert elsewhere[kind]["classes"] == expected
 
 
@@ -80,7 +85,7 @@ def test_a_run_folder_holds_versioned_files_and_nothing_pickled(kind, trained):
         *("model", "results.json", "report.html"),
         *(f"{prefix}{name}.csv" for prefix in ("", "eval_") for name in ("predictions", "probabilities")),
     }
-    assert {path.suffix for path in (folder / "model").iterdir()} == {".json", ".md", ".py", ".safetensors"}
+    assert {path.suffix for path in (folder / "model").iterdir()} == {".json", ".md", ".py", ".safetensors", ".txt"}
     assert json.loads((folder / "model/config.json").read_text())["commonsense"]["format_version"] == 1
     assert json.loads((folder / "results.json").read_text()) == trained(kind).results
     assert trained(kind).results["format_version"] == 1

@@ -3,11 +3,8 @@
 import json
 
 import pytest
-from transformers import TrainingArguments
 
-from commonsense_lab import InputError, run_comve, run_mcscript
-from commonsense_lab.arguments import ComveArguments, McscriptArguments, ProbeArguments, bundled_recipes
-from commonsense_lab.settings import resolve
+from commonsense_lab import InputError, load_questions, run_comve, run_mcscript
 
 FAST = {"max_steps": 3, "per_device_train_batch_size": 8}
 
@@ -46,6 +43,12 @@ def test_the_table_holds_what_single_runs_give_and_none_is_repeated(configs, enc
     assert {file: file.stat().st_mtime_ns for file in written} == written
 
 
+def test_questions_without_a_passage_are_resampled_one_by_one(encoder):
+    data = load_questions("sample").remove_columns(["passage", "passage_id", "question_id"])
+    [row] = run_mcscript(data, encoder(), seeds=[1], do_train=True, do_eval=True, **FAST).results["comparison"]
+    assert row["high"] - row["low"] > 0.3
+
+
 def test_seeds_alone_repeat_one_run(encoder):
     run = run_comve("sample", encoder(), seeds=[5, 6], learning_rate=1e-2, **FAST)
     single = run_comve("sample", encoder(), seed=6, learning_rate=1e-2, **FAST)
@@ -66,13 +69,6 @@ def test_a_fault_in_the_last_config_shows_before_the_first_is_trained(text, mess
     with pytest.raises(InputError, match=message):
         run_mcscript("sample", encoder(), config=configs / "set.yaml", output_dir=configs / "out")
     assert not (configs / "out").exists()
-
-
-@pytest.mark.parametrize("arguments", [ProbeArguments, ComveArguments, McscriptArguments])
-def test_every_bundled_config_is_valid_and_names_bundled_ones(arguments):
-    recipes = bundled_recipes(arguments.job)
-    for name in recipes:
-        assert set(resolve(arguments, {"config": name}, TrainingArguments).get("compare", [])) <= recipes.keys()
 
 
 def test_the_papers_tables_run_on_the_samples(encoder, tmp_path, monkeypatch):

@@ -239,3 +239,11 @@ def test_a_bad_graph_is_refused(flag, content, message, tmp_path):
     (tmp_path / "graph.tsv").write_text(content)
     with pytest.raises(InputError, match=message):
         open_graphs([flag.format(tmp_path / "graph.tsv")])
+
+
+@pytest.mark.parametrize("mark", ["", '"'])
+def test_a_webchild_activity_is_not_taken_for_a_place_because_of_one_number(mark, tmp_path):
+    rows = [("wake;child", "time", "7 am", "0.5"), ("cook;rice", "location", "kitchen", "0.9")]
+    (tmp_path / "a.txt").write_text("".join("\t".join(mark + cell + mark for cell in row) + "\n" for row in rows))
+    edges = list(READERS["webchild"](*graph_files(tmp_path / "a.txt")))
+    assert edges == [("wake child", "time", "7 am"), ("cook rice", "location", "kitchen")]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoTokenizer, BertForPreTraining, TrainingArguments
 
 from commonsense_lab import InputError, load_questions, run_mcscript, run_probe
@@ -105,6 +105,19 @@ def test_an_encoder_without_a_next_sentence_head_learns_by_masking_alone(family,
     assert not record["next_sentence"] and record["new_head"] and record["last_loss"] < record["first_loss"] - 0.5
 
 
+def test_the_pooler_outlives_masking_alone_and_a_missing_one_follows_the_seed(encoder, tmp_path):
+    settings = {"pooling": "cls", "learning_rate": 0, "max_steps": 1, "do_train": True}
+    run = run_mcscript("sample", encoder(), race="sample", race_selection="all", **settings)
+    assert run.pipeline.model.pooler.weight.equal(load_file(encoder() / "model.safetensors")["pooler.dense.weight"])
+    folder = shutil.copytree(encoder(), tmp_path / "bare")
+    weights = load_file(folder / "model.safetensors")
+    save_file(
+        {name: value.clone() for name, value in weights.items() if "pooler" not in name}, folder / "model.safetensors"
+    )
+    poolers = [run_mcscript("sample", folder, seed=seed, **settings).pipeline.model.pooler.weight for seed in (1, 1, 2)]
+    assert poolers[0].equal(poolers[1]) and not poolers[0].equal(poolers[2])
+
+
 def test_a_finished_probe_names_the_attributes_to_select_for(bert, tmp_path):
     probe = run_probe("sample", bert, random_control=False, output_dir=tmp_path / "probe")
     settings = {**LOOP, "probe_data": None, "probe_again": False, "weak_attributes": 2}
@@ -116,8 +129,9 @@ def test_a_finished_probe_names_the_attributes_to_select_for(bert, tmp_path):
 
 def test_no_scored_passage_is_pretrained_on(bert, tmp_path):
     texts = [load_questions("sample")[split][0]["passage"] for split in ("train", "validation", "test")]
-    pd.DataFrame({"text": texts}).to_csv(tmp_path / "texts.csv")
-    run = run_mcscript("sample", bert, race=tmp_path / "texts.csv", race_selection="all", max_steps=1)
+    for number, text in enumerate(texts):
+        (tmp_path / f"{number}.txt").write_text(f"A title\n\n{text}")
+    run = run_mcscript("sample", bert, race=tmp_path, race_selection="all", max_steps=1, do_train=True)
     assert run.results["corpus"]["held_out_passages"] == 2 and run.results["pretraining"]["all"]["passages"] == 1
 
 

@@ -48,3 +48,9 @@ def test_an_answer_key_must_name_a_choice(tmp_path):
     )
     with pytest.raises(InputError, match="the answer key 'E' is none of"):
         load_questions(tmp_path / "q.jsonl")
+
+
+def test_an_answer_that_may_be_a_letter_or_a_text_is_refused(tmp_path):
+    (tmp_path / "q.jsonl").write_text(json.dumps({"question": "Which?", "options": ["C", "A", "D"], "answer": "A"}))
+    with pytest.raises(InputError, match="may be a text or a letter"):
+        load_questions(tmp_path / "q.jsonl")

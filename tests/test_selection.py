@@ -73,6 +73,12 @@ def test_a_table_of_one_column_is_read_as_it_was_meant(content, tmp_path):
     assert load_corpus(tmp_path / "texts.csv")["passage"][:] == ['One, "two".', "Three."]
 
 
+def test_a_cell_that_reads_like_the_header_is_not_taken_for_it(tmp_path):
+    (tmp_path / "texts.csv").write_text("id,title,body\n1,A,Lost.\n2,text,More.\n3,B,Last.\n")
+    with pytest.raises(InputError, match="lacks the columns"):
+        load_corpus(tmp_path / "texts.csv")
+
+
 @pytest.fixture(scope="module")
 def text(encoder):
     return load_corpus("sample")["passage"][:], AutoTokenizer.from_pretrained(encoder())

@@ -26,13 +26,13 @@ def weights(run):
     return run.pipeline.model.state_dict()
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "svm"])
 def test_every_parameter_is_trained(kind, encoder):
     before = weights(train(kind, encoder(), max_steps=1, learning_rate=0))
     after = weights(train(kind, encoder(), max_steps=1, learning_rate=1e-2, warmup_steps=0, weight_decay=0))
     # A softmax, of attention or over a group, is blind to what is added to all its inputs.
     unmoved = {name for name in before if torch.equal(before[name], after[name])}
-    assert {name for name in unmoved if not name.endswith(("key.bias", "classifier.bias"))} == set()
+    assert {name for name in unmoved if not name.endswith(("key.bias", "classifier.bias", "reader.vectors"))} == set()
 
 
 @pytest.mark.parametrize("kind", ["statement", "hidden-pair", "shared"])
@@ -160,7 +160,7 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(kind, old_names,
 
 def test_the_best_checkpoint_is_restored_with_its_layer_norms(old_names, tmp_path):
     settings = {"max_steps": 6, "learning_rate": 1e-2, "warmup_steps": 0, "save_steps": 1, "save_total_limit": None}
-    settings |= {"eval_strategy": "steps", "eval_steps": 1, "load_best_model_at_end": True}
+    settings |= {"eval_strategy": "steps", "eval_steps": 1, "load_best_model_at_end": True, "calibrate": False}
     run = train("statement", old_names, output_dir=tmp_path / "a", **settings)
     state = json.loads((tmp_path / "a/checkpoint-6/trainer_state.json").read_text())
     assert state["best_global_step"] < 6
@@ -177,7 +177,7 @@ def test_a_token_is_stored_nowhere_and_every_checkpoint_has_its_code(encoder, tm
 
 @pytest.mark.parametrize(
     ("setting", "message"),
-    [({"push_to_hub": True}, "hf upload"), ({"fsdp": "full_shard"}, "needs GPUs"), ({"fsdp": True}, "needs GPUs")],
+    [({"hub_strategy": "end"}, "pushed once"), ({"fsdp": "full_shard"}, "for DDP"), ({"fsdp": True}, "for DDP")],
 )
 def test_flags_that_trainer_would_get_wrong_are_refused(setting, message, encoder):
     with pytest.raises(InputError, match=message):
@@ -233,7 +233,7 @@ def test_dropping_the_last_batch_drops_no_prediction(encoder):
 
 
 def test_an_unfinished_runs_checkpoint_is_kept_and_resumes_only_with_its_own_design(encoder, tmp_path):
-    train("statement", encoder(), max_steps=2, save_steps=2, output_dir=tmp_path / "first")
+    train("statement", encoder(), max_steps=3, save_steps=2, save_total_limit=None, output_dir=tmp_path / "first")
     checkpoint = shutil.copytree(tmp_path / "first/checkpoint-2", tmp_path / "crashed/checkpoint-2")
     with pytest.raises(InputError, match="add --resume_from_checkpoint"):
         train("statement", encoder(), max_steps=3, output_dir=checkpoint.parent)

@@ -13,6 +13,8 @@ from ..reporting.statistics import central, holm, p_value, resampled_accuracies,
 
 TABLES = ("comparison", "pairs", "runs")
 SIGNIFICANCE = 0.05
+# With fewer, equal configs come out as different far more often than SIGNIFICANCE allows.
+FEWEST_SEEDS, FEWEST_PASSAGES = 3, 20
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,12 @@ def contrasts(configs: Sequence[str], seeds: Sequence[int], splits: Mapping[str,
     sections.append(Section("runs", "Every run", "Accuracy, in percent.", tables["runs"]))
     split = list(splits)[-1]
     summary = [f"Mean {split} accuracy over the seeds {', '.join(map(str, seeds))}:"]
-    summary += [_in_words(row, configs[0]) for row in parts[split]["comparison"].to_dict("records")]
+    enough = len(seeds) >= FEWEST_SEEDS and len(set(splits[split].passages)) >= FEWEST_PASSAGES
+    summary += [_in_words(row, configs[0], enough) for row in parts[split]["comparison"].to_dict("records")]
+    if not enough and len(configs) > 1:
+        summary.append(
+            f"To tell a difference from noise takes {FEWEST_SEEDS} --seeds and {FEWEST_PASSAGES} passages or items."
+        )
     rows = tables["comparison"].astype(object).where(tables["comparison"].notna(), None)
     return Findings(summary, {"comparison": rows.to_dict("records")}, sections, tables)
 
@@ -68,7 +75,7 @@ def _sections(split: str, tables: Mapping[str, DataFrame], configs: Sequence[str
     note = (
         f"In percent, as the mean over seeds. Differences are from {configs[0]}. The 95% intervals and p come from one "
         "bootstrap, which draws passages and seeds, the same for every config. Holm's p allows for the number of rows. "
-        "With few seeds, the intervals are somewhat too narrow."
+        f"With fewer than {FEWEST_SEEDS} seeds, they miss most of the noise between seeds."
     )
     sections = [Section(f"{split}_comparison", f"Accuracy on {split}", note, _with_p_as_text(tables["comparison"]))]
     if len(configs) > 1:
@@ -93,9 +100,10 @@ def _with_p_as_text(table: DataFrame) -> DataFrame:
     return table.assign(**{name: ["" if np.isnan(p) else f"{p:.2g}" for p in table[name]] for name in columns})
 
 
-def _in_words(row: Mapping[str, float], first: str) -> str:
+def _in_words(row: Mapping[str, float], first: str, with_verdict: bool) -> str:
     line = f"{row['config']}: {with_interval(row['accuracy'], [row['low'], row['high']])}"
     if np.isnan(row["difference"]):
         return line
     verdict = "beyond noise" if row["p_holm"] < SIGNIFICANCE else "within noise"
-    return f"{line}, {100 * row['difference']:+z.1f} points against {first}: {verdict} (Holm's p = {row['p_holm']:.2g})"
+    line += f", {100 * row['difference']:+z.1f} points against {first}"
+    return line + f": {verdict} (Holm's p = {row['p_holm']:.2g})" * with_verdict

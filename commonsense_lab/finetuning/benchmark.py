@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from datasets import Dataset, DatasetDict
-from transformers import TrainingArguments
+from transformers import PreTrainedTokenizerBase, TrainingArguments
 
 from data_utils.sources import Data
 
@@ -13,11 +13,15 @@ from ..arguments import TrainerArguments
 from ..pretrained import Pretrained
 from ..reporting.page import Findings
 from .models import Design
-from .scored import Scored
+from .scored import Scored, Scorer
 
 
 class Study:
     """A benchmark's own steps before training and after scoring. Making one checks their input, and does no work."""
+
+    calibration_items: Dataset | None = None  # on which to fit each model's probabilities for single statements
+    training_items: Dataset | None = None  # the training items in their order, where it adds to them
+    scorer: Scorer | None = None  # what scores in place of a trained model
 
     def outputs(self) -> list[str]:
         """The files that it may add to the output folder."""
@@ -34,14 +38,19 @@ class Study:
         return Findings()
 
 
+def open_named_model(arguments: TrainerArguments, tokenizer: PreTrainedTokenizerBase | None) -> Pretrained:
+    return Pretrained.open(arguments.model_name_or_path, tokenizer)
+
+
 @dataclass(frozen=True)
 class Benchmark:
     title: str
     arguments: type[TrainerArguments]
-    id_columns: tuple[str, ...]  # what names an item in predictions.csv; items that share the first are not independent
+    id_columns: tuple[str, ...]  # what names an item in predictions.csv
     load: Callable[[Data, Any], DatasetDict]  # (data, arguments)
     design: Callable[[Any, Pretrained], Design]  # (arguments, the model to start from)
     stored_settings: Callable[[Pretrained], dict[str, Any]]  # what a checkpoint fixes; empty if not this benchmark's
     candidate_name: Callable[[Mapping[str, Any], int], str]  # (item, position), as the official scorer spells it
+    open_start: Callable[..., Pretrained] = open_named_model  # (arguments, tokenizer)
     facets: Callable[[Dataset], dict[str, list[str]]] = lambda items: {}  # by name, the kind of each item
     study: Callable[..., Study] = lambda *_: Study()  # (arguments, the model to start from, the stages, is_main)

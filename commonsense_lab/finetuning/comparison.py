@@ -1,6 +1,7 @@
 """Run a set of configs over several seeds. Each run has a folder of its own, and a finished one is not repeated."""
 
 import logging
+import re
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from datasets import Dataset
 from transformers import PreTrainedTokenizerBase, TrainingArguments
 
 from data_utils.errors import InputError
@@ -15,6 +17,7 @@ from data_utils.rows import NO_LABEL
 
 from ..analyses.contrasts import TABLES, Answers, contrasts
 from ..arguments import JobArguments
+from ..devices import advice_on_memory
 from ..reporting.page import Findings
 from ..runs import Run, RunFolder, stored_results
 from ..settings import resolve
@@ -27,15 +30,23 @@ from .scored import SPLIT_NAMES
 logger = logging.getLogger(__name__)
 
 _OF_THE_SET = ("compare", "seeds", "config")
+_OF_ONE_RUN = re.compile("seeds|output_dir|push_to_hub|hub_token")
+_SMALLER_BATCHES = (
+    "Halve --per_device_train_batch_size and double --gradient_accumulation_steps, which gives the same updates. "
+    "In scoring, lower --per_device_eval_batch_size."
+)
 
 
 def run_or_compare(benchmark: Benchmark, given: Mapping[str, Any], tokenizer: PreTrainedTokenizerBase | None) -> Run:
     chosen = resolve(benchmark.arguments, given, TrainingArguments)
-    chosen.pop("hub_token", None)  # Trainer would pickle it into every checkpoint
-    if chosen.get("compare") or chosen.get("seeds"):
-        return _compare(benchmark, chosen, tokenizer)
-    with planned(benchmark, chosen, tokenizer) as plan:
-        return finetune(plan)
+    token = chosen.pop("hub_token", None)  # kept apart: settings are stored, and Trainer pickles its own
+    if "seed" in given and "seeds" not in given and chosen.get("seeds"):
+        chosen["seeds"] = [chosen["seed"]]  # a flag overrides the recipe
+    with advice_on_memory(_SMALLER_BATCHES):
+        if chosen.get("compare") or chosen.get("seeds"):
+            return _compare(benchmark, chosen, tokenizer)
+        with planned(benchmark, chosen, tokenizer) as plan:
+            return finetune(plan, token)
 
 
 def _compare(benchmark: Benchmark, chosen: Mapping[str, Any], tokenizer: PreTrainedTokenizerBase | None) -> Run:
@@ -46,10 +57,10 @@ def _compare(benchmark: Benchmark, chosen: Mapping[str, Any], tokenizer: PreTrai
     members = _members(benchmark, chosen)
     first, labelled = _check(benchmark, members, tokenizer)
     # A larger set may be run over a smaller one: the table is made anew from runs that are kept.
-    table_of_runs = first.arguments.output_dir and "comparison" in (stored_results(_root(chosen)) or {})
-    claimed = JobArguments(None, chosen.get("output_dir"), bool(chosen.get("overwrite") or table_of_runs))
-    with first.training.main_process_first(desc="claiming the output folder"):
-        folder = RunFolder.claim(claimed, first.is_main, [f"{name}.csv" for name in TABLES])
+    is_own = "comparison" in ((chosen.get("output_dir") and stored_results(_root(chosen))) or {})
+    claimed = JobArguments(None, chosen.get("output_dir"), chosen.get("overwrite", False))
+    with first.training.main_process_first(local=False, desc="claiming the output folder"):
+        folder = RunFolder.claim(claimed, first.is_main, [f"{name}.csv" for name in TABLES], is_own)
 
     runs: dict[str, list[dict[str, np.ndarray]]] = {name: [] for name in members}
     for seed in seeds:
@@ -62,13 +73,19 @@ def _compare(benchmark: Benchmark, chosen: Mapping[str, Any], tokenizer: PreTrai
     for stage, kept in labelled.items():
         items = first.stages[stage].select(np.flatnonzero(kept))
         correct = np.array([[run[stage][kept] for run in own] for own in runs.values()])
-        splits[SPLIT_NAMES[stage]] = Answers(correct, items[benchmark.id_columns[0]][:], benchmark.facets(items))
+        splits[SPLIT_NAMES[stage]] = Answers(correct, _clusters(items), benchmark.facets(items))
     findings = contrasts(list(members), seeds, splits) + Findings(
         results=record_of(first, began) | {"settings": chosen}
     )
     run = folder.finish(f"{benchmark.title}: {', '.join(members)}", findings)
-    first.training.distributed_state.wait_for_everyone()
+    first.wait_for_everyone()
     return run
+
+
+def _clusters(items: Dataset) -> list[str]:
+    """Questions on one passage are not independent. Any other item stands alone."""
+    passages = items["passage"][:] if "passage" in items.column_names else [""] * len(items)
+    return [passage or f"\0{place}" for place, passage in enumerate(passages)]
 
 
 def _root(chosen: Mapping[str, Any]) -> Path:
@@ -79,6 +96,8 @@ def _members(benchmark: Benchmark, chosen: Mapping[str, Any]) -> dict[str, dict[
     """Each config's settings, under those of the whole set."""
     if chosen.get("resume_from_checkpoint"):
         raise InputError("A comparison goes on by itself. Run the same command, without --resume_from_checkpoint.")
+    if chosen.get("push_to_hub"):
+        raise InputError("A comparison has many models. Leave out --push_to_hub, and push one of its runs afterwards.")
     common = {name: value for name, value in chosen.items() if name not in _OF_THE_SET}
     if chosen.get("output_dir") and hasattr(benchmark.arguments, "stages_dir"):
         common.setdefault("stages_dir", str(_root(chosen) / "stages"))
@@ -89,7 +108,9 @@ def _members(benchmark: Benchmark, chosen: Mapping[str, Any]) -> dict[str, dict[
             raise InputError(f"Two configs of --compare are named {name!r}. Rename one.")
         if own.get("compare"):
             raise InputError(f"{config} is a comparison itself. Give it as --config, or name its configs.")
-        members[name] = {key: value for key, value in own.items() if key not in ("seeds", "output_dir", "hub_token")}
+        if own.keys() & {"seed", "seeds"}:
+            logger.warning("The seeds in %s are not used: every config of a comparison has the same --seeds.", config)
+        members[name] = {key: value for key, value in own.items() if not _OF_ONE_RUN.fullmatch(key)}
         members[name] |= common
     return members
 

@@ -1,5 +1,6 @@
-"""ComVE: tell sense from nonsense, with the plain head or Bai and Zhou's (their section 3.3)."""
+"""ComVE: tell sense from nonsense, with the plain head, Bai and Zhou's (their section 3.3), or their baselines."""
 
+import logging
 import os
 import string
 from collections.abc import Mapping
@@ -7,18 +8,25 @@ from typing import Any
 
 from transformers import PreTrainedTokenizerBase
 
-from data_utils.comve import load_comve
+from data_utils.comve import VERDICTS, load_comve
 from data_utils.errors import InputError
-from data_utils.sources import Data
+from data_utils.sources import Data, describe
+from modeling.configuration import WordModelConfig
+from modeling.families import member_config
 from modeling.task import Task
 
+from ..analyses.statements import texts_of
 from ..arguments import ComveArguments
 from ..pretrained import Model, Pretrained
 from ..runs import Run
 from ..settings import named_settings
+from .baselines import baseline_start
 from .benchmark import Benchmark
 from .comparison import run_or_compare
 from .models import Design
+from .sense import SenseStudy
+
+logger = logging.getLogger(__name__)
 
 
 def run_comve(
@@ -36,24 +44,54 @@ def run_comve(
     return run_or_compare(COMVE, named_settings(data, model, config, settings), tokenizer)
 
 
+def _open_start(arguments: ComveArguments, tokenizer: PreTrainedTokenizerBase | None) -> Pretrained:
+    if arguments.system in ("encoder", "zero_shot"):
+        return Pretrained.open(arguments.model_name_or_path, tokenizer)
+    if arguments.model_name_or_path != ComveArguments.model_name_or_path:
+        named = Pretrained.open(arguments.model_name_or_path, tokenizer)
+        if _stored_settings(named).get("system") == arguments.system:
+            return named
+        logger.warning("--system %s has no encoder, so %s is not used.", arguments.system, describe(named.name))
+    splits = load_comve(arguments.data, arguments.subtask)
+    train = splits["train"] if "train" in splits else next(iter(splits.values()))
+    return baseline_start(arguments, (text for item in train for text in texts_of(item)))
+
+
 def _design(arguments: ComveArguments, start: Pretrained) -> Design:
     if arguments.subtask == "b" and arguments.input_format == "pair":
         raise InputError("--input_format pair joins the two statements of subtask A. Leave it out for subtask B.")
+    is_baseline = isinstance(member_config(start.config), WordModelConfig)
+    if is_baseline != (arguments.system not in ("encoder", "zero_shot")):
+        raise InputError(f"{start.name} is one of the baselines, and has no encoder. Leave out --system.")
+    if arguments.system != "encoder" and arguments.head != "plain":
+        raise InputError(f"--head {arguments.head} needs --system encoder.")
+    if arguments.system == "zero_shot" and (arguments.input_format == "pair" or arguments.folds > 1):
+        raise InputError(
+            "--system zero_shot scores each text alone, with one model. Leave out --input_format and --folds."
+        )
     task = Task(f"comve_{arguments.subtask}", arguments.input_format, arguments.max_seq_length)
-    return Design(task, None if arguments.head == "plain" else "hidden_states")
+    summary = None if arguments.head == "plain" else "hidden_states"
+    return Design(
+        task, summary, folds=arguments.folds, statement_loss=arguments.statement_loss * task.scores_statements
+    )
 
 
 def _stored_settings(checkpoint: Pretrained) -> dict[str, Any]:
     if checkpoint.task is None or not checkpoint.task.name.startswith("comve_"):
         return {}
+    member = member_config(checkpoint.config)
     return {
         "subtask": checkpoint.task.name.removeprefix("comve_"),
         "input_format": checkpoint.task.input_format,
-        "head": "hidden_states" if hasattr(checkpoint.config, "summary") else "plain",
+        "head": "hidden_states" if hasattr(member, "summary") else "plain",
+        "system": member.system if isinstance(member, WordModelConfig) else "encoder",
+        "folds": getattr(checkpoint.config, "members", 1),
     }
 
 
 def _candidate_name(item: Mapping[str, Any], position: int) -> str:
+    if len(item.get("statements", ())) == 1:
+        return VERDICTS[position]
     lettered = "reasons" in item and len(item["reasons"]) <= len(string.ascii_uppercase)
     return string.ascii_uppercase[position] if lettered else str(position)
 
@@ -66,4 +104,6 @@ COMVE = Benchmark(
     design=_design,
     stored_settings=_stored_settings,
     candidate_name=_candidate_name,
+    open_start=_open_start,
+    study=SenseStudy,
 )

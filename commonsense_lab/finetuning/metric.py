@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import evaluate
+import numpy as np
 from datasets import Features, Value
 
 from ..reporting.statistics import accuracy_interval
@@ -24,3 +25,13 @@ class ChoiceAccuracy(evaluate.Metric):
         correct = sum(chosen == right for chosen, right in zip(predictions, references, strict=True))
         low, high = accuracy_interval(correct, len(references))
         return {"accuracy": correct / len(references), "accuracy_low": low, "accuracy_high": high}
+
+
+def choice_metrics(log_probabilities: Sequence[np.ndarray], labels: Sequence[int]) -> dict[str, float]:
+    """Of the items that have labels. Trainer's own loss is a mean of batch means, and counts rows that fill a batch."""
+    labelled = [(row, label) for row, label in zip(log_probabilities, labels, strict=True) if label >= 0]
+    if not labelled:
+        return {}
+    chosen, right = [row.argmax() for row, _ in labelled], [label for _, label in labelled]
+    loss = -float(np.mean([row[label] for row, label in labelled]))
+    return {**ChoiceAccuracy().compute(predictions=chosen, references=right), "loss": loss}

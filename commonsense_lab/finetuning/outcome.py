@@ -11,14 +11,19 @@ from pandas import DataFrame, concat
 from data_utils.rows import NO_LABEL
 from modeling.encoding import Group
 
-from ..reporting.figures import loss_curve
+from ..reporting.figures import learning_curves
 from ..reporting.page import Findings, Section
 from ..reporting.statistics import with_interval
 from .benchmark import Benchmark
-from .scored import SPLIT_NAMES, Scored
+from .metric import choice_metrics
+from .scored import OUT_OF_FOLD, SPLIT_NAMES, Scored, Scores
 
 # Each scored stage's two tables, which are stored as <name>.csv.
-TABLE_NAMES = {"eval": ("eval_predictions", "eval_probabilities"), "test": ("predictions", "probabilities")}
+TABLE_NAMES = {
+    OUT_OF_FOLD: ("oof_predictions", "oof_probabilities"),
+    "eval": ("eval_predictions", "eval_probabilities"),
+    "test": ("predictions", "probabilities"),
+}
 
 
 @dataclass
@@ -27,51 +32,80 @@ class Outcome:
     stages: Mapping[str, Dataset]
     groups: Mapping[str, Sequence[Group]]
     scored: dict[str, Scored] = field(default_factory=dict)
-    _tables: dict[str, DataFrame] = field(default_factory=dict)
-    _figures: dict[str, Any] = field(default_factory=dict)
-    _history: DataFrame = field(default_factory=DataFrame)
+    _found: Findings = field(default_factory=Findings)
+    _accuracies: list[list[Any]] = field(default_factory=list)
 
-    def add_training(self, metrics: Mapping[str, float], history: Sequence[Mapping[str, float]]) -> None:
-        self._figures.update({name: metrics[name] for name in ("train_loss", "train_runtime")})
-        self._history = DataFrame(history)
+    def add_training(self, fits: Sequence[Mapping[str, Any]]) -> None:
+        results: dict[str, Any] = {"train_runtime": sum(fit["seconds"] for fit in fits)}
+        history = DataFrame([{**entry, "fold": fold} for fold, fit in enumerate(fits) for entry in fit["history"]])
+        sections = []
+        if "loss" in history:
+            logged = history.dropna(subset="loss")
+            updates = logged.groupby("fold")["step"].diff().fillna(logged["step"])
+            results["train_loss"] = float(np.average(logged["loss"], weights=updates))
+            note = "Each point of training is the mean loss since the last one. --eval_strategy epoch adds dev."
+            sections.append(Section("loss", "Learning curves", note, learning_curves(history)))
+        if "calibration" in fits[0]:
+            results["calibration"] = [fit["calibration"] for fit in fits]
+        self._found += Findings(results=results, sections=sections)
+        if "held_out" in fits[0]:
+            self._add_folds(fits)
 
-    def add_scores(self, stage: str, probabilities: Sequence[np.ndarray], metrics: Mapping[str, float]) -> None:
+    def _add_folds(self, fits: Sequence[Mapping[str, Any]]) -> None:
+        order = np.argsort([place for fit in fits for place in fit["held_out"]])
+        rows = [np.array(row) for fit in fits for row in fit["probabilities"]]
+        scored = Scored(self.stages["train"], self.groups["train"], Scores([rows[place] for place in order]))
+        self._add_split(OUT_OF_FOLD, scored)
+        accuracies = [float(scored.correct[fit["held_out"]].mean()) for fit in fits]
+        table = DataFrame({"fold": range(1, len(fits) + 1), "items": [len(fit["held_out"]) for fit in fits]})
+        note = "Each model on the training items that it did not see, in percent."
+        section = Section("folds", "Folds", note, table.assign(accuracy=accuracies))
+        self._found += Findings(results={"fold_accuracies": accuracies}, sections=[section])
+
+    def add_scores(self, stage: str, scores: Scores) -> None:
+        self.scored[stage] = Scored(self.stages[stage], self.groups[stage], scores)
+        self._add_split(stage, self.scored[stage])
+        self._found += Findings(results={f"{stage}_runtime": scores.seconds})
+
+    def _add_split(self, stage: str, scored: Scored) -> None:
+        tables, name = dict(zip(TABLE_NAMES[stage], self._tables(scored), strict=True)), SPLIT_NAMES[stage]
+        log_probabilities = [np.log(row.clip(min=1e-300)) for row in scored.scores.probabilities]
+        if not (metrics := choice_metrics(log_probabilities, [group.label for group in scored.groups])):
+            self._found += Findings(
+                [f"Predicted {len(scored.groups):,} {name} items, which have no labels."], tables=tables
+            )
+            return
+        chances = [1 / group.choices for group in scored.groups if group.label != NO_LABEL]
+        accuracy, interval = metrics["accuracy"], [metrics["accuracy_low"], metrics["accuracy_high"]]
+        figures = {"accuracy": accuracy, "accuracy_interval": interval, "chance": float(np.mean(chances))}
+        figures |= {"loss": metrics["loss"], "labelled": len(chances)}
+        summary = f"Accuracy on {len(chances):,} {name} items: {with_interval(accuracy, interval)}"
+        self._found += Findings([summary], {f"{stage}_{key}": value for key, value in figures.items()}, tables=tables)
+        self._accuracies.append([name, len(chances), accuracy, *interval, figures["chance"]])
+
+    def _tables(self, scored: Scored) -> tuple[DataFrame, DataFrame]:
         id_columns, name = self.benchmark.id_columns, self.benchmark.candidate_name
-        self.scored[stage] = Scored(self.stages[stage], self.groups[stage], probabilities)
         chosen, every = [], []
-        for item, row in zip(self.stages[stage], probabilities, strict=True):
+        for item, row in zip(scored.items, scored.scores.probabilities, strict=True):
             ids = [item[column] for column in id_columns]
             chosen.append([*ids, name(item, int(row.argmax()))])
             every += [[*ids, name(item, position), probability] for position, probability in enumerate(row)]
-        chosen_name, every_name = TABLE_NAMES[stage]
-        self._tables[chosen_name] = DataFrame(chosen, columns=[*id_columns, "prediction"])
-        self._tables[every_name] = DataFrame(every, columns=[*id_columns, "candidate", "probability"])
-        if "accuracy" in metrics:
-            labelled = [group for group in self.groups[stage] if group.label != NO_LABEL]
-            self._figures[f"{stage}_accuracy"] = metrics["accuracy"]
-            self._figures[f"{stage}_accuracy_interval"] = [metrics["accuracy_low"], metrics["accuracy_high"]]
-            self._figures[f"{stage}_chance"] = float(np.mean([1 / group.choices for group in labelled]))
-            self._figures[f"{stage}_loss"] = metrics["loss"]
-            self._figures[f"{stage}_labelled"] = len(labelled)
-        self._figures[f"{stage}_runtime"] = metrics["runtime"]
+        return (
+            DataFrame(chosen, columns=[*id_columns, "prediction"]),
+            DataFrame(every, columns=[*id_columns, "candidate", "probability"]),
+        )
 
     def findings(self) -> Findings:
-        counts = {}
-        for stage, groups in self.groups.items():
-            counts.update({f"{stage}_samples": len(groups), f"{stage}_cut": sum(group.cut for group in groups)})
-        return Findings(self.summary(), self._figures | counts, self._sections(), self._tables) + self._breakdown()
-
-    def summary(self) -> list[str]:
-        lines = []
-        for stage, name in SPLIT_NAMES.items():
-            if f"{stage}_accuracy" in self._figures:
-                accuracy = with_interval(
-                    *(self._figures[f"{stage}_{key}"] for key in ("accuracy", "accuracy_interval"))
-                )
-                lines.append(f"Accuracy on {self._figures[f'{stage}_labelled']:,} {name} items: {accuracy}")
-            elif stage in self.scored:
-                lines.append(f"Predicted {len(self.groups[stage]):,} {name} items, which have no labels.")
-        return lines or [f"Trained on {len(self.groups['train']):,} items. No accuracy was measured."]
+        findings = Findings()
+        if self._accuracies:
+            note = (
+                "In percent. Low and high bound Wilson's 95% interval, which covers the choice of items, not of seed."
+            )
+            table = DataFrame(self._accuracies, columns=["split", "items", "accuracy", "low", "high", "chance"])
+            findings += Findings(sections=[Section("accuracy", "Accuracy", note, table)])
+        if not self._found.summary:
+            findings += Findings([f"Trained on {len(self.groups['train']):,} items. No accuracy was measured."])
+        return findings + self._breakdown() + self._found + self._counts()
 
     def _breakdown(self) -> Findings:
         tables = {
@@ -83,28 +117,11 @@ class Outcome:
         section = Section("accuracy_by_kind", "By kind of question", "In percent, with Wilson's 95% interval.", table)
         return Findings(results={"accuracy_by_kind": table.to_dict("records")}, sections=[section])
 
-    def _sections(self) -> list[Section]:
-        figures, sections = self._figures, []
-        rows = [
-            {
-                "split": name,
-                "items": figures[f"{stage}_labelled"],
-                "accuracy": figures[f"{stage}_accuracy"],
-                "low": figures[f"{stage}_accuracy_interval"][0],
-                "high": figures[f"{stage}_accuracy_interval"][1],
-                "chance": figures[f"{stage}_chance"],
-            }
-            for stage, name in SPLIT_NAMES.items()
-            if f"{stage}_accuracy" in figures
-        ]
-        if rows:
-            note = (
-                "In percent. Low and high bound Wilson's 95% interval, which covers the choice of items, not of seed."
-            )
-            sections.append(Section("accuracy", "Accuracy", note, DataFrame(rows)))
-        if "loss" in self._history:
-            note = "The mean cross-entropy of the items since the last point."
-            sections.append(Section("loss", "Training", note, loss_curve(self._history)))
-        counts = [[SPLIT_NAMES[s], len(g), sum(group.cut for group in g)] for s, g in self.groups.items()]
+    def _counts(self) -> Findings:
+        counts = {stage: (len(self.groups[stage]), sum(g.cut for g in self.groups[stage])) for stage in self.stages}
+        results = {
+            f"{s}_{name}": n for s, own in counts.items() for name, n in zip(("samples", "cut"), own, strict=True)
+        }
+        table = DataFrame([[SPLIT_NAMES[s], *own] for s, own in counts.items()], columns=["split", "items", "cut"])
         note = "An item is cut when it is longer than --max_seq_length."
-        return [*sections, Section("data", "Data", note, DataFrame(counts, columns=["split", "items", "cut"]))]
+        return Findings(results=results, sections=[Section("data", "Data", note, table)])

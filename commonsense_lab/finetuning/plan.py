@@ -2,26 +2,30 @@
 
 import json
 import logging
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from accelerate import PartialState
 from datasets import Dataset
 from transformers import PreTrainedTokenizerBase, TrainingArguments
 
 from data_utils.errors import InputError
 from data_utils.sources import describe, recorded_checksums
+from modeling.configuration import EnsembleConfig
 from modeling.families import encoder_config, position_limit
 
 from ..arguments import TrainerArguments
-from ..digests import digest, fingerprint
+from ..digests import digest, fingerprint, tokenizer_fingerprint
 from ..pretrained import Pretrained, as_input_errors
 from ..training.arguments import training_arguments
 from .benchmark import Benchmark, Study
-from .models import Design, has_design
+from .models import Design
 from .splits import load_stages, names_stages
 
 logger = logging.getLogger(__name__)
@@ -30,10 +34,11 @@ _TRAINING_ONLY = (
     *("learning_rate", "num_train_epochs", "max_steps", "max_train_samples", "resume_from_checkpoint", "race"),
 )
 # These change where a run is stored and what it prints, or they name files, which count by their content.
-_INCIDENTAL = (
-    *("config", "output_dir", "overwrite", "stages_dir", "resume_from_checkpoint", "disable_tqdm", "log_level"),
-    *("data", "predict_file", "model_name_or_path", "knowledge", "race", "probe_dir", "probe_data", "probe_config"),
+_INCIDENTAL = re.compile(
+    r"config|output_dir|overwrite|stages_dir|resume_from_checkpoint|disable_tqdm|log_level|report_to|(save|logging|hub)_.*"
+    r"|push_.*|data|predict_file|model_name_or_path|vectors|knowledge|race|probe_(dir|data|config)"
 )
+_SCORING_ONLY = ("do_eval", "do_predict", "max_predict_samples", "per_device_eval_batch_size")
 
 
 @dataclass(frozen=True)
@@ -46,14 +51,20 @@ class Plan:
     stages: Mapping[str, Dataset]
     design: Design
     study: Study
+    scratch: Path
 
     @property
     def is_main(self) -> bool:
         return self.training.process_index == 0
 
+    def wait_for_everyone(self) -> None:
+        PartialState().wait_for_everyone()
+
     def settings(self) -> dict[str, Any]:
         """As they are in effect."""
         settings = {**self.chosen, **vars(self.arguments), "bf16": self.training.bf16}
+        if self.start.name == settings.get("system"):  # a baseline starts from no model
+            settings["model_name_or_path"] = None
         return settings | ({"layout": self.design.task.input_format} if settings.get("passages") else {})
 
     def checksums(self) -> dict[str, str]:
@@ -62,35 +73,59 @@ class Plan:
         }
         return files | {f"{graph.kind} index": graph.sha256() for graph in self.design.graphs}
 
+    def training_arguments(self, output_dir: Path | None, *, trains: bool) -> TrainingArguments:
+        """Making them also sets the precision of the next Trainer, so each Trainer needs new ones."""
+        settings = {**self.settings(), "output_dir": output_dir and str(output_dir)}
+        return training_arguments(settings, self.scratch, encoder_config(self.start.config).hidden_size, trains)
+
+    @cached_property
+    def description(self) -> dict[str, Any]:
+        """All that the trained model depends on, as JSON holds it."""
+        chosen = {**self.chosen, **vars(self.arguments)}
+        settings = {n: value for n, value in chosen.items() if not _INCIDENTAL.fullmatch(n) and n not in _SCORING_ONLY}
+        read = ("train", "eval") if self.training.load_best_model_at_end else ("train",)
+        data = [sorted(recorded_checksums(self.stages[stage]).values()) for stage in read if stage in self.stages]
+        inputs = {
+            "data": digest(data, self.study.inputs()),
+            "graphs": digest([graph.sha256() for graph in self.design.graphs]),
+            "model": digest(fingerprint(self.start.model), tokenizer_fingerprint(self.start.tokenizer)),
+            "processes": self.training.world_size,
+        }
+        return json.loads(json.dumps({"settings": settings, "inputs": inputs}, sort_keys=True, default=describe))
+
     def identity(self) -> str:
         """The same for two runs just when they do the same work."""
-        chosen = {**self.chosen, **vars(self.arguments)}
-        settings = {name: value for name, value in chosen.items() if name not in _INCIDENTAL}
-        inputs = [settings, self.checksums(), self.study.inputs(), self.training.world_size]
-        return digest(json.dumps(inputs, sort_keys=True, default=describe), fingerprint(self.start.model))
+        return digest(self.description, self.checksums(), {stage: len(items) for stage, items in self.stages.items()})
 
 
 @contextmanager
 def planned(
     benchmark: Benchmark, chosen: Mapping[str, Any], tokenizer: PreTrainedTokenizerBase | None
 ) -> Iterator[Plan]:
-    start = Pretrained.open(chosen.get("model_name_or_path", benchmark.arguments.model_name_or_path), tokenizer)
+    start = benchmark.open_start(_own_arguments(benchmark, chosen), tokenizer)
     arguments = _settle_arguments(benchmark, chosen, start)
     width = encoder_config(start.config).hidden_size
     with tempfile.TemporaryDirectory() as scratch, as_input_errors():
         training = training_arguments({**chosen, **vars(arguments)}, Path(scratch), width, arguments.do_train)
-        with training.main_process_first(desc="preparing the data"):  # the others then find the cache filled
+        with training.main_process_first(local=False, desc="preparing the data"):  # the others find the cache filled
             stages = load_stages(benchmark, arguments, chosen)
             design = benchmark.design(arguments, start)
+            if design.folds > 1 and training.resume_from_checkpoint:
+                raise InputError("Folds go on by themselves. Run the same command, without --resume_from_checkpoint.")
             study = benchmark.study(arguments, start, stages, training.process_index == 0)
-        resumed = training.resume_from_checkpoint
-        if resumed and not has_design(Pretrained.open(resumed, start.tokenizer), design):
-            raise InputError(f"{resumed} has another task, input format, head or graph. Resume with its own flags.")
-        yield Plan(benchmark, chosen, arguments, training, start, stages, design, study)
+        yield Plan(benchmark, chosen, arguments, training, start, stages, design, study, Path(scratch))
+
+
+def _own_arguments(benchmark: Benchmark, chosen: Mapping[str, Any]) -> TrainerArguments:
+    return benchmark.arguments(**{f.name: chosen[f.name] for f in fields(benchmark.arguments) if f.name in chosen})
 
 
 def _settle_arguments(benchmark: Benchmark, chosen: Mapping[str, Any], start: Pretrained) -> TrainerArguments:
     """Defaults, under what a finished checkpoint holds, under what was chosen."""
+    if chosen.get("system") == "zero_shot":
+        if chosen.get("do_train"):
+            raise InputError("--system zero_shot trains nothing. Leave out --do_train.")
+        return _within_limit(_own_arguments(benchmark, chosen), start)
     if start.tokenizer.pad_token_id is None:
         raise InputError(f"{start.name} has no padding token. Training takes an encoder, such as BERT or RoBERTa.")
     stored = benchmark.stored_settings(start)
@@ -109,8 +144,12 @@ def _settle_arguments(benchmark: Benchmark, chosen: Mapping[str, Any], start: Pr
         logger.warning("Nothing is trained, so --%s has no effect. To train on, add --do_train.", unused[0])
     if start.task and stored and "subtask" not in changed:
         chosen = {**stored, "max_seq_length": start.task.max_length, **chosen}
-    own = {field.name: chosen[field.name] for field in fields(benchmark.arguments) if field.name in chosen}
-    arguments = benchmark.arguments(**{**own, "do_train": trains})
+    if trains and isinstance(start.config, EnsembleConfig):
+        raise InputError(f"{start.name} is an ensemble, which cannot be trained further. Start from an encoder.")
+    return _within_limit(_own_arguments(benchmark, {**chosen, "do_train": trains}), start)
+
+
+def _within_limit(arguments: TrainerArguments, start: Pretrained) -> TrainerArguments:
     limit = position_limit(encoder_config(start.config)) or arguments.max_seq_length
     if arguments.max_seq_length > limit:
         logger.info("%s reads at most %d tokens, so that is the --max_seq_length.", start.name, limit)

@@ -6,6 +6,8 @@ from typing import Any
 from datasets import Dataset
 from transformers import TrainingArguments
 
+from data_utils.questions import load_questions
+from data_utils.sources import is_one_table
 from modeling.graph_index import split_words
 
 from ..analyses.attribute_links import LINKS, accuracy_by_attribute
@@ -30,7 +32,10 @@ class ReadingStudy(Study):
     def __init__(
         self, arguments: McscriptArguments, start: Pretrained, stages: Mapping[str, Dataset], is_main: bool
     ) -> None:
-        scored = {passage for stage, items in stages.items() if stage != "train" for passage in items["passage"][:]}
+        splits = list(stages.items())
+        if arguments.race is not None and arguments.do_train:  # test may be scored later, by another run
+            splits += [] if is_one_table(arguments.data) else load_questions(arguments.data).items()
+        scored = {passage for name, items in splits if name != "train" for passage in items["passage"][:]}
         self.loop = Loop(arguments, start, scored, is_main)
         self.seed = arguments.seed
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 from datasets import Dataset
@@ -13,19 +14,31 @@ from modeling.encoding import Group
 
 from ..reporting.statistics import accuracy_interval
 
-SPLIT_NAMES = {"train": "train", "eval": "dev", "test": "test"}
+OUT_OF_FOLD = "oof"
+SPLIT_NAMES = {"train": "train", OUT_OF_FOLD: "out-of-fold", "eval": "dev", "test": "test"}
+
+
+@dataclass(frozen=True)
+class Scores:
+    probabilities: Sequence[np.ndarray]  # for each group, of each choice
+    alone: Sequence[np.ndarray] | None = None  # for each group, each candidate's probability were it alone
+    seconds: float = 0
+
+
+class Scorer(Protocol):
+    def score(self, items: Dataset, groups: Sequence[Group]) -> Scores: ...
 
 
 @dataclass(frozen=True)
 class Scored:
     items: Dataset
     groups: Sequence[Group]
-    probabilities: Sequence[np.ndarray]
+    scores: Scores
 
     @cached_property
     def correct(self) -> np.ndarray:
         """1 or 0 for each item, and NaN where it has no label."""
-        pairs = zip(self.probabilities, self.groups, strict=True)
+        pairs = zip(self.scores.probabilities, self.groups, strict=True)
         return np.array(
             [np.nan if group.label == NO_LABEL else row.argmax() == group.label for row, group in pairs], float
         )

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.functional import nll_loss
 from torch.utils.data import Sampler, SequentialSampler
 from transformers import (
-    EvalPrediction,
     PreTrainedModel,
     PreTrainedTokenizerBase,
     TrainingArguments,
@@ -16,15 +16,15 @@ from transformers import (
 from data_utils.errors import InputError
 from modeling.batching import IGNORED_LABEL, Collator
 from modeling.encoding import Group
-from modeling.groups import candidate_logits, group_log_probabilities
+from modeling.groups import by_group, candidate_logits, group_log_probabilities, lone_probabilities
 from modeling.pipeline import save_pipeline_code
 from modeling.task import Task
 
 from ..training.ordering import LengthOrder
-from ..training.trainer import BaseTrainer
-from .metric import ChoiceAccuracy
-
-_DIVERGED = "The model's scores are not numbers: its training diverged. Lower --learning_rate."
+from ..training.trainer import BaseTrainer, diverged
+from .layers import decay_rates
+from .metric import choice_metrics
+from .scored import Scores
 
 
 class GroupTrainer(BaseTrainer):
@@ -35,9 +35,12 @@ class GroupTrainer(BaseTrainer):
         args: TrainingArguments,
         train: Sequence[Group] | None = None,
         dev: Sequence[Group] | None = None,
+        *,
+        statement_loss: float = 0,
+        layer_decay: float = 1,
     ) -> None:
-        self.task = Task.of(model.config)
-        self.shared = self.task.input_format == "shared"
+        self.shared = Task.of(model.config).input_format == "shared"
+        self.statement_loss, self.layer_decay = statement_loss, layer_decay
         sorted_dev = dev and [dev[number] for number in LengthOrder.of_groups(dev, self.shared).longest_first()]
         super().__init__(
             model=model,
@@ -46,7 +49,7 @@ class GroupTrainer(BaseTrainer):
             data_collator=Collator(model.config, tokenizer),
             train_dataset=train,
             eval_dataset=sorted_dev,
-            compute_metrics=_metrics,
+            compute_metrics=lambda prediction: choice_metrics(prediction.predictions[0], prediction.label_ids),
         )
         if train and args.dataloader_drop_last and len(train) < args.train_batch_size * args.world_size:
             raise InputError(f"--dataloader_drop_last leaves nothing of {len(train)} items. Lower the batch size.")
@@ -59,30 +62,43 @@ class GroupTrainer(BaseTrainer):
         with torch.no_grad():
             batch = self._prepare_inputs(self.data_collator(self.train_dataset[:2]))
             if not candidate_logits(self.model.eval(), batch).isfinite().all():
-                raise InputError(_DIVERGED)
+                raise diverged(self.rate_flag)
         return output
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
-        log_probabilities = group_log_probabilities(candidate_logits(model, inputs), inputs["choices"], self.task)
-        labelled = inputs["labels"] != IGNORED_LABEL
-        losses = torch.nn.functional.nll_loss(log_probabilities, inputs["labels"], reduction="none")
+        logits, sizes, labels = candidate_logits(model, inputs), inputs["sizes"], inputs["labels"]
+        log_probabilities, labelled = group_log_probabilities(logits, sizes), labels != IGNORED_LABEL
+        losses = nll_loss(log_probabilities, labels, reduction="none")
         if smoothing := self.args.label_smoothing_factor:
-            uniform = -log_probabilities.masked_fill(log_probabilities.isneginf(), 0).sum(dim=1) / inputs["choices"]
+            uniform = -log_probabilities.masked_fill(log_probabilities.isneginf(), 0).sum(dim=1) / sizes.clamp(min=2)
             losses = (1 - smoothing) * losses + smoothing * uniform * labelled
+        if self.statement_loss:
+            losses = losses + self.statement_loss * _statement_losses(logits[0], sizes, labels) * labelled
         loss = self.share_of_mean(losses.sum(), labelled.sum(), num_items_in_batch)
-        return (loss, {"logits": log_probabilities}) if return_outputs else loss
+        if not return_outputs:
+            return loss
+        return loss, {"logits": log_probabilities, "alone": by_group(lone_probabilities(logits), sizes, 0)}
 
-    def score(self, groups: Sequence[Group]) -> tuple[list[np.ndarray], dict[str, float]]:
-        """Each group's probabilities, in the order given, and the metrics of those that have labels."""
+    def score(self, items: Any, groups: Sequence[Group]) -> Scores:
+        """In the order given."""
         order = LengthOrder.of_groups(groups, self.shared).longest_first()
-        output = self.predict([groups[number] for number in order], metric_key_prefix="scored")
-        restored = np.exp(output.predictions[np.argsort(order)].astype(np.float64))
-        if np.isnan(restored).any():
-            raise InputError(_DIVERGED)
-        metrics = {name.removeprefix("scored_"): value for name, value in output.metrics.items()}
-        return [row[: group.choices] for row, group in zip(restored, groups, strict=True)], metrics
+        output = self.predict([groups[number] for number in order])
+        log_probabilities, alone = (part[np.argsort(order)].astype(np.float64) for part in output.predictions)
+        if np.isnan(log_probabilities).any():
+            raise diverged(self.rate_flag)
+        return Scores(
+            [np.exp(row[: group.choices]) for row, group in zip(log_probabilities, groups, strict=True)],
+            [row[: len(group.candidates)] for row, group in zip(alone, groups, strict=True)],
+            output.metrics["test_runtime"],
+        )
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
+        is_new, optimizer = self.optimizer is None, super().create_optimizer(*args, **kwargs)
+        if is_new and self.layer_decay < 1:
+            decay_rates(optimizer, self.model, self.layer_decay)
+        return optimizer
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Sampler[int] | None:
         if self.args.train_sampling_strategy != "group_by_length":
@@ -108,12 +124,8 @@ class GroupTrainer(BaseTrainer):
             save_pipeline_code(output_dir or self.args.output_dir)
 
 
-def _metrics(prediction: EvalPrediction) -> dict[str, float]:
-    labelled = prediction.label_ids != IGNORED_LABEL
-    if not labelled.any():
-        return {}
-    log_probabilities, labels = prediction.predictions[labelled], prediction.label_ids[labelled]
-    # Trainer's own loss is a mean of batch means, and counts the rows that fill up the processes' last batches.
-    loss = -log_probabilities[np.arange(len(labels)), labels].mean()
-    accuracy = ChoiceAccuracy().compute(predictions=log_probabilities.argmax(axis=1), references=labels)
-    return {**accuracy, "loss": float(loss)}
+def _statement_losses(logits: torch.Tensor, sizes: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    """(groups,): the mean loss of calling the labelled statement nonsense, and each other one sense."""
+    sense, nonsense = by_group(-logits.log_softmax(dim=1).T, sizes, 0)
+    chosen = torch.arange(sense.shape[1], device=labels.device) == labels[:, None]
+    return torch.where(chosen, nonsense, sense).sum(dim=1) / sizes * (sizes > 1)  # a lone one's is its group's loss

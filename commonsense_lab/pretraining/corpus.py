@@ -3,7 +3,7 @@
 import json
 import logging
 import shutil
-from collections.abc import Container, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,21 +19,25 @@ from data_utils.errors import InputError
 from data_utils.sources import describe, recorded_checksums
 from data_utils.storage import atomic, write_text
 from modeling.families import encoder_config, position_limit
+from modeling.graph_index import split_words
 
 from ..arguments import McscriptArguments
 from ..digests import digest, fingerprint, tokenizer_fingerprint
 from ..pretrained import Pretrained
 from ..runs import CHECKPOINTS
 from ..training.arguments import training_arguments
+from ..training.checkpoints import last_checkpoint
+from ..training.trainer import diverged
 from .heads import build_learner, require_masking
 from .selection import choose_text
 from .sequences import build_sequences, encodings
-from .stages import Stages, last_checkpoint
+from .stages import Stages
 from .trainer import Pretrainer
 
 logger = logging.getLogger(__name__)
 
 _PASSAGES, _ENCODER, _RECORD = "passages.csv", "encoder", "pretraining.json"
+_LONG_LINE_WORDS = 12
 # What pretraining takes over from the flags for fine-tuning.
 _SHARED_FLAGS = ("seed", "use_cpu", "bf16", "fp16", "tf32", "ddp_backend", "disable_tqdm", "save_steps")
 
@@ -49,11 +53,12 @@ class Corpus:
     checksums: dict[str, str]
 
     @classmethod
-    def load(cls, arguments: McscriptArguments, start: Pretrained, stages: Stages, scored: Container[str]) -> "Corpus":
+    def load(cls, arguments: McscriptArguments, start: Pretrained, stages: Stages, scored: Iterable[str]) -> "Corpus":
         assert arguments.race is not None
         require_masking(start)
         corpus = load_corpus(arguments.race)
-        rows = [row for row in corpus.to_list() if row["passage"] not in scored]
+        forbidden = {line for passage in scored for line in _long_lines(passage)}
+        rows = [row for row in corpus.to_list() if forbidden.isdisjoint(_long_lines(row["passage"]))]
         if not rows:
             raise InputError(f"Every passage of {describe(arguments.race)} is one of dev or test. Give other text.")
         held_out = len(corpus) - len(rows)
@@ -104,7 +109,7 @@ class Corpus:
             trainer = Pretrainer(learner, tokenizer, args, sequences)
             trainer.train(last_checkpoint(folder))
             if not all(parameter.isfinite().all() for parameter in learner.model.parameters()):
-                raise InputError("Pretraining diverged. Lower --pretrain_learning_rate.")
+                raise diverged(trainer.rate_flag)
             if self.stages.is_main:
                 losses = [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
                 record = {
@@ -118,9 +123,18 @@ class Corpus:
         return Pretrained.open(folder / _ENCODER), {**record, "folder": str(folder / _ENCODER)}
 
     def _store(self, folder: Path, model: Any, record: dict[str, Any]) -> None:
+        weights = model.state_dict()
+        if pooler := self.start.pooler:  # a model for masked words alone has none, and --pooling cls needs it
+            weights = pooler.state_dict(prefix=f"{model.base_model_prefix}.pooler.dense.") | weights
         with atomic(folder / _ENCODER, replace=False) as staged:
-            model.save_pretrained(staged)
+            model.save_pretrained(staged, state_dict=weights)
             self.start.tokenizer.save_pretrained(staged)
             write_text(staged / _RECORD, json.dumps(record, indent=2) + "\n")
         for checkpoint in folder.glob(CHECKPOINTS):
             shutil.rmtree(checkpoint)
+
+
+def _long_lines(passage: str) -> list[str]:
+    """By these a passage is known again, though a corpus may join it with others. Short lines recur by chance."""
+    lines = [split_words(line) for line in (passage, *passage.splitlines())]
+    return [" ".join(words) for number, words in enumerate(lines) if len(words) >= (_LONG_LINE_WORDS if number else 1)]

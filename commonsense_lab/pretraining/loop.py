@@ -1,7 +1,7 @@
 """The loop up to fine-tuning: probe, select, pretrain, probe again."""
 
 import logging
-from collections.abc import Container
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from transformers import TrainingArguments
 from data_utils.errors import InputError
 
 from ..arguments import McscriptArguments
+from ..digests import digest
 from ..pretrained import Pretrained
 from ..reporting.page import Findings
 from . import report
@@ -23,7 +24,7 @@ logger = logging.getLogger(__name__)
 class Loop:
     """Making one reads and checks all its input. `run` does the work."""
 
-    def __init__(self, arguments: McscriptArguments, start: Pretrained, scored: Container[str], is_main: bool) -> None:
+    def __init__(self, arguments: McscriptArguments, start: Pretrained, scored: Iterable[str], is_main: bool) -> None:
         self.arguments, self.start = arguments, start
         stages = Stages.of(arguments, is_main)
         pretrains = arguments.race is not None and arguments.do_train
@@ -33,8 +34,8 @@ class Loop:
         self.prober: Prober | None = None
         self.notes: list[str] = []
 
-        # The paper's rule has no budget, so only its selection tells how much random text is as much.
-        sizes_control = pretrains and (arguments.race_selection, arguments.selection_rule) == ("random", "stem")
+        # A selection may stay under its budget, so only the selection tells how much random text is as much.
+        sizes_control = pretrains and arguments.race_selection == "random"
         asked = arguments.probe_data is not None or arguments.probe_config is not None
         if self.probe is None and (self.selects or sizes_control or asked):
             self.prober = Prober.plan(arguments, stages)
@@ -49,7 +50,7 @@ class Loop:
 
     def inputs(self) -> list[Any]:
         given = self.probe and (self.probe.scores.to_dict("list"), self.probe.weak.to_dict("list"))
-        return [self.corpus and self.corpus.checksums, self.prober and self.prober.inputs, given]
+        return [self.corpus and digest(self.corpus.texts), self.prober and self.prober.inputs, given]
 
     def run(self, training: TrainingArguments) -> tuple[Pretrained, Findings]:
         """The encoder to fine-tune."""

@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 SCORES = ("f1", "average_precision")
 # One system is enough here, and the controls have been seen in a probe of its own.
 _FIXED = {"knowledge": [], "join_vectors": False, "random_control": False, "overwrite": True}
-_NOT_INHERITED = ("config", "output_dir", "model_name_or_path")
+_NOT_INHERITED = ("config", "output_dir", "model_name_or_path", "push_to_hub", "hub_model_id", "hub_private_repo")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The loop's stages on disk. A stage's folder is named by a hash of its inputs, so it is found again or not at all."""
 
-import json
 import logging
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,14 +33,3 @@ class Stages:
         if self.is_main:
             logger.info("Stage %s: %s %s", name, "finished before, in" if finished else "starting, in", folder)
         return folder, finished
-
-
-def last_checkpoint(folder: Path) -> str | None:
-    """Trainer writes its state last, so a checkpoint whose state can be read is whole."""
-    steps = {}
-    for state in folder.glob("checkpoint-*/trainer_state.json"):
-        try:
-            steps[json.loads(state.read_bytes())["global_step"]] = str(state.parent)
-        except ValueError:
-            logger.warning("%s is cut off, so that checkpoint is passed over.", state)
-    return steps[max(steps)] if steps else None

@@ -19,6 +19,8 @@ HEAD_ONLY_SHARE = 0.2
 
 
 class Pretrainer(BaseTrainer):
+    rate_flag = "--pretrain_learning_rate"
+
     def __init__(
         self, learner: Learner, tokenizer: PreTrainedTokenizerBase, args: TrainingArguments, sequences: Dataset
     ) -> None:

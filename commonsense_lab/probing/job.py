@@ -20,9 +20,11 @@ from data_utils.vectors import vector_file
 from modeling.families import encoder_config
 
 from ..arguments import ProbeArguments
-from ..devices import bf16_is_faster, describe_device, has_accelerator
+from ..devices import advice_on_memory, bf16_is_faster, describe_device, has_accelerator
 from ..graphs import open_graphs
 from ..pretrained import Model, Pretrained
+from ..publishing.hub import Destination
+from ..publishing.push import push_probe
 from ..reporting.page import Findings
 from ..runs import Run, RunFolder
 from ..settings import named_settings, resolve
@@ -35,6 +37,7 @@ from .sentences import WRITERS
 from .systems import open_encoders, plan_systems
 
 
+@advice_on_memory("Lower --batch_size, or ask for fewer --layers.")
 def run_probe(
     data: Data | None = None,
     model: Model | Sequence[Model] | None = None,
@@ -57,6 +60,8 @@ def run_probe(
     vectors, graphs = (names[0], names[1:]) if arguments.vectors else (None, names)
     systems = plan_systems(arguments, encoders, vectors, graphs)
     folder = RunFolder.claim(arguments, state.is_main_process, ["attributes.csv", "deficient.csv", "sentences.csv"])
+
+    destination = Destination.of(arguments, "dataset") if state.is_main_process else None
 
     bench = Bench(arguments, selection, lookups, state)
     precisions = {name: _precision(arguments, encoder, state) for name, encoder in encoders.items()}
@@ -94,6 +99,8 @@ def run_probe(
     sentences = {"sentences.csv": _sentence_file(selection, arguments.sentences)} if folder.writable else {}
     run = folder.finish(f"Attribute probe: {describe(arguments.data)}", findings, more_files=sentences)
     state.wait_for_everyone()
+    if destination and folder.writable:
+        push_probe(folder.writable, destination)
     return run
 
 

@@ -1,56 +1,132 @@
-"""A checkpoint's model card, written from what the run did."""
+"""A checkpoint's model card, written from what the run did, and the other files that the Hub looks for."""
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import ModelCardData
+from huggingface_hub import EvalResult, ModelCardData
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from data_utils.sources import describe
+from data_utils.storage import write_text
+from modeling.configuration import OWN_CONFIGS
 from modeling.task import Task
 
-EXAMPLES = {
-    "comve_a": {"statements": ["She stirred her tea with a spoon.", "She stirred her tea with a ladder."]},
-    "comve_b": {
-        "statement": "She stirred her tea with a ladder.",
-        "reasons": ["Tea is often served hot.", "A ladder does not fit in a cup.", "Ladders have rungs."],
-    },
-    "mcscript": {
-        "passage": "I filled the kettle, waited for it to boil, and poured the water over a tea bag.",
-        "question": "What did they drink from?",
-        "answers": ["a mug", "the kettle"],
-    },
-}
+from ..reporting.statistics import with_interval
+from .examples import EXAMPLES, choices_of, named_scores
+from .provenance import SOURCES, derived_from_data, is_hub_id, public_name, sources_of, stored_sources
+
 _PURPOSES = {
     "comve_a": "picks the statement that is against common sense (ComVE, subtask A)",
     "comve_b": "picks the reason why a statement is against common sense (ComVE, subtask B)",
     "mcscript": "picks the answer to a question about a passage",
 }
 _SHOWN_SETTINGS = (
-    *("input_format", "head", "layout", "pooling", "max_seq_length", "max_train_samples", "num_train_epochs"),
-    *("max_steps", "learning_rate", "per_device_train_batch_size", "gradient_accumulation_steps", "bf16", "seed"),
-    *("frozen_layers", "passages", "shuffle_relations"),
+    *("system", "input_format", "head", "folds", "reasons", "layout", "passages", "pooling", "shuffle_relations"),
+    *("max_seq_length", "max_train_samples", "num_train_epochs", "max_steps", "learning_rate", "layer_decay"),
+    *("frozen_layers", "per_device_train_batch_size", "gradient_accumulation_steps", "bf16", "seed"),
 )
+_METRICS = {
+    "accuracy": "Accuracy",
+    "statement_accuracy": "Accuracy on single statements",
+    "statement_auroc": "AUROC on single statements",
+    "statement_calibration_error": "Calibration error on single statements",
+}
 
 
-def model_card(task: Task, settings: Mapping[str, Any], graphs: Sequence[str], summary: Sequence[str]) -> str:
-    base = describe(settings["model_name_or_path"])
-    on_hub = not Path(base).exists() and " " not in base
+def add_publishing_files(model: Path, settings: Mapping[str, Any], pipeline: Any, inherited: Path | None) -> None:
+    """The card gets its results once they are measured."""
+    sources = sources_of(settings, [graph.kind for graph in getattr(pipeline.model, "graphs", ())], inherited)
+    write_text(model / SOURCES, json.dumps(sources, indent=2) + "\n")
+    shutil.copyfile(Path(__file__).with_name("handler.py"), model / "handler.py")
+    write_text(model / "requirements.txt", requirements())
+    write_card(model, pipeline, {"settings": settings})
+
+
+def requirements() -> str:
+    """From the releases that stored the model, up to the next major ones."""
+    stored = {name: version(name).partition("+")[0] for name in ("torch", "transformers")}
+    return "".join(f"{name}>={own},<{int(own.partition('.')[0]) + 1}\n" for name, own in stored.items())
+
+
+def write_card(model: Path, pipeline: Any, results: Mapping[str, Any]) -> None:
+    settings, task, sources = results["settings"], Task.of(pipeline.model.config), stored_sources(model)
+    is_baseline = settings.get("system", "encoder") != "encoder"
+    base = settings["system"] if is_baseline else public_name(settings["model_name_or_path"])
+    name = (settings.get("hub_model_id") or f"{base}-{task.name}").rpartition("/")[2]
+    is_stock = task.scores_statements and pipeline.model.config.model_type not in OWN_CONFIGS
+    measured = list(_eval_results(results, sources["data"]))
     metadata = ModelCardData(
-        language="en", library_name="transformers", tags=["commonsense-lab"], base_model=base if on_hub else None
+        language="en",
+        library_name="transformers",
+        pipeline_tag="text-classification",
+        tags=["commonsense-lab", "commonsense"],
+        base_model=base.partition("@")[0] if is_hub_id(base) else None,
+        model_name=name if measured else None,
+        eval_results=measured or None,
+        inference=is_stock,  # a provider would run any other through the stock pipeline, which cannot build its input
+        widget=list(_widgets(pipeline, task)),
     )
-    templates = Environment(loader=PackageLoader(__package__, "."), undefined=StrictUndefined, trim_blocks=True)
-    return templates.get_template("card.md.jinja").render(
+    card = render(
+        "card.md.jinja",
         metadata=metadata.to_yaml(),
-        # A card is made to be published, so it keeps only the last part of a local path.
-        base=base if on_hub else Path(base).name,
-        data=Path(describe(settings["data"])).name,
+        base=base,
         purpose=_PURPOSES[task.name],
+        task=task,
+        is_stock=is_stock,
+        is_calibrated="calibration" in results,
+        repository=json.dumps(settings.get("hub_model_id") or "."),
+        space=settings.get("hub_space"),
         example=json.dumps(EXAMPLES[task.name]),
-        summary=summary,
-        graphs=graphs,
-        corpus=settings.get("race") is not None and (settings["race_selection"], Path(describe(settings["race"])).name),
+        data=sources["data"],
+        derived=derived_from_data(sources, is_baseline),
+        results=[(each.dataset_split, each.metric_name, _in_words(each)) for each in measured],
         settings={name: settings[name] for name in _SHOWN_SETTINGS if settings.get(name) is not None},
     )
+    write_text(model / "README.md", card)
+
+
+def _eval_results(results: Mapping[str, Any], data: str) -> Iterator[EvalResult]:
+    for stage, split in (("eval", "validation"), ("test", "test")):
+        given = results["settings"].get("predict_file") if stage == "test" else None
+        scored_on = data if given is None else public_name(given)
+        for metric, name in _METRICS.items():
+            if (value := results.get(f"{stage}_{metric}")) is not None:
+                interval = results.get(f"{stage}_{metric}_interval")
+                args = interval and {
+                    "interval_95": [round(end, 4) for end in interval],
+                    "items": results[f"{stage}_labelled"],
+                }
+                kinds = ("text-classification", scored_on, scored_on, metric, round(value, 4))
+                yield EvalResult(*kinds, dataset_split=split, metric_name=name, metric_args=args)
+
+
+def _in_words(result: EvalResult) -> str:
+    args = result.metric_args
+    return with_interval(result.metric_value, args["interval_95"]) if args else f"{result.metric_value:.1%}"
+
+
+def _widgets(pipeline: Any, task: Task) -> Iterator[dict[str, Any]]:
+    """With outputs, the Hub shows them even where no provider serves the model."""
+    example = EXAMPLES[task.name]
+    for each in [{"statements": [text]} for text in example["statements"]] if task.scores_statements else [example]:
+        try:
+            scores = named_scores(pipeline(each, top_k=None), choices_of(each))
+        except ValueError:  # --max_seq_length is too short for it
+            continue
+        text = " ".join(value for value in each.values() if isinstance(value, str)) or " ".join(choices_of(each))
+        yield {"text": text, "output": [{"label": label, "score": round(score, 4)} for label, score in scores.items()]}
+
+
+def render(template: str, **values: Any) -> str:
+    templates = Environment(loader=PackageLoader(__package__, "."), undefined=StrictUndefined, trim_blocks=True)
+    templates.filters["text"] = _as_text
+    return templates.get_template(template).render(**values)
+
+
+def _as_text(value: Any) -> str:
+    """Whatever a user wrote must not turn into Markdown or HTML."""
+    return re.sub(r"[\\`*_\[\]<>|&]", r"\\\g<0>", " ".join(str(value).split()))

@@ -19,14 +19,28 @@ _SWARM_COLUMNS = 70
 _COLOURS = 10  # in matplotlib's cycle
 
 
-def loss_curve(history: DataFrame) -> Figure:
-    """`history` has `step`, with `loss` and perhaps `eval_loss`."""
-    figure, [axes] = _panels(1, 3)
-    for column, label, colour in (("loss", "training", ACCENT), ("eval_loss", "dev", INK)):
-        if column in history:
-            points = history.dropna(subset=column)
-            axes.plot(points["step"], points[column], marker=".", color=colour, label=label)
-    axes.set(xlabel="update", ylabel="loss")
+def learning_curves(history: DataFrame) -> Figure:
+    """A line for each `fold`. `history` has `step`, with `loss` and perhaps `eval_loss` and `eval_accuracy`."""
+    figure, panels = _panels(1 + ("eval_accuracy" in history), 3)
+    curves = (("loss", "training", ACCENT, 0), ("eval_loss", "dev", INK, 0), ("eval_accuracy", "dev", INK, 1))
+    for column, label, colour, panel in (curve for curve in curves if curve[0] in history):
+        for fold, points in history.dropna(subset=column).groupby("fold"):
+            style = {"marker": ".", "color": colour, "alpha": 0.7, "label": None if fold else label}
+            panels[panel].plot(points["step"], points[column], **style)
+    for axes, name in zip(panels, ("loss", "dev accuracy"), strict=False):
+        axes.set(xlabel="update", ylabel=name)
+    panels[0].legend(frameon=False)
+    return figure
+
+
+def reliability(bins: DataFrame) -> Figure:
+    """`bins` has `split`, `predicted`, `observed` and `statements`."""
+    figure, [axes] = _panels(1, 4.2)
+    axes.plot([0, 1], [0, 1], color=MUTED)
+    for split, own in bins.groupby("split"):
+        [line] = axes.plot(own["predicted"], own["observed"], label=split)
+        axes.scatter(own["predicted"], own["observed"], s=4 * own["statements"] ** 0.5, color=line.get_color())
+    axes.set(xlabel="predicted probability of nonsense", ylabel="share that is nonsense", aspect="equal")
     axes.legend(frameon=False)
     return figure
 

@@ -17,16 +17,13 @@ _DEFAULTS = {
     "train_sampling_strategy": "group_by_length",
     "optim": "adamw_torch_fused",
     "logging_steps": 10,
+    "logging_nan_inf_filter": False,
     "save_total_limit": 1,
     "ddp_find_unused_parameters": False,
 }
+_TRAINING_ONLY = ("eval_strategy", "save_strategy", "load_best_model_at_end", "resume_from_checkpoint", "report_to")
 # Flags that would do harm, or nothing, if they were passed on: the value to refuse, and why.
 _REFUSED = {
-    "push_to_hub": (
-        True,
-        "Trainer would upload the whole output folder, with a card of its own. "
-        "Publish the finished checkpoint instead: hf upload YOUR/NAME OUTPUT_DIR/model",
-    ),
     "train_sampling_strategy": ("batch_rebalance", "It cannot measure groups. Use group_by_length or random."),
     "prediction_loss_only": (True, "Accuracy and predictions need the scores."),
     "batch_eval_metrics": (True, "The scores are small enough to keep."),
@@ -37,6 +34,9 @@ _REFUSED = {
 def training_arguments(settings: Mapping[str, Any], scratch: Path, width: int, trains: bool) -> TrainingArguments:
     """`scratch` stands in for a missing output folder, and `width` is the encoder's hidden size."""
     chosen = {**_DEFAULTS, **{name: value for name, value in settings.items() if name in TRAINER_FIELDS}}
+    if unknown := sorted(chosen.keys() & {"hub_strategy", "hub_always_push", "hub_revision"}):
+        raise InputError(f"--{unknown[0]} is not supported. The finished model is pushed once, to the main branch.")
+    chosen["push_to_hub"] = False  # Trainer would upload the whole output folder, with a card of its own
     for name, (value, reason) in _REFUSED.items():
         if chosen.get(name) == value:
             raise InputError(f"--{name} {value} is not supported. {reason}")
@@ -44,11 +44,13 @@ def training_arguments(settings: Mapping[str, Any], scratch: Path, width: int, t
         raise InputError(f"--metric_for_best_model takes accuracy or loss, not {chosen['metric_for_best_model']!r}.")
     # Without use_cpu, launched processes on a machine with no GPU each train alone and say nothing.
     on_cpu = chosen["use_cpu"] = chosen.get("use_cpu") or not has_accelerator()
-    if on_cpu and chosen.get("fsdp"):
-        raise InputError("--fsdp needs GPUs. On CPUs it would train with DDP: leave it out to do that.")
+    if chosen.get("fsdp") or chosen.get("deepspeed"):
+        raise InputError("--fsdp and --deepspeed shard the weights, which is not supported. Leave them out for DDP.")
     if chosen["bf16"] is None:
         other_choice = chosen.get("fp16") or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
         chosen["bf16"] = trains and not other_choice and bf16_is_faster(width, on_cpu)
+    if not trains:
+        chosen = {name: value for name, value in chosen.items() if name not in _TRAINING_ONLY}
     if chosen["output_dir"] is None:
         chosen = {"save_strategy": chosen.get("eval_strategy", "no"), **chosen, "output_dir": str(scratch)}
     resumed = chosen.get("resume_from_checkpoint")

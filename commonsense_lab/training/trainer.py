@@ -1,5 +1,6 @@
 """A Trainer whose loss is a mean over a whole update, and whose refusals are plain messages."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,19 +11,26 @@ from transformers import ProgressCallback, Trainer, TrainerCallback
 from data_utils.errors import InputError
 
 from ..reporting.statistics import with_interval
+from .preemption import saving_on_sigterm
 
 
 class BaseTrainer(Trainer):
     loss_is_scaled_for_ga = True
+
+    rate_flag = "--learning_rate"
 
     def __init__(self, **parts: Any) -> None:
         with _flags_at_fault():
             super().__init__(**parts)
         self.label_names = ["labels"]
         self.model_accepts_loss_kwargs = True  # so that Trainer counts the labels in a whole update
-        self.add_callback(_LogLastStep)
+        self.add_callback(_Watch(self.rate_flag))
         if self.pop_callback(ProgressCallback):
             self.add_callback(_Progress)
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        with saving_on_sigterm(self):
+            return super().train(*args, **kwargs)
 
     def share_of_mean(self, total: torch.Tensor, count: torch.Tensor, count_in_update: Any) -> torch.Tensor:
         """This batch's share of the mean loss over an update's labels, across accumulation and processes."""
@@ -55,11 +63,26 @@ def _flags_at_fault() -> Iterator[None]:
         raise InputError(f"Trainer cannot run with these flags: {' '.join(str(error).split())}") from error
 
 
-class _LogLastStep(TrainerCallback):
-    """Logging gathers the processes' losses. Without it, the last steps enter `train_loss` from one process alone."""
+def diverged(rate_flag: str) -> InputError:
+    return InputError(
+        f"The model's scores are not numbers: its training diverged. Lower {rate_flag}, or try --bf16 false."
+    )
+
+
+class _Watch(TrainerCallback):
+    """Logging gathers the processes' losses, so every step must have been logged by the end, and by a checkpoint."""
+
+    def __init__(self, rate_flag: str) -> None:
+        self.rate_flag = rate_flag
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        control.should_log |= state.global_step >= state.max_steps
+        control.should_log |= control.should_save or state.global_step >= state.max_steps
+
+    on_epoch_end = on_step_end
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
+        if not math.isfinite(logs.get("loss", 0)):
+            raise diverged(self.rate_flag)
 
 
 class _Progress(ProgressCallback):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from ..files import DataFile
 from ..rows import Row
@@ -25,16 +25,19 @@ _LAYOUTS = (
     _SPATIAL,
     _ACTIVITY,
 )
+_ROWS_TO_TELL_BY = 200
 _SENSE = re.compile(r"#[a-z](#\d+)?\b")
 
 
 def read_webchild(file: DataFile) -> Iterator[Edge]:
     table = read_table(file, *_LAYOUTS)
-    if (first := next(table.rows, None)) is None:
-        return
+    first = list(islice(table.rows, _ROWS_TO_TELL_BY))
+    is_guessed = not table.header and table.layout is _ACTIVITY
+    if is_guessed and first and not re.search(r"\d", first[0].text("score", "")):
+        raise first[0].error("this looks like a header, but not WebChild's. Name the columns head, relation and tail.")
     # Without a header, spatial and activity files look alike. Only the first has counts in its third column.
-    is_spatial = not table.header and table.layout is _ACTIVITY and any(map(str.isdigit, _words(first, "tail")))
-    for row in chain([first], table.rows):
+    is_spatial = is_guessed and all(re.search(r"\d", _words(row, "tail")) for row in first)
+    for row in chain(first, table.rows):
         if table.layout is _PROPERTY:
             named = (name for column in ("attr", "higherattr") if (name := _words(row, column, "-")) != "-")
             yield _words(row, "x"), next(named, "hasProperty"), _words(row, "y")

@@ -1,0 +1,120 @@
+"""ComVE beyond accuracy: single statements, the most confident errors, and what test shares with training."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from datasets import Dataset
+from pandas import DataFrame, concat
+from sklearn.metrics import roc_auc_score
+
+from data_utils.comve import VERDICTS
+from data_utils.rows import NO_LABEL
+from modeling.graph_index import split_words
+
+from ..reporting import figures
+from ..reporting.page import Findings, Section
+from ..reporting.statistics import accuracy_interval
+
+BINS = 10
+ERRORS_SHOWN = 20
+
+
+def texts_of(item: Mapping[str, Any]) -> list[str]:
+    return item["statements"] if "statements" in item else [item["statement"], *item["reasons"]]
+
+
+def plain(text: str) -> str:
+    """Without case and punctuation."""
+    return " ".join(split_words(text))
+
+
+def statement_truths(alone: Sequence[np.ndarray], labels: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """For each statement of a labelled item: its probability of nonsense, and whether it is."""
+    pairs = [
+        (probability, place == label if len(row) > 1 else label == 1)
+        for row, label in zip(alone, labels, strict=True)
+        for place, probability in enumerate(row)
+        if label != NO_LABEL
+    ]
+    return np.array([probability for probability, _ in pairs]), np.array([truth for _, truth in pairs], dtype=bool)
+
+
+def single_statements(
+    stages: Mapping[str, tuple[Sequence[np.ndarray], Sequence[int]]], names: Mapping[str, str]
+) -> Findings:
+    results, rows, bins = {}, [], {}
+    for stage, scored in stages.items():
+        probabilities, truths = statement_truths(*scored)
+        if len(set(truths)) < 2:
+            continue
+        bins[names[stage]] = own = _bins(probabilities, truths)
+        correct = int(((probabilities > 0.5) == truths).sum())
+        measured = {
+            "accuracy": correct / len(truths),
+            "auroc": float(roc_auc_score(truths, probabilities)),
+            "calibration_error": float(
+                np.average((own["predicted"] - own["observed"]).abs(), weights=own["statements"])
+            ),
+        }
+        low, high = accuracy_interval(correct, len(truths))
+        results |= {
+            f"{stage}_statement_{n}": value for n, value in {**measured, "accuracy_interval": [low, high]}.items()
+        }
+        rows.append({"split": names[stage], "statements": len(truths), **measured, "low": low, "high": high})
+    if not rows:
+        return Findings()
+    summary = (
+        "Alone, {statements:,} {split} statements: accuracy {accuracy:.1%}, AUROC {auroc:.1%}, "
+        "calibration error {calibration_error:.1%}"
+    ).format(**rows[-1])
+    note = (
+        f"In percent. The calibration error is the mean gap between probability and outcome, in {BINS} bins of equal "
+        "width. Low and high bound the accuracy. Calibration is fitted on dev, which flatters dev's figures."
+    )
+    table = DataFrame(rows)[["split", "statements", "accuracy", "low", "high", "auroc", "calibration_error"]]
+    diagram = figures.reliability(concat(bins, names=["split"]).reset_index(0))
+    sections = [
+        Section("statements", "One statement, no partner", note, table),
+        Section("reliability", "Reliability", "A dot is larger where its bin holds more statements.", diagram),
+    ]
+    return Findings([summary], results, sections)
+
+
+def _bins(probabilities: np.ndarray, truths: np.ndarray) -> DataFrame:
+    binned = DataFrame({"predicted": probabilities, "observed": truths}).groupby(
+        np.minimum(probabilities * BINS // 1, BINS - 1)
+    )
+    return binned.mean().assign(statements=binned.size())
+
+
+def confident_errors(items: Dataset, probabilities: Sequence[np.ndarray], split: str) -> Findings:
+    rows = []
+    for item, row in zip(items, probabilities, strict=True):
+        if item["label"] not in (NO_LABEL, chosen := row.argmax()):
+            given, choices = item.get("statement", ""), item.get("reasons") or item["statements"]
+            if len(choices) == 1:
+                given, choices = choices[0], VERDICTS
+            rows.append([item["id"], given, choices[chosen], choices[item["label"]], row[chosen]])
+    if not rows:
+        return Findings()
+    table = DataFrame(rows, columns=["id", "statement", "chosen", "labelled", "probability"])
+    table = table.nlargest(ERRORS_SHOWN, "probability").loc[:, (table != "").any()].reset_index(drop=True)
+    note = f"On {split}. Some of these are the label's errors."
+    return Findings(sections=[Section("errors", "The most confident errors", note, table)])
+
+
+def overlap(train: Dataset, items: Dataset, correct: np.ndarray, stage: str, split: str) -> Findings:
+    def statements(of: Dataset) -> list[list[str]]:
+        return of["statements"][:] if "statements" in of.column_names else [[text] for text in of["statement"][:]]
+
+    known = {plain(text) for own in statements(train) for text in own}
+    seen = [[plain(text) in known for text in own] for own in statements(items)]
+    count, total = sum(map(sum, seen)), sum(map(len, seen))
+    summary = f"{count:,} of {total:,} {split} statements also stand in the training set, case and punctuation aside."
+    results: dict[str, float] = {f"{stage}_statements_in_train": count}
+    unseen = correct[[not any(own) for own in seen]]
+    if count and len(unseen := unseen[~np.isnan(unseen)]):
+        results[f"{stage}_accuracy_without_them"] = float(unseen.mean())
+        summary += f" Without their items, accuracy is {unseen.mean():.1%}."
+    return Findings([summary], results)

@@ -1,0 +1,5 @@
+# One GPU.
+compute_environment: LOCAL_MACHINE
+distributed_type: "NO"
+num_machines: 1
+num_processes: 1

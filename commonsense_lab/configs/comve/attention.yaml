@@ -1,0 +1,3 @@
+# Table 2: BiLSTM-BiGRU-Attention.
+extends: bilstm-cnn
+system: attention

@@ -1,0 +1,3 @@
+# Table 2: BERT-base in five folds.
+extends: bert
+folds: 5

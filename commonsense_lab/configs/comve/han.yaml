@@ -1,0 +1,3 @@
+# Table 2: BiLSTM-BiGRU-HAN.
+extends: bilstm-cnn
+system: han

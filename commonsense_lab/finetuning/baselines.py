@@ -1,0 +1,87 @@
+"""What Bai and Zhou's baselines start from, and the fit of their SVM. `modeling/words.py` holds the models."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.svm import LinearSVC
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from transformers import PreTrainedModel, PreTrainedTokenizerFast
+
+from data_utils.errors import InputError
+from data_utils.vectors import read_vectors, vector_file
+from modeling.configuration import WordModelConfig
+from modeling.encoding import Group
+from modeling.task import Task
+from modeling.words import WordModel
+
+from ..arguments import ComveArguments
+from ..pretrained import Pretrained
+
+# Beside the training set's words, so that a new statement finds most of its own.
+COMMONEST_WORDS = 50_000
+_SPECIAL_TOKENS = {"pad_token": "<pad>", "unk_token": "<unk>", "cls_token": "<s>", "sep_token": "<eops>"}
+_NORMALIZER, _SPLITTER = normalizers.Lowercase(), pre_tokenizers.BertPreTokenizer()
+
+
+def baseline_start(arguments: ComveArguments, texts: Iterable[str]) -> Pretrained:
+    """A vocabulary with its vectors, in a model whose other weights are never used."""
+    words = sorted({word for text in texts for word in _words(text)})
+    vectors = {} if arguments.system == "svm" else _vectors(arguments, words)
+    tokenizer = _tokenizer(list(vectors) or words)
+    size = len(next(iter(vectors.values()), ()))
+    config = WordModelConfig(system=arguments.system, vocab_size=len(tokenizer), vector_size=size)
+    Task(f"comve_{arguments.subtask}", "statement", arguments.max_seq_length).stamp(config)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        model = WordModel(config)
+        if vectors:
+            known = torch.from_numpy(np.stack(list(vectors.values())))
+            model.reader.vectors[:] = torch.cat([torch.randn(len(_SPECIAL_TOKENS), size) * known.std(), known])
+    return Pretrained(arguments.system, config, tokenizer, None, model)
+
+
+def _vectors(arguments: ComveArguments, words: Sequence[str]) -> dict[str, np.ndarray]:
+    if arguments.vectors is None:
+        raise InputError(f"--system {arguments.system} reads word vectors. Give --vectors a file, or `fasttext`.")
+    file = vector_file(arguments.vectors)
+    found = read_vectors(file, set(words), COMMONEST_WORDS)
+    if found.keys().isdisjoint(words):
+        raise InputError(f"{file.label} has none of the training set's words, in lower case. Give other --vectors.")
+    return {word: vector for word, vector in found.items() if _words(word) == [word]}
+
+
+def _words(text: str) -> list[str]:
+    return [word for word, _ in _SPLITTER.pre_tokenize_str(_NORMALIZER.normalize_str(text))]
+
+
+def _tokenizer(words: Sequence[str]) -> PreTrainedTokenizerFast:
+    numbers = {word: number for number, word in enumerate([*_SPECIAL_TOKENS.values(), *words])}
+    tokenizer = Tokenizer(models.WordLevel(numbers, unk_token="<unk>"))
+    tokenizer.normalizer, tokenizer.pre_tokenizer = _NORMALIZER, _SPLITTER
+    marks = [(mark, numbers[mark]) for mark in ("<s>", "<eops>")]
+    tokenizer.post_processor = processors.TemplateProcessing("<s> $A", "<s> $A <eops> $B:1", marks)
+    names = ["input_ids", "token_type_ids", "attention_mask"]
+    return PreTrainedTokenizerFast(tokenizer_object=tokenizer, model_input_names=names, **_SPECIAL_TOKENS)
+
+
+def fit_svm(model: PreTrainedModel, groups: Sequence[Group], seed: int) -> None:
+    """Each candidate is a row, and the SVM's decision value becomes the difference of the two logits."""
+    rows = [[token for token in each.tokens if token >= len(_SPECIAL_TOKENS)] for g in groups for each in g.candidates]
+    targets = [
+        place == group.label if len(group.candidates) > 1 else group.label == 1
+        for group in groups
+        for place in range(len(group.candidates))
+    ]
+    if len(set(targets)) < 2:
+        raise InputError("Every training item has the same label, so an SVM has nothing to separate.")
+    vectorizer = TfidfVectorizer(analyzer=list)
+    svm = LinearSVC(random_state=seed).fit(vectorizer.fit_transform(rows), targets)
+    seen = vectorizer.get_feature_names_out().astype(int)
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter.zero_()
+        model.reader.idf.zero_()[seen] = torch.tensor(vectorizer.idf_).float()
+        model.classifier.weight[1, seen] = torch.tensor(svm.coef_[0]).float()
+        model.classifier.bias[1] = svm.intercept_[0]

@@ -1,0 +1,29 @@
+"""An input for each task, and an answer in words. A Space gets this file too."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+EXAMPLES: dict[str, dict[str, Any]] = {
+    "comve_a": {"statements": ["She stirred her tea with a spoon.", "She stirred her tea with a ladder."]},
+    "comve_b": {
+        "statement": "She stirred her tea with a ladder.",
+        "reasons": ["Tea is often served hot.", "A ladder does not fit in a cup.", "Ladders have rungs."],
+    },
+    "mcscript": {
+        "passage": "I filled the kettle, waited for it to boil, and poured the water over a tea bag.",
+        "question": "What did they drink from?",
+        "answers": ["a mug", "the kettle"],
+    },
+}
+
+
+def choices_of(example: Mapping[str, Any]) -> list[str]:
+    return next(value for value in example.values() if isinstance(value, list))
+
+
+def named_scores(ranked: Sequence[Mapping[str, Any]], choices: Sequence[str]) -> dict[str, float]:
+    """Numbered, since two choices may read the same."""
+    return {
+        label if isinstance(label := each["label"], str) else f"{label + 1}. {choices[label]}": each["score"]
+        for each in ranked
+    }

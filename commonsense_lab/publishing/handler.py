@@ -1,0 +1,16 @@
+"""The entry that Inference Endpoints look for. It is copied into every checkpoint, and needs only transformers."""
+
+from typing import Any
+
+from transformers import pipeline
+
+
+class EndpointHandler:
+    def __init__(self, path: str = "") -> None:
+        self.choose = pipeline(model=path, trust_remote_code=True)
+
+    def __call__(self, data: dict[str, Any]) -> Any:
+        """`{"inputs": ..., "parameters": {"top_k": ...}}`. Without `top_k`, every label comes back, the best first."""
+        if "inputs" not in data:
+            raise ValueError('The request must be {"inputs": ...}, with what the model card shows.')
+        return self.choose(data["inputs"], top_k=(data.get("parameters") or {}).get("top_k"))

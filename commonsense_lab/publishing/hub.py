@@ -1,0 +1,99 @@
+"""The Hub's side of publishing: check the right to write, and upload in one commit."""
+
+import logging
+import shlex
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, TypeVar
+
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub.errors import HfHubHTTPError
+
+from data_utils.errors import InputError
+
+from ..arguments import JobArguments
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+RETRY_SECONDS: tuple[float, ...] = (2, 10)
+_REASONS = {
+    401: "The Hub does not accept the token. Set HF_TOKEN to one with write access, or run `hf auth login`.",
+    403: "The token may not write there. Check the owner's name, and that the token has write access.",
+    429: "The Hub asks for fewer requests. Wait some minutes.",
+}
+_PASSING_FAULTS = (None, 408, 429, 500, 502, 503, 504)  # None is a broken connection
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A repository that exists, and that the token may write to."""
+
+    repository: str
+    kind: str  # "model" or "dataset"
+    token: str = field(repr=False)
+
+    @classmethod
+    def of(cls, arguments: JobArguments, kind: str, token: str | None = None) -> "Destination | None":
+        if not arguments.push_to_hub:
+            return None
+        if arguments.hub_model_id is None or arguments.output_dir is None:
+            raise InputError("--push_to_hub needs --hub_model_id OWNER/NAME, and an --output_dir to keep the run in.")
+        return cls.open(arguments.hub_model_id, kind, token, arguments.hub_private_repo)
+
+    @classmethod
+    def open(cls, repository: str, kind: str, token: str | None, private: bool | None) -> "Destination":
+        if not (token := token or get_token()):
+            raise InputError("Uploading needs a token. Set HF_TOKEN to one with write access, or run `hf auth login`.")
+        api = HfApi(token=token)
+
+        def check() -> str:
+            full_name = api.create_repo(repository, repo_type=kind, private=private, exist_ok=True).repo_id
+            try:
+                api.auth_check(full_name, repo_type=kind, write=True)  # creating passes for any that can be read
+            except HfHubHTTPError as error:
+                if _status(error) != 404:  # the repository exists, so this is a mirror without that route
+                    raise
+            return full_name
+
+        return cls(_persisting(check, token, f"Cannot write to {repository} on the Hub.", ""), kind, token)
+
+    def upload(self, files: Mapping[str, Path | bytes], replaced: Sequence[str], folder: Path, flags: str = "") -> str:
+        """Files of an earlier upload that match a `replaced` pattern go. Gives the new commit's id."""
+        api = HfApi(token=self.token)
+
+        def commit() -> str:
+            old = [name for name in api.list_repo_files(self.repository, repo_type=self.kind) if name not in files]
+            operations: list[Any] = [CommitOperationAdd(name, content) for name, content in files.items()]
+            operations += [CommitOperationDelete(n) for n in old if any(fnmatchcase(n, each) for each in replaced)]
+            message = "Upload with commonsense-lab"
+            return api.create_commit(self.repository, operations, commit_message=message, repo_type=self.kind).oid
+
+        retry = f"commonsense-lab push {shlex.quote(str(folder))} {self.repository} {flags}".strip()
+        ending = f" Nothing is lost. To try again: {retry}"
+        revision = _persisting(commit, self.token, f"The upload to {self.repository} failed.", ending)
+        logger.info("Uploaded to %s, as revision %s.", self.repository, revision)
+        return revision
+
+
+def _persisting(request: Callable[[], T], token: str, opening: str, ending: str) -> T:
+    """Try again after a fault that may pass. Then one message, which never holds the token."""
+    waits = iter(RETRY_SECONDS)
+    while True:
+        try:
+            return request()
+        except Exception as error:  # the client's failures share no base class
+            status = _status(error)
+            is_refusal = status is None and isinstance(error, ValueError)  # of a name, or of the card
+            if is_refusal or status not in _PASSING_FAULTS or (wait := next(waits, None)) is None:
+                reason = _REASONS.get(status or 0) or " ".join(str(error).split())[:300] or type(error).__name__
+                raise InputError(f"{opening} {reason.replace(token, '…')}{ending}") from None
+        logger.warning("The Hub did not answer well (%s). Trying again in %g s.", status or "no connection", wait)
+        time.sleep(wait)
+
+
+def _status(error: Exception) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)

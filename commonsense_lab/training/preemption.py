@@ -1,0 +1,52 @@
+"""SIGTERM, as a cluster sends before it takes a job's machine away, saves a checkpoint first."""
+
+import logging
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from transformers import Trainer, TrainerCallback
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def saving_on_sigterm(trainer: Trainer) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():  # which alone may handle signals
+        yield
+        return
+    stopper = _Stopper(trainer.accelerator)
+    trainer.add_callback(stopper)
+    previous = signal.signal(signal.SIGTERM, stopper.ask)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    if stopper.asked:  # after the last update
+        stopper.stop()
+
+
+class _Stopper(TrainerCallback):
+    def __init__(self, accelerator: Any) -> None:
+        self.accelerator, self.asked, self.agreed = accelerator, False, False
+
+    def ask(self, *_: Any) -> None:
+        self.asked = True
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        # The signal may reach one process only, and all must save at the same update.
+        self.agreed = bool(self.accelerator.reduce(torch.tensor(int(self.asked), device=args.device)))
+        if self.agreed:
+            control.should_save = control.should_log = True
+
+    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if self.agreed:
+            self.accelerator.wait_for_everyone()
+            self.stop()
+
+    def stop(self) -> None:
+        logger.warning("Stopped by SIGTERM, with a checkpoint saved. The same command goes on from it.")
+        raise SystemExit(128 + signal.SIGTERM)

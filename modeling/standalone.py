@@ -1,0 +1,28 @@
+"""A model that saves all the code that it needs, and that the `Auto` classes find in its folder."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from transformers import PreTrainedConfig, PreTrainedModel
+
+from .pipeline import save_pipeline_code
+from .task import Task
+
+
+class StandaloneModel(PreTrainedModel):
+    _auto_class = "AutoModelForSequenceClassification"
+
+    def __init__(self, config: PreTrainedConfig) -> None:
+        super().__init__(config)
+        Task.of(config)  # refuses a newer format
+
+    def save_pretrained(
+        self, save_directory: str | os.PathLike[str], is_main_process: bool = True, **kwargs: Any
+    ) -> None:
+        if is_main_process:
+            Path(save_directory).mkdir(parents=True, exist_ok=True)
+            save_pipeline_code(save_directory)
+        name = f"{type(self).__module__.rpartition('.')[2]}.{type(self).__name__}"
+        self.config.auto_map = dict.fromkeys(("AutoModel", "AutoModelForSequenceClassification"), name)
+        super().save_pretrained(save_directory, is_main_process=is_main_process, **kwargs)

@@ -1,0 +1,131 @@
+"""A run that is killed, preempted, out of disk or out of memory."""
+
+import errno
+import json
+import os
+import signal
+
+import pytest
+import torch
+from filelock import FileLock
+from helpers import csv_rows
+from safetensors.torch import load_file
+
+from commonsense_lab import InputError, load_comve, run_comve, run_mcscript
+from commonsense_lab.finetuning.outcome import Outcome
+from commonsense_lab.finetuning.trainer import GroupTrainer
+from commonsense_lab.runs import RunFolder
+from modeling.pipeline import CommonsensePipeline
+
+SETTINGS = {"max_steps": 5, "save_steps": 2, "learning_rate": 1e-2, "attention_dropout": 0.3}
+
+
+class Killed(BaseException):
+    pass
+
+
+def kill():
+    raise Killed
+
+
+@pytest.fixture
+def at_call(monkeypatch):
+    """at_call(owner, method, n, fault) makes the nth call meet the fault, and gives the list that counts calls."""
+
+    def install(owner, name, number, fault=kill):
+        calls, original = [], getattr(owner, name)
+
+        def counted(*args, **kwargs):
+            calls.append(None)
+            if len(calls) == number:
+                fault()
+            return original(*args, **kwargs)
+
+        monkeypatch.setattr(owner, name, counted)
+        return calls
+
+    return install
+
+
+def assert_same_run(ours, theirs):
+    torch.testing.assert_close(*(load_file(run / "model/model.safetensors") for run in (ours, theirs)), atol=0, rtol=0)
+    assert csv_rows(ours / "probabilities.csv") == csv_rows(theirs / "probabilities.csv")
+    losses = [json.loads((run / "results.json").read_text())["train_loss"] for run in (ours, theirs)]
+    assert losses[0] == pytest.approx(losses[1]) and not (ours / "unfinished").exists()
+
+
+def full_disk():
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.mark.parametrize(
+    ("settings", "fault", "updates"),
+    [
+        ({}, (GroupTrainer, "training_step", 4), 4 + 3),
+        ({}, (GroupTrainer, "_save_optimizer_and_scheduler", 2, full_disk), 4 + 3),
+        ({}, (CommonsensePipeline, "save_pretrained", 1, full_disk), 5),
+        ({}, (Outcome, "add_scores", 2), 5),
+        ({}, (RunFolder, "finish", 1), 5),
+        ({"folds": 3}, (GroupTrainer, "training_step", 9), 9 + 3 + 5),
+        ({"save_steps": 99}, (GroupTrainer, "training_step", 3, lambda: os.kill(os.getpid(), signal.SIGTERM)), 5),
+    ],
+)
+def test_the_same_command_goes_on_to_the_result_of_an_unbroken_run(
+    settings, fault, updates, encoder, at_call, tmp_path
+):
+    def run(name):
+        run_comve("sample", encoder(), output_dir=tmp_path / name, **SETTINGS | settings)
+
+    run("unbroken")
+    at_call(*fault)
+    steps = at_call(GroupTrainer, "training_step", 0)
+    with pytest.raises((Killed, OSError, SystemExit)):
+        run("broken")
+    assert not (tmp_path / "broken/results.json").exists()
+    run("broken")
+    assert len(steps) == updates
+    assert_same_run(tmp_path / "broken", tmp_path / "unbroken")
+
+
+def test_a_killed_comparison_goes_on_inside_its_run(encoder, at_call, tmp_path):
+    steps = at_call(GroupTrainer, "training_step", 9)
+    with pytest.raises(Killed):
+        run_mcscript("sample", encoder(), seeds=[1, 2], output_dir=tmp_path, **SETTINGS)
+    run_mcscript("sample", encoder(), seeds=[1, 2], output_dir=tmp_path, logging_steps=3, **SETTINGS)
+    assert len(steps) == 9 + 3
+
+
+def test_a_run_never_goes_on_with_other_settings_data_or_model(encoder, at_call, tmp_path):
+    at_call(GroupTrainer, "training_step", 4)
+    given = {"data": load_comve("sample"), "model": encoder(), "output_dir": tmp_path / "out", **SETTINGS}
+    with pytest.raises(Killed):
+        run_comve(**given)
+    changes = {
+        "--learning_rate 0.01, not 0.02": {"learning_rate": 0.02},
+        "other data": {"data": {**given["data"], "train": given["data"]["train"].skip(1)}},
+        "another model": {"model": encoder("electra")},
+    }
+    for message, change in changes.items():
+        with pytest.raises(InputError, match=f"unfinished run that was made with {message}"):
+            run_comve(**given | change)
+    run_comve(**given | {"learning_rate": 0.02, "overwrite": True})
+    run_comve(**given | {"learning_rate": 0.02, "output_dir": tmp_path / "fresh"})
+    assert_same_run(tmp_path / "out", tmp_path / "fresh")
+
+
+def test_two_runs_do_not_write_to_one_folder(encoder, tmp_path):
+    with FileLock(tmp_path / "unfinished/.lock"), pytest.raises(InputError, match="Another run is writing"):
+        run_comve("sample", encoder(), output_dir=tmp_path, max_steps=1)
+
+
+def test_a_loss_that_is_not_a_number_stops_the_run_early(encoder, at_call):
+    steps = at_call(GroupTrainer, "training_step", 0)
+    with pytest.raises(InputError, match=r"diverged\. Lower --learning_rate"):
+        run_comve("sample", encoder(), max_steps=100, learning_rate=1e30)
+    assert len(steps) == 10
+
+
+def test_running_out_of_memory_gives_advice(encoder, at_call):
+    at_call(GroupTrainer, "training_step", 1, lambda: torch.empty(1 << 60, dtype=torch.int8))
+    with pytest.raises(InputError, match=r"out of memory\. Halve --per_device_train_batch_size"):
+        run_comve("sample", encoder())

@@ -1,0 +1,184 @@
+"""The card, and uploads with the real client to a stand-in for the Hub."""
+
+import json
+import shlex
+import shutil
+import sys
+import threading
+
+import pytest
+from helpers import KINDS, probabilities, python, sample_items
+from hub_stand_in import READER, WRITER, Hub
+from huggingface_hub import ModelCard, constants
+
+from commonsense_lab import InputError, load_norms, push, run_comve, run_mcscript, run_probe
+from commonsense_lab.__main__ import main
+from commonsense_lab.finetuning.trainer import GroupTrainer
+from commonsense_lab.publishing import hub as client
+from data_utils.sources import SAMPLES
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with Hub() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setattr(constants, "ENDPOINT", server.url)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(client, "RETRY_SECONDS", (0, 0))
+        monkeypatch.setenv("HF_TOKEN", WRITER)
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def command(monkeypatch):
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["commonsense-lab", *map(str, words)])
+        main()
+
+    return run
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
+
+
+def test_a_run_uploads_its_model_and_stores_no_token(hub, encoder, tmp_path, caplog, monkeypatch):
+    monkeypatch.delenv("HF_TOKEN")
+    settings = {"push_to_hub": True, "hub_model_id": "me/sense", "hub_token": WRITER, "hub_space": "me/page"}
+    run_comve("sample", encoder(), output_dir=tmp_path, max_steps=2, save_steps=1, **settings)
+    assert hub.files("me/sense") == contents(tmp_path / "model")
+    assert {"handler.py", "requirements.txt", "pipeline.py", "tokenizer.json"} <= hub.files("me/sense").keys()
+    assert b"huggingface.co/spaces/me/page" in hub.files("me/sense")["README.md"]
+    assert "The weights were trained on commonsense-lab's model-written sample" in caplog.text
+    assert not [file for file in tmp_path.rglob("*") if file.is_file() and WRITER.encode() in file.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("token", "exists", "message"),
+    [
+        ("", False, "needs a token"),
+        ("hf_wrong", False, "does not accept the token"),
+        (READER, False, "may not write"),
+        (READER, True, "may not write"),
+    ],
+)
+def test_the_right_to_write_is_checked_before_training(token, exists, message, hub, encoder, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", token)
+    monkeypatch.setattr(GroupTrainer, "train", lambda *_: pytest.fail("it trained"))
+    hub.commits = {("model", "me/x"): {"0" * 40: {}}} if exists else {}
+    with pytest.raises(InputError, match=message):
+        run_comve("sample", encoder(), output_dir=tmp_path, push_to_hub=True, hub_model_id="me/x")
+
+
+@pytest.mark.parametrize("fault", [429, 500, "drop"])
+def test_a_passing_fault_is_outlasted(fault, hub, trained):
+    hub.commit_faults = [fault]
+    push(trained("pair").output_dir, "me/x")
+    assert hub.files("me/x") == contents(trained("pair").output_dir / "model") and not hub.commit_faults
+
+
+@pytest.mark.parametrize("fault", [401, 429, 500, "drop"])
+def test_a_failed_upload_loses_nothing_and_its_command_retries_it(fault, hub, encoder, command, tmp_path):
+    hub.commit_faults, folder = [fault] * 99, tmp_path / "my run"
+    with pytest.raises(InputError, match="Nothing is lost") as failure:
+        run_comve("sample", encoder(), output_dir=folder, max_steps=1, push_to_hub=True, hub_model_id="me/x")
+    assert hub.files("me/x") == {} and (folder / "results.json").exists()
+    hub.commit_faults = []
+    command(*shlex.split(str(failure.value).partition("To try again: commonsense-lab ")[2]))
+    assert hub.files("me/x") == contents(folder / "model")
+
+
+def test_own_triples_go_up_only_with_the_flag_and_leave_with_their_model(hub, trained, encoder, tmp_path):
+    with pytest.raises(InputError, match="add --push_triples"):
+        push(trained("joint").output_dir, "me/x")
+    settings = {"output_dir": tmp_path, "push_to_hub": True, "hub_model_id": "me/x"}
+    with pytest.raises(InputError, match="add --push_triples"):
+        run_mcscript("sample", encoder(), knowledge=["triples=sample"], **settings)
+    assert not hub.commits
+    run_mcscript("sample", trained("joint").output_dir / "model", push_triples=True, **settings)
+    assert "graph-triples.safetensors" in hub.files("me/x")
+    push(trained("pair").output_dir, "me/x")
+    assert "graph-triples.safetensors" not in hub.files("me/x")
+
+
+def test_a_graph_made_from_cslb_never_goes_up(hub, encoder, tmp_path):
+    file = shutil.copy(SAMPLES / "graph.csv", tmp_path / "CSLB-triples.csv")
+    run_mcscript("sample", encoder(), knowledge={"triples": file}, max_steps=1, output_dir=tmp_path / "a")
+    run_mcscript("sample", tmp_path / "a/model", do_train=True, max_steps=1, output_dir=tmp_path / "b")
+    for run in "ab":
+        with pytest.raises(InputError, match="may not be redistributed"):
+            push(tmp_path / run, "me/x", push_triples=True)
+
+
+def test_a_probe_goes_up_as_scores_that_name_no_object(hub, encoder, tmp_path):
+    run = run_probe("sample", encoder(), output_dir=tmp_path, push_to_hub=True, hub_model_id="me/probe")
+    files = hub.files("me/probe", "dataset")
+    assert len(files["attributes.csv"].splitlines()) == 1 + len(run.tables["attributes"])
+    uploaded = b" ".join(files.values()).decode()
+    assert [name for name in set(load_norms("sample")["object"]) if len(name) > 5 and name in uploaded] == []
+    assert str(encoder()) not in uploaded
+
+
+PINNED = """
+import json, sys
+asked = json.load(open(sys.argv[1]))
+if sys.argv[2] == "stranger":
+    sys.modules.update(dict.fromkeys(["commonsense_lab", "data_utils", "modeling", "datasets"]))
+    from transformers import AutoModelForSequenceClassification as Auto, pipeline
+    def scores(revision, items):
+        options = {"revision": revision, "trust_remote_code": True}
+        choose = pipeline(model="me/all", **options)
+        assert type(Auto.from_pretrained("me/all", **options)) is type(choose.model)
+        ranked = choose(items, top_k=None)
+        return [each["score"] for own in ranked for each in sorted(own, key=lambda each: each["label"])]
+else:
+    import commonsense_lab as lab
+    def scores(revision, items):
+        job = lab.run_mcscript if "answers" in items[0] else lab.run_comve
+        return job("sample", f"me/all@{revision}").tables["probabilities"]["probability"].tolist()
+print(json.dumps({kind: scores(*own) for kind, own in asked.items()}))
+"""
+
+
+@pytest.mark.parametrize("who", ["stranger", "script"])
+def test_every_kind_loads_from_a_hub_id_pinned_to_a_revision(who, hub, trained, tmp_path):
+    """All stand in one repository, so that its main branch is another model."""
+    kinds = ("statement", "hidden-pair", "shared", "recurrent", "ensemble", "joint")
+    asked = {k: (push(trained(k).output_dir, "me/all", push_triples=True), sample_items(k).to_list()) for k in kinds}
+    (tmp_path / "asked.json").write_text(json.dumps(asked))
+    environment = {"HF_ENDPOINT": hub.url, "HF_HUB_OFFLINE": "0", "HF_HOME": str(tmp_path), "HF_TOKEN": ""}
+    printed = python("-c", PINNED, "asked.json", who, cwd=tmp_path, **environment).stdout
+    for kind, scores in json.loads(printed.splitlines()[-1]).items():
+        assert scores == pytest.approx(trained(kind).tables["probabilities"]["probability"].tolist(), abs=1e-5)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_cards_results_and_widgets_are_this_models(kind, trained):
+    run = trained(kind)
+    card = ModelCard.load(run.output_dir / "model/README.md").data
+    [result] = [each for each in card.eval_results if (each.dataset_split, each.metric_type) == ("test", "accuracy")]
+    stated = [result.metric_value, *result.metric_args["interval_95"]]
+    assert stated == pytest.approx([run.results["test_accuracy"], *run.results["test_accuracy_interval"]], abs=1e-4)
+    assert card.inference is (kind == "statement") and card.widget
+    for widget in card.widget if len(card.widget) > 1 else ():
+        expected = run.pipeline(widget["text"])
+        assert widget["output"][0] == {"label": expected["label"], "score": pytest.approx(expected["score"], abs=1e-4)}
+
+
+def test_a_name_stays_text_in_the_card(encoder, tmp_path):
+    name = "a: [b](c) <i> | #d"
+    run_comve(shutil.copytree(SAMPLES / "comve", tmp_path / name), encoder(), max_steps=1, output_dir=tmp_path / "out")
+    card = ModelCard.load(tmp_path / "out/model/README.md")
+    assert card.data.eval_results[0].dataset_name == name and "<i>" not in card.text and "[b](c)" not in card.text
+
+
+def test_one_command_tries_a_checkpoint(trained, command, capsys):
+    run, texts = trained("shared"), ["Why?", "to eat", "to sleep"]
+    capsys.readouterr()
+    command("try", run.output_dir / "model", *texts, "--passage", "I was hungry.")
+    first, _ = probabilities(run.pipeline, [{"passage": "I was hungry.", "question": "Why?", "answers": texts[1:]}])
+    assert f"{first:.1%}  1. to eat" in capsys.readouterr().out
+    answer = trained("statement").pipeline("A cat sang.")
+    command("try", trained("statement").output_dir / "model", "A cat sang.")
+    assert f"{answer['score']:.1%}  {answer['label']}" in capsys.readouterr().out
