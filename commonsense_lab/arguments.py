@@ -138,6 +138,7 @@ class ComveArguments(TrainerArguments):
         "Fine-tune the model, use its own likelihood without training, or train one of the paper's baselines.",
     )
     vectors: str | None = flag(None, "The recurrent baselines' word vectors: a text file, or fasttext or glove840b.")
+    recurrent_size: Count = flag(128, "Their units in each direction, and their filters of each width.")
     folds: Count = flag(1, "Train this many models, each without a stratified part of train, and average them.")
     statement_loss: Amount = flag(0.5, "The weight of a loss on each statement alone, beside that on its pair.")
     calibrate: bool = flag(True, "Fit the probability of a single statement on dev, and fold that into the head.")

@@ -4,13 +4,18 @@ It leaves out padding, the attention of a passage to its blocks, and the last la
 What remains equals the encoder's own pass, in outputs and in gradients.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
+from torch.nn.functional import scaled_dot_product_attention
 from transformers import PreTrainedModel
+from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 _FAMILIES = frozenset({"bert", "electra", "roberta", "xlm-roberta"})  # whose layers have BERT's parts, by its names
+_SHORT_ROW = 64
 
 
 def can_run_lean(encoder: PreTrainedModel) -> bool:
@@ -22,22 +27,78 @@ def can_run_lean(encoder: PreTrainedModel) -> bool:
 
 def lean_forward(
     encoder: PreTrainedModel, inputs: Mapping[str, torch.Tensor], block_ids: torch.Tensor, scored: torch.Tensor
-) -> torch.Tensor:
-    """(rows, tokens, width): the last layer where `scored` is true, and zero elsewhere."""
+) -> tuple[torch.Tensor, ...]:
+    """The last two layers, each (rows, tokens, width) where `scored` is true, and zero elsewhere."""
     real = block_ids >= 0
     hidden = encoder.embeddings(**inputs)[real]  # (real tokens, width), from here on
     if hasattr(encoder, "embeddings_project"):
         hidden = encoder.embeddings_project(hidden)
+    attention = _AllRows if real.shape[1] <= _SHORT_ROW else _RowByRow
     *lower, last = encoder.encoder.layer
-    attend = _Attention(block_ids, real)
+    attend = attention(block_ids, real)
     for layer in lower:
         hidden = _layer(layer, hidden, hidden, attend)
-    hidden = _layer(last, hidden[scored[real]], hidden, _Attention(block_ids, scored))
-    return hidden.new_zeros(*real.shape, hidden.shape[1]).index_put((scored,), hidden)
+    asking = hidden[scored[real]]
+    return tuple(_padded(each, scored) for each in (asking, _layer(last, asking, hidden, attention(block_ids, scored))))
 
 
-class _Attention:
-    """Row by row: the passage attends to itself, and a block to the passage and to itself."""
+@contextmanager
+def lean_stock_classifiers(model: PreTrainedModel) -> Iterator[None]:
+    """Within this, the stock classifiers in `model` take the lean pass too. Their heads read only the first token."""
+    members = getattr(model, "members", [model])
+    encoders = [each.base_model for each in members if each.config.model_type in _FAMILIES]
+    encoders = list(filter(can_run_lean, encoders))
+    for encoder in encoders:
+        encoder.forward = partial(_first_token_forward, encoder)
+    try:
+        yield
+    finally:
+        for encoder in encoders:
+            del encoder.forward
+
+
+def _first_token_forward(
+    encoder: PreTrainedModel, input_ids: torch.Tensor, attention_mask: torch.Tensor, token_type_ids: Any, **_: Any
+) -> BaseModelOutputWithPooling:
+    first = torch.zeros_like(input_ids, dtype=torch.bool)
+    first[:, 0] = True
+    inputs = {"input_ids": input_ids, "token_type_ids": token_type_ids}
+    hidden = lean_forward(encoder, inputs, attention_mask - 1, first)[-1]
+    return BaseModelOutputWithPooling(hidden, pooler(hidden) if (pooler := getattr(encoder, "pooler", None)) else None)
+
+
+def _padded(tokens: torch.Tensor, places: torch.Tensor) -> torch.Tensor:
+    return tokens.new_zeros(*places.shape, *tokens.shape[1:]).index_put((places,), tokens)
+
+
+def _attention(
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, mask: torch.Tensor | None, dropout: float
+) -> torch.Tensor:
+    if query.dtype != torch.bfloat16:
+        return scaled_dot_product_attention(query, key, value, mask, dropout)
+    # In bf16, the fused kernel's backward pass is slower than these products, and for short rows several times so.
+    scores = (query * query.shape[-1] ** -0.5) @ key.mT
+    weights = (scores if mask is None else scores.masked_fill(~mask, -torch.inf)).softmax(dim=-1)
+    return torch.nn.functional.dropout(weights, dropout) @ value
+
+
+class _AllRows:
+    """In one call, with padding. For short rows, a call for each would cost more than their attention."""
+
+    def __init__(self, block_ids: torch.Tensor, asking: torch.Tensor) -> None:
+        width = int(asking.any(dim=0).nonzero().max()) + 1
+        self.real, self.asking = block_ids >= 0, asking[:, :width]
+        keys = block_ids[:, None, None, :]
+        self.mask = (keys == 0) | (keys == block_ids[:, None, :width, None])
+
+    def __call__(self, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, dropout: float) -> torch.Tensor:
+        parts = (_padded(queries, self.asking), _padded(keys, self.real), _padded(values, self.real))
+        query, key, value = (part.transpose(1, 2) for part in parts)
+        return _attention(query, key, value, self.mask, dropout).transpose(1, 2)[self.asking]
+
+
+class _RowByRow:
+    """The passage attends to itself, and a block to the passage and to itself."""
 
     def __init__(self, block_ids: torch.Tensor, asking: torch.Tensor) -> None:
         self.row_sizes = (block_ids >= 0).sum(dim=1).tolist()
@@ -54,7 +115,7 @@ class _Attention:
 
         def attend(*parts: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
             query, key, value = (part.transpose(0, 1)[None] for part in parts)
-            return torch.nn.functional.scaled_dot_product_attention(query, key, value, mask, dropout)[0].transpose(0, 1)
+            return _attention(query, key, value, mask, dropout)[0].transpose(0, 1)
 
         asked, results = iter(queries.split(self.query_sizes)), []
         rows = zip(
@@ -68,7 +129,7 @@ class _Attention:
         return torch.cat(results)
 
 
-def _layer(layer: Any, asking: torch.Tensor, hidden: torch.Tensor, attend: _Attention) -> torch.Tensor:
+def _layer(layer: Any, asking: torch.Tensor, hidden: torch.Tensor, attend: _AllRows | _RowByRow) -> torch.Tensor:
     """The layer's output for the tokens in `asking`, which are some or all of `hidden`."""
     own = layer.attention.self
     heads = (own.num_attention_heads, -1)

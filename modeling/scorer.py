@@ -84,9 +84,11 @@ class CommonsenseModel(StandaloneModel):
         spans: torch.Tensor | None,
     ) -> BaseModelOutput:
         all_layers = self.config.summary == "hidden_states"
-        if spans is not None and attention_mask is not None and not all_layers and can_run_lean(self.encoder):
+        needs_two_at_most = not all_layers or self.config.summary_layers <= 2
+        if spans is not None and attention_mask is not None and needs_two_at_most and can_run_lean(self.encoder):
             blocks = attention_mask - 1 if block_ids is None else block_ids
-            return BaseModelOutput(lean_forward(self.encoder, inputs, blocks, self._scored_tokens(blocks, spans)))
+            layers = lean_forward(self.encoder, inputs, blocks, self._scored_tokens(blocks, spans))
+            return BaseModelOutput(layers[-1], layers)
         if block_ids is not None:
             attention_mask = block_mask(block_ids, self.dtype)
         return self.encoder(**inputs, attention_mask=attention_mask, output_hidden_states=all_layers)

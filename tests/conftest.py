@@ -1,6 +1,7 @@
 """Tiny real models, built once, and an environment that can reach neither the network nor the user's files."""
 
 import os
+import shutil
 import tempfile
 
 _HOME = tempfile.TemporaryDirectory()
@@ -10,6 +11,7 @@ os.environ.update(
     COMMONSENSE_CACHE=f"{_HOME.name}/cache",
     CUDA_VISIBLE_DEVICES="",
     GLOO_SOCKET_IFNAME="lo0" if os.uname().sysname == "Darwin" else "lo",
+    GRADIO_ANALYTICS_ENABLED="False",
     no_proxy="127.0.0.1",
 )
 os.environ.pop("COMMONSENSE_DATA", None)
@@ -17,6 +19,7 @@ os.environ.pop("COMMONSENSE_DATA", None)
 import pytest  # noqa: E402
 from helpers import KINDS, save_tiny_encoder  # noqa: E402
 from hypothesis import settings  # noqa: E402
+from playwright.sync_api import sync_playwright  # noqa: E402
 
 import commonsense_lab  # noqa: E402
 
@@ -57,3 +60,22 @@ def trained(tmp_path_factory, encoder):
         return runs[kind]
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    found = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
+    chromium = os.environ.get("CHROMIUM") or next(filter(None, found), None)
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on PATH or in $CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """It can reach only loopback. Gradio asks the web for fonts."""
+    page = browser.new_page()
+    page.route(lambda url: not url.startswith("http://127.0.0.1:"), lambda route: route.abort())
+    yield page
+    page.close()

@@ -12,6 +12,7 @@ from tokenizers import ByteLevelBPETokenizer
 from transformers import AutoConfig, AutoModel, BertTokenizer, GPT2Tokenizer, RobertaTokenizer
 
 import commonsense_lab
+from commonsense_lab.finetuning.calibration import last_layer
 from commonsense_lab.finetuning.models import Design, build_model
 from commonsense_lab.pretrained import Pretrained
 from data_utils.sources import SAMPLES
@@ -84,7 +85,7 @@ def fresh_pipeline(folder, task="mcscript", input_format="shared", summary="answ
     torch.manual_seed(0)
     model = build_model(Design(Task(task, input_format, max_length), summary, graphs), start)
     with torch.no_grad():
-        model.classifier.weight.normal_(std=0.3)
+        last_layer(model).weight.normal_(std=0.3)
     return commonsense_lab.load_pipeline(model, start.tokenizer)
 
 

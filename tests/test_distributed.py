@@ -2,30 +2,48 @@
 
 import json
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
 import torch
-from helpers import csv_rows, python
+import yaml
+from helpers import ROOT, csv_rows, python
 from safetensors.torch import load_file
 
-from commonsense_lab import run_mcscript, run_probe
+from commonsense_lab import run_comve, run_mcscript, run_probe
 
 
-def launch(script, **settings):
+def launch(script, config="several-gpus", **settings):
+    """What all launchers printed. There is one for each machine."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    launcher = f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port}".split()
+    file = ROOT / f"commonsense_lab/configs/accelerate/{config}.yaml"
+    launcher = ["-m", "accelerate.commands.launch", "--config_file", file, "--main_process_port", port]
     flags = [part for name, value in settings.items() for part in (f"--{name}", value)]
-    return python(*launcher, "--main_process_ip", "127.0.0.1", script, *flags)
+
+    def on_machine(rank):
+        return python(*launcher, "--main_process_ip", "127.0.0.1", "--machine_rank", rank, script, *flags).stdout
+
+    with ThreadPoolExecutor() as machines:
+        return "".join(machines.map(on_machine, range(yaml.safe_load(file.read_text())["num_machines"])))
 
 
-def test_two_processes_train_and_predict_as_one_does(encoder, tmp_path):
+@pytest.mark.parametrize(
+    ("job", "config", "own"),
+    [
+        (run_mcscript, "several-gpus", {}),
+        (run_mcscript, "several-machines", {"max_train_samples": 29}),
+        (run_comve, "several-gpus", {"folds": 2, "head": "hidden_states", "max_train_samples": 46}),
+        (run_comve, "several-machines", {"folds": 2}),
+    ],
+)
+def test_two_processes_train_and_predict_as_one_does(job, config, own, encoder, tmp_path):
     settings = {"data": "sample", "model_name_or_path": encoder(), "max_train_samples": 32, "num_train_epochs": 2}
-    settings |= {"optim": "sgd", "learning_rate": 0.1, "max_grad_norm": 0, "max_predict_samples": 21}
-    one = run_mcscript(output_dir=tmp_path / "one", per_device_train_batch_size=16, **settings)
+    settings |= {"optim": "sgd", "learning_rate": 0.1, "max_grad_norm": 0, "max_predict_samples": 21} | own
+    one = job(output_dir=tmp_path / "one", per_device_train_batch_size=16, **settings)
     batches = {"per_device_train_batch_size": 4, "gradient_accumulation_steps": 2, "per_device_eval_batch_size": 4}
-    printed = launch("run_mcscript.py", output_dir=tmp_path / "two", **batches, **settings).stdout
+    printed = launch(f"{job.__name__}.py", config, output_dir=tmp_path / "two", **batches, **settings)
     two = json.loads((tmp_path / "two/results.json").read_text())
 
     assert two["processes"] == 2 and printed.count("Report:") == 1
@@ -36,22 +54,23 @@ def test_two_processes_train_and_predict_as_one_does(encoder, tmp_path):
     assert csv_rows(tmp_path / "two/predictions.csv") == csv_rows(tmp_path / "one/predictions.csv")
 
 
-def test_two_processes_share_the_probe(encoder, tmp_path):
+@pytest.mark.parametrize(("config", "processes"), [("one-gpu", 1), ("several-machines", 2)])
+def test_the_processes_share_the_probe(config, processes, encoder, tmp_path):
     settings = {"data": "sample", "model_name_or_path": encoder(), "max_attributes": 5, "cache": False}
     settings |= {"knowledge": "triples=sample"}
     run_probe(output_dir=tmp_path / "one", **settings)
-    launch("run_probe.py", output_dir=tmp_path / "two", **settings)
-    assert json.loads((tmp_path / "two/results.json").read_text())["processes"] == 2
+    launch("run_probe.py", config, output_dir=tmp_path / "two", **settings)
+    assert json.loads((tmp_path / "two/results.json").read_text())["processes"] == processes
     pd.testing.assert_frame_equal(*(pd.read_csv(tmp_path / run / "attributes.csv") for run in ("one", "two")))
 
 
 def test_two_processes_run_the_loop_as_one_does(encoder, tmp_path):
     settings = {"data": "sample", "model_name_or_path": encoder(), "race": "sample", "probe_data": "sample"}
     settings |= {"token_budget": 300, "pretrain_length": 16, "knowledge": "triples=sample", "max_steps": 1, "seeds": 1}
-    launch("run_mcscript.py", output_dir=tmp_path / "two", pretrain_batch_size=1, **settings)
-    run_mcscript(output_dir=tmp_path / "one", pretrain_batch_size=2, **settings)
+    launch("run_mcscript.py", output_dir=tmp_path / "two", pretrain_batch_size=4, **settings)
+    run_mcscript(output_dir=tmp_path / "one", pretrain_batch_size=8, **settings)
     one, two = (json.loads((tmp_path / run / "run/seed-1/results.json").read_text()) for run in ("one", "two"))
     assert two["processes"] == 2 and len(list((tmp_path / "two/stages").iterdir())) == 6
     assert two["weak_attributes_f1"]["before"] == pytest.approx(one["weak_attributes_f1"]["before"])
     for kind in ("selected", "random"):
-        assert two["pretraining"][kind]["first_loss"] == pytest.approx(one["pretraining"][kind]["first_loss"], abs=1e-4)
+        assert two["pretraining"][kind]["last_loss"] == pytest.approx(one["pretraining"][kind]["last_loss"], abs=1e-4)

@@ -43,7 +43,7 @@ def test_the_loss_is_that_of_berts_own_pretraining_model(bert, tmp_path):
     start, texts = Pretrained.open(bert), load_corpus("sample")["passage"][:]
     rows = build_sequences(texts, [99] * len(texts), start.tokenizer, length=43, in_pairs=True, epochs=1, seed=0)
     trainer = Pretrainer(build_learner(start, None), start.tokenizer, TrainingArguments(tmp_path, use_cpu=True), rows)
-    batch = MaskingCollator(start.tokenizer, 0)([row for row in rows if row["second"]])
+    batch = MaskingCollator(start.tokenizer, 0)([row for row in rows if row["second"]][: trainer.args.train_batch_size])
     ours = trainer.compute_loss(trainer.model, batch)
     theirs = BertForPreTraining.from_pretrained(bert)(next_sentence_label=batch.pop("relations"), **batch).loss
     assert ours.item() == pytest.approx(theirs.item(), abs=1e-5)

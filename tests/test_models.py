@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from helpers import WIDTH, fresh_pipeline, probabilities
+from helpers import WIDTH, fresh_pipeline, probabilities, sample_items
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel
 
@@ -13,7 +13,7 @@ from modeling.encoding import InputEncoder
 from modeling.families import SHARED_LAYOUT_FAMILIES
 from modeling.groups import candidate_logits
 from modeling.knowledge import KnowledgeBranch
-from modeling.lean import can_run_lean
+from modeling.lean import can_run_lean, lean_stock_classifiers
 from modeling.scorer import CommonsenseModel
 from modeling.task import ModelInputError, Task
 
@@ -89,22 +89,48 @@ def test_no_score_depends_on_padding_or_on_what_else_is_packed(layout, summary, 
 @pytest.mark.parametrize("summary", ["answer", "pooled"])
 def test_the_lean_pass_gives_the_encoders_own_outputs_and_gradients(family, layout, summary, encoder):
     pipeline = fresh_pipeline(encoder(family), input_format=layout, summary=summary)
-    batch = pipeline.preprocess([*QUESTIONS[:7], SHORT, {**SHORT, "passage": ""}])["batch"]
-    model, results = pipeline.model.train().double(), []
+    batch = pipeline.preprocess([*QUESTIONS[:7], SHORT, {**SHORT, "passage": ""}])
+    torch.testing.assert_close(*lean_and_plain(pipeline.model.double(), batch), atol=1e-5, rtol=1e-5)
+
+
+@pytest.mark.parametrize("family", ["bert", "electra", "roberta"])
+@pytest.mark.parametrize("summary", [None, "hidden_states", "answer"])
+def test_so_does_its_pass_over_short_rows_and_for_a_stock_classifier(family, summary, encoder):
+    task = ("mcscript", "shared") if summary == "answer" else ("comve_b", "statement")
+    pipeline = fresh_pipeline(encoder(family), *task, summary)
+    short = [SHORT, {**SHORT, "passage": ""}] if summary == "answer" else sample_items("reasons").to_list()[:4]
+    batch = pipeline.preprocess(short)
+    assert batch["input_ids"].shape[1] <= 64
+    torch.testing.assert_close(*lean_and_plain(pipeline.model.double(), batch), atol=1e-5, rtol=1e-5)
+
+
+@pytest.mark.parametrize("questions", [[SHORT], QUESTIONS[:7]])
+def test_and_in_bf16_as_nearly_as_that_allows(questions, encoder):
+    pipeline = fresh_pipeline(encoder())
+    with torch.autocast("cpu", cache_enabled=False):
+        results = lean_and_plain(pipeline.model, pipeline.preprocess(questions))
+    lean, plain = (torch.cat([part.flatten() for part in own]) for own in results)
+    assert (lean - plain).norm() < 0.05 * plain.norm()
+
+
+def lean_and_plain(model, batch):
+    """The logits and all gradients, of each pass."""
+    results = []
     for attention in ("sdpa", "eager"):
-        model.encoder.set_attn_implementation(attention)
-        assert can_run_lean(model.encoder) == (attention == "sdpa")
-        logits = candidate_logits(model, batch)
+        model.train().base_model.set_attn_implementation(attention)
+        assert can_run_lean(model.base_model) == (attention == "sdpa")
+        with lean_stock_classifiers(model):
+            logits = candidate_logits(model, batch)
         results.append([logits, *torch.autograd.grad(logits.sin().sum(), list(model.parameters()))])
-    torch.testing.assert_close(*results, atol=1e-5, rtol=1e-5)
+    return results
 
 
 def test_a_passage_is_packed_once_until_its_row_is_full(encoder, monkeypatch):
     pipeline = fresh_pipeline(encoder())
     expected = probabilities(pipeline, QUESTIONS)
-    assert len(pipeline.preprocess(QUESTIONS)["batch"]["input_ids"]) == 6
+    assert len(pipeline.preprocess(QUESTIONS)["input_ids"]) == 6
     monkeypatch.setattr(batching, "MAX_ROW_TOKENS", 140)
-    rows = pipeline.preprocess(QUESTIONS)["batch"]["input_ids"]
+    rows = pipeline.preprocess(QUESTIONS)["input_ids"]
     assert len(rows) > 6 and rows.shape[1] <= 140
     assert probabilities(pipeline, QUESTIONS, batch_size=64) == pytest.approx(expected, abs=1e-5)
 
@@ -128,7 +154,7 @@ def test_matched_relations_reach_their_words_for_each_candidate(encoder):
         compile_graph("conceptnet", [("knife", "A", "bread"), ("knife", "B", "cake")]),
         compile_graph("triples", [("cake", "C", "knife")]),
     ]
-    batch = fresh_pipeline(encoder(), graphs=graphs).preprocess([SHORT])["batch"]
+    batch = fresh_pipeline(encoder(), graphs=graphs).preprocess([SHORT])
     expected = torch.zeros(2, 12, 2, 2, dtype=torch.long)  # "knife" is word 6, and the answers end at word 11
     expected[0, 6, 0, 0] = 1
     expected[1, 6, 0] = torch.tensor([1, 2])

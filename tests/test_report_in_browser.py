@@ -1,35 +1,23 @@
-import os
-import shutil
-
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from commonsense_lab import load_norms, run_probe
 
-CHROMIUM = os.environ.get("CHROMIUM") or next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-)
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("CI"), reason="needs Chromium on PATH or in $CHROMIUM"
-)
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 
 @pytest.fixture(scope="module")
-def opened(encoder, tmp_path_factory):
+def opened(browser, encoder, tmp_path_factory):
     """The page, its table as stored, and whatever the page did that it should not."""
     folder, mishaps = tmp_path_factory.mktemp("report"), []
     norms = load_norms("sample").map(lambda row: {"category": HOSTILE} if row["attribute"] == "has wheels" else {})
     run_probe(norms, encoder(), knowledge="conceptnet=sample", layers=["last", "1"], output_dir=folder)
-    assert CHROMIUM, "CI must install Chromium"
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(viewport={"width": 1280, "height": 900})
-        for event in ("pageerror", "dialog"):
-            page.on(event, lambda what: mishaps.append(what))
-        page.on("request", lambda request: request.url.endswith("/report.html") or mishaps.append(request.url))
-        page.goto((folder / "report.html").as_uri())
-        yield page, pd.read_csv(folder / "attributes.csv", keep_default_na=False), mishaps
+    page = browser.new_page(viewport={"width": 1280, "height": 900})
+    for event in ("pageerror", "dialog"):
+        page.on(event, lambda what: mishaps.append(what))
+    page.on("request", lambda request: request.url.endswith("/report.html") or mishaps.append(request.url))
+    page.goto((folder / "report.html").as_uri())
+    return page, pd.read_csv(folder / "attributes.csv", keep_default_na=False), mishaps
 
 
 def column(page, heading):

@@ -31,7 +31,9 @@ def baseline_start(arguments: ComveArguments, texts: Iterable[str]) -> Pretraine
     vectors = {} if arguments.system == "svm" else _vectors(arguments, words)
     tokenizer = _tokenizer(list(vectors) or words)
     size = len(next(iter(vectors.values()), ()))
-    config = WordModelConfig(system=arguments.system, vocab_size=len(tokenizer), vector_size=size)
+    config = WordModelConfig(
+        system=arguments.system, vocab_size=len(tokenizer), vector_size=size, hidden_size=arguments.recurrent_size
+    )
     Task(f"comve_{arguments.subtask}", "statement", arguments.max_seq_length).stamp(config)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)

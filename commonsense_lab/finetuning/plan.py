@@ -17,7 +17,7 @@ from transformers import PreTrainedTokenizerBase, TrainingArguments
 
 from data_utils.errors import InputError
 from data_utils.sources import describe, recorded_checksums
-from modeling.configuration import EnsembleConfig
+from modeling.configuration import EnsembleConfig, WordModelConfig
 from modeling.families import encoder_config, position_limit
 
 from ..arguments import TrainerArguments
@@ -63,7 +63,9 @@ class Plan:
     def settings(self) -> dict[str, Any]:
         """As they are in effect."""
         settings = {**self.chosen, **vars(self.arguments), "bf16": self.training.bf16}
-        if self.start.name == settings.get("system"):  # a baseline starts from no model
+        if (
+            isinstance(self.start.config, WordModelConfig) and self.start.task is None
+        ):  # a baseline starts from no model
             settings["model_name_or_path"] = None
         return settings | ({"layout": self.design.task.input_format} if settings.get("passages") else {})
 

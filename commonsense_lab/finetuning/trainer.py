@@ -1,6 +1,7 @@
 """A Trainer whose unit is the group of candidates: in the batch size, in the loss, and in the predictions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,9 @@ from transformers import (
 
 from data_utils.errors import InputError
 from modeling.batching import IGNORED_LABEL, Collator
-from modeling.encoding import Group
+from modeling.encoding import NO_LABEL, Group
 from modeling.groups import by_group, candidate_logits, group_log_probabilities, lone_probabilities
+from modeling.lean import lean_stock_classifiers
 from modeling.pipeline import save_pipeline_code
 from modeling.task import Task
 
@@ -47,7 +49,7 @@ class GroupTrainer(BaseTrainer):
             args=args,
             processing_class=tokenizer,
             data_collator=Collator(model.config, tokenizer),
-            train_dataset=train,
+            train_dataset=train and [*train, replace(train[0], label=NO_LABEL)],
             eval_dataset=sorted_dev,
             compute_metrics=lambda prediction: choice_metrics(prediction.predictions[0], prediction.label_ids),
         )
@@ -68,7 +70,8 @@ class GroupTrainer(BaseTrainer):
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
-        logits, sizes, labels = candidate_logits(model, inputs), inputs["sizes"], inputs["labels"]
+        with lean_stock_classifiers(self.model):
+            logits, sizes, labels = candidate_logits(model, inputs), inputs["sizes"], inputs["labels"]
         log_probabilities, labelled = group_log_probabilities(logits, sizes), labels != IGNORED_LABEL
         losses = nll_loss(log_probabilities, labels, reduction="none")
         if smoothing := self.args.label_smoothing_factor:
@@ -101,9 +104,14 @@ class GroupTrainer(BaseTrainer):
         return optimizer
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Sampler[int] | None:
-        if self.args.train_sampling_strategy != "group_by_length":
-            return super()._get_train_sampler(train_dataset)
-        return LengthOrder.of_groups(self.train_dataset, self.shared, *self.order_settings())
+        groups = self.train_dataset[:-1]
+        if self.args.train_sampling_strategy == "sequential":
+            return SequentialSampler(groups)
+        if self.args.train_sampling_strategy == "random":
+            return self.filled(
+                LengthOrder([[n] for n in range(len(groups))], [0] * len(groups), *self.order_settings())
+            )
+        return self.filled(LengthOrder.of_groups(groups, self.shared, *self.order_settings()))
 
     def _get_dataloader(self, *args: Any, is_training: bool = False, **kwargs: Any) -> Any:
         # Trainer would drop the last batch in scoring too.

@@ -14,6 +14,7 @@ from modeling.batching import IGNORED_LABEL, pad
 
 MASKED_SHARE = 0.15
 IS_NEXT, NOT_NEXT = 0, 1  # as BERT's head numbers them
+FILLER = {"first": [], "second": [], "relation": IGNORED_LABEL, "number": 0}
 
 _FEATURES = Features(first=List(Value("int32")), second=List(Value("int32")), relation=Value("int32"))
 _SENTENCE_END = re.compile(r"""[.!?]["']?(?=\s|[A-Z][a-z])|\n""")  # RACE often lacks the space
@@ -98,7 +99,7 @@ class MaskingCollator:
         tokens, labels = np.array(first + second), np.full(len(first) + len(second), IGNORED_LABEL)
         words = np.r_[1 : len(first) - 1, len(first) : len(tokens) - 1]
         random = np.random.default_rng([self.seed, sequence["number"]])
-        chosen = random.choice(words, max(1, round(MASKED_SHARE * len(words))), replace=False)
+        chosen = random.choice(words, min(len(words), max(1, round(MASKED_SHARE * len(words)))), replace=False)
         labels[chosen] = tokens[chosen]
         fates = random.random(len(chosen))  # 80% are masked, 10% replaced, and 10% left as they are
         tokens[chosen[fates < 0.9]] = random.choice(self.ordinary_tokens, (fates < 0.9).sum())

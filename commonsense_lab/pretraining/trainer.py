@@ -10,10 +10,10 @@ from transformers import PreTrainedTokenizerBase, TrainerCallback, TrainingArgum
 
 from modeling.batching import IGNORED_LABEL
 
-from ..training.ordering import LengthOrder
+from ..training.ordering import Filled, LengthOrder
 from ..training.trainer import BaseTrainer
 from .heads import Learner
-from .sequences import MaskingCollator
+from .sequences import FILLER, MaskingCollator
 
 HEAD_ONLY_SHARE = 0.2
 
@@ -25,7 +25,9 @@ class Pretrainer(BaseTrainer):
         self, learner: Learner, tokenizer: PreTrainedTokenizerBase, args: TrainingArguments, sequences: Dataset
     ) -> None:
         collator = MaskingCollator(tokenizer, args.seed)
-        super().__init__(model=learner.model, args=args, data_collator=collator, train_dataset=sequences)
+        super().__init__(
+            model=learner.model, args=args, data_collator=collator, train_dataset=sequences.add_item(FILLER)
+        )
         self.next_sentence = learner.next_sentence
         if learner.new_head:
             self.add_callback(_HeadFirst)
@@ -42,12 +44,13 @@ class Pretrainer(BaseTrainer):
         total = cross_entropy(words.float(), inputs["labels"][masked], reduction="sum")
         loss = self.share_of_mean(total, masked.sum(), num_items_in_batch)
         if self.next_sentence:
-            loss = loss + cross_entropy(rest[0].float(), inputs["relations"], reduction="none").mean()
+            loss = loss + cross_entropy(rest[0].float(), inputs["relations"], reduction="sum") / self._train_batch_size
         return loss
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> LengthOrder:
+    def _get_train_sampler(self, train_dataset: Any = None) -> Filled:
         lengths = arrow.add(*(arrow.list_value_length(self.train_dataset.data[name]) for name in ("first", "second")))
-        return LengthOrder([[number] for number in range(len(lengths))], lengths.to_pylist(), *self.order_settings())
+        bundles = [[number] for number in range(len(lengths) - 1)]
+        return self.filled(LengthOrder(bundles, lengths.to_pylist(), *self.order_settings()))
 
 
 class _HeadFirst(TrainerCallback):

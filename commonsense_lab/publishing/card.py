@@ -96,10 +96,7 @@ def _eval_results(results: Mapping[str, Any], data: str) -> Iterator[EvalResult]
         for metric, name in _METRICS.items():
             if (value := results.get(f"{stage}_{metric}")) is not None:
                 interval = results.get(f"{stage}_{metric}_interval")
-                args = interval and {
-                    "interval_95": [round(end, 4) for end in interval],
-                    "items": results[f"{stage}_labelled"],
-                }
+                args = interval and {"interval_95": [round(end, 4) for end in interval]}
                 kinds = ("text-classification", scored_on, scored_on, metric, round(value, 4))
                 yield EvalResult(*kinds, dataset_split=split, metric_name=name, metric_args=args)
 

@@ -1,6 +1,7 @@
 """The order in which items are batched: alike in length, and with those that share a passage side by side."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 from torch.utils.data import Sampler
@@ -48,6 +49,23 @@ class LengthOrder(Sampler[int]):
     def _by_length(self, bundles: Sequence[int]) -> list[int]:
         ranked = sorted(bundles, key=self._lengths.__getitem__, reverse=True)
         return [number for bundle in ranked for number in self._bundles[bundle]]
+
+
+class Filled(Sampler[int]):
+    """An order that the processes can share evenly. It ends with a `filler`, an item that has no label.
+
+    Accelerate would repeat the first items instead, which then count twice, as they do not in one process.
+    """
+
+    def __init__(self, order: LengthOrder, filler: int, multiple: int) -> None:
+        self._order, self._fillers = order, [filler] * (-len(order) % multiple)
+        self.set_epoch = order.set_epoch
+
+    def __len__(self) -> int:
+        return len(self._order) + len(self._fillers)
+
+    def __iter__(self) -> Iterator[int]:
+        return chain(self._order, self._fillers)
 
 
 def _row_length(groups: Sequence[Group], shared: bool) -> int:

@@ -11,6 +11,7 @@ from transformers import ProgressCallback, Trainer, TrainerCallback
 from data_utils.errors import InputError
 
 from ..reporting.statistics import with_interval
+from .ordering import Filled, LengthOrder
 from .preemption import saving_on_sigterm
 
 
@@ -44,6 +45,13 @@ class BaseTrainer(Trainer):
         """An update's size and the seed, for a `LengthOrder`."""
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
         return self.get_total_train_batch_size(self.args), seed % 2**32
+
+    def filled(self, order: LengthOrder) -> Filled:
+        """The last of the training set must be the filler."""
+        shares = self.args.world_size > 1 and not self.args.dataloader_drop_last
+        return Filled(
+            order, len(self.train_dataset) - 1, self.args.train_batch_size * self.args.world_size if shares else 1
+        )
 
     def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
         with _flags_at_fault():
