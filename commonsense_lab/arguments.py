@@ -94,6 +94,9 @@ class TrainerArguments(JobArguments):
     do_eval: bool = flag(False, "Score the dev split.")
     do_predict: bool = flag(False, "Predict the test split, and score it if it has labels.")
     predict_file: str | None = flag(None, "Predict this file instead of the test split.")
+    label_base: Annotated[int, Range(0, most=1)] | None = flag(
+        None, "Whether your files' labels count from 0 or from 1. By default from 0, unless that is in doubt."
+    )
     max_train_samples: Count | None = flag(None, "Use only the first N training items.")
     max_eval_samples: Count | None = flag(None, "Use only the first N dev items.")
     max_predict_samples: Count | None = flag(None, "Predict only the first N items.")

@@ -1,16 +1,21 @@
 """Which device runs a job, and in which precision it is fastest."""
 
+import errno
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
 import torch
+from safetensors import SafetensorError
 
 from data_utils.errors import InputError
 
 # bf16 also pays for casts, and for all that is not a matrix product, so a narrow win there is a loss overall.
 REQUIRED_SPEEDUP = 1.5
+# The last two are how torch.save reports it.
+_FULL_DISK = re.compile("No space left|quota exceeded|file write failed|unexpected pos")
 
 
 def has_accelerator() -> bool:
@@ -39,10 +44,13 @@ def _product_seconds(width: int, dtype: torch.dtype) -> float:
 
 
 @contextmanager
-def advice_on_memory(cure: str) -> Iterator[None]:
+def advice_on_shortage(cure: str) -> Iterator[None]:
+    """`cure` is that for a lack of memory."""
     try:
         yield
-    except (MemoryError, RuntimeError) as error:
+    except (MemoryError, RuntimeError, OSError, SafetensorError) as error:
+        if _FULL_DISK.search(str(error)):
+            raise OSError(errno.ENOSPC, "The disk is full. Free some of it, and the same command goes on") from error
         if isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error):
             raise InputError(f"The run is out of memory. {cure}") from error
         raise

@@ -1,6 +1,7 @@
 """Lay given settings over a YAML recipe, and check them against the arguments' types."""
 
 import os
+import reprlib
 from collections.abc import Mapping
 from dataclasses import fields
 from math import inf
@@ -15,6 +16,7 @@ from data_utils.errors import InputError, suggestion
 
 from .arguments import JobArguments, Range, bundled_recipes
 
+MAX_CONFIG_BYTES = 1 << 20
 # The Python API takes loaded objects for these, where the command line takes names.
 _MAY_BE_LOADED = ("data", "predict_file", "model_name_or_path", "knowledge", "race", "probe_data")
 
@@ -34,7 +36,7 @@ def resolve(own: type[JobArguments], given: Mapping[str, Any], also: type | None
             try:
                 chosen[name] = _checked(name, value, hints[name], from_file=settings is recipe)
             except ValueError as error:
-                raise InputError(f"{name}{place} is {value!r}, but must be {error}.") from None
+                raise InputError(f"{name}{place} is {reprlib.repr(value)}, but must be {error}.") from None
     return chosen
 
 
@@ -49,9 +51,11 @@ def _read_recipe(job: str, config: str | os.PathLike[str], extended_by: tuple[Pa
             )
         file = bundled[name]
     try:
+        if file.stat().st_size > MAX_CONFIG_BYTES:
+            raise InputError(f"{file} has over {MAX_CONFIG_BYTES >> 20} MiB. Give --config a few lines of YAML.")
         with file.open("rb") as stream:
             recipe = yaml.safe_load(stream) or {}
-    except (yaml.YAMLError, OSError) as error:
+    except (yaml.YAMLError, OSError, RecursionError) as error:
         raise InputError(f"{file} cannot be read as YAML: {' '.join(str(error).split())}") from error
     if not isinstance(recipe, dict) or "config" in recipe:
         raise InputError(f"{file} must hold lines of `setting: value`. It names another config with `extends:`.")
@@ -66,7 +70,9 @@ def _read_recipe(job: str, config: str | os.PathLike[str], extended_by: tuple[Pa
 
 def _beside(file: Path, name: Any) -> str:
     """A config that another names is looked for in that one's folder first."""
-    return str(file.parent / str(name)) if (file.parent / str(name)).is_file() else str(name)
+    if not isinstance(name, str):
+        raise InputError(f"{file} gives {reprlib.repr(name)} where one config's name should stand.")
+    return str(file.parent / name) if (file.parent / name).is_file() else name
 
 
 def _checked(name: str, value: Any, hint: Any, from_file: bool) -> Any:
@@ -81,7 +87,7 @@ def _checked(name: str, value: Any, hint: Any, from_file: bool) -> Any:
     if get_origin(options[0]) is Annotated:
         return _number(value, *get_args(options[0]))
     if get_origin(hint) is Literal:
-        if (choice := str(value).lower()) not in get_args(hint):
+        if isinstance(value, list | dict) or (choice := str(value).lower()) not in get_args(hint):
             raise ValueError(f"one of {', '.join(get_args(hint))}")
         return choice
     if get_origin(hint) is list:

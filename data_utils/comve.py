@@ -10,8 +10,9 @@ from datasets import DatasetDict, Features, List, Value
 from .errors import InputError, report_unread
 from .files import DataFile
 from .formats import TABLE_SUFFIXES
+from .labels import Labels
 from .rows import NO_LABEL, Row
-from .sources import Data, by_split, describe, files_beside, open_source, to_dataset
+from .sources import Data, by_split, describe, files_beside, is_loaded, open_source, to_dataset
 from .tables import Layout, find_table, read_table
 
 FEATURES = {
@@ -32,7 +33,7 @@ _LAYOUTS = {
 }
 
 
-def load_comve(data: Data = "comve", subtask: str = "a") -> DatasetDict:
+def load_comve(data: Data = "comve", subtask: str = "a", label_base: int | None = None) -> DatasetDict:
     """ComVE's splits. `label` is the statement against common sense (A) or the right reason (B), and -1 if unknown.
 
     A statement without a partner is a list of one, whose label is 1 if it is against common sense, and 0 if not.
@@ -48,16 +49,18 @@ def load_comve(data: Data = "comve", subtask: str = "a") -> DatasetDict:
     if not items:
         raise InputError(f"{describe(data)} holds no table for subtask {subtask.upper()}.")
     splits, unused = DatasetDict(), [file for file in files if file in answers]
+    labels = Labels(0 if is_loaded(data) else label_base)
     for split, split_files in by_split(items, official=lambda file: _subtask_of(file) == subtask).items():
         rows: dict[str, dict[str, Any]] = {}
         read = list(split_files)
         for file in split_files:
-            added = _read_items(file, subtask, rows)
+            added = _read_items(file, subtask, rows, labels)
             if answer_file := _answers_for(file, answers):
-                _join_answers(added, file, answer_file)
+                _join_answers(added, file, answer_file, labels)
                 read.append(answer_file)
         splits[split] = to_dataset(list(rows.values()), FEATURES[subtask], read)
         unused = [file for file in unused if file not in read]
+    labels.check()
     report_unread((file.label for file in unused), "it answers no file that was read (x.csv takes x_answers.csv)")
     return splits
 
@@ -88,7 +91,9 @@ def _answers_for(items: DataFile, answers: Sequence[DataFile]) -> DataFile | Non
     return matching[0] if matching else None
 
 
-def _read_items(file: DataFile, subtask: str, rows: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+def _read_items(
+    file: DataFile, subtask: str, rows: dict[str, dict[str, Any]], labels: Labels
+) -> dict[str, dict[str, Any]]:
     """Add the file's items to `rows`, by id, and return those added."""
     table = read_table(file, *_LAYOUTS[subtask])
     added = {}
@@ -99,17 +104,17 @@ def _read_items(file: DataFile, subtask: str, rows: dict[str, dict[str, Any]]) -
         if table.layout is _SINGLE:
             item = _single_item(row)
         else:
-            item = _combined_item(row, subtask) if table.layout is _COMBINED else _item(row, subtask)
+            item = _combined_item(row, subtask) if table.layout is _COMBINED else _item(row, subtask, labels)
         rows[item_id] = added[item_id] = {"id": item_id, **item}
     return added
 
 
-def _item(row: Row, subtask: str) -> dict[str, Any]:
+def _item(row: Row, subtask: str, labels: Labels) -> dict[str, Any]:
     if subtask == "a":
         statements = row.candidates("statements", "sent", fewest=1 if "statements" in row.cells else 2)
-        return {"statements": statements, "label": row.label(max(len(statements), 2))}
+        return {"statements": statements, "label": labels.read(row, max(len(statements), 2))}
     reasons = row.candidates("reasons", "option")
-    return {"statement": row.text("statement"), "reasons": reasons, "label": row.label(len(reasons))}
+    return {"statement": row.text("statement"), "reasons": reasons, "label": labels.read(row, len(reasons))}
 
 
 def _single_item(row: Row) -> dict[str, Any]:
@@ -138,7 +143,7 @@ def _combined_item(row: Row, subtask: str) -> dict[str, Any]:
     return {**texts, "label": label}
 
 
-def _join_answers(items: dict[str, dict[str, Any]], item_file: DataFile, answer_file: DataFile) -> None:
+def _join_answers(items: dict[str, dict[str, Any]], item_file: DataFile, answer_file: DataFile, labels: Labels) -> None:
     unanswered = dict(items)
     for row in read_table(answer_file, _ANSWERS).rows:
         item_id = row.text("id")
@@ -149,7 +154,7 @@ def _join_answers(items: dict[str, dict[str, Any]], item_file: DataFile, answer_
             raise row.error(f"the id {item_id!r} {problem}. Each item takes one answer.")
         item = unanswered.pop(item_id)
         choices = len(item.get("statements") or item["reasons"])
-        label = row.label(choices) if choices > 1 else _verdict(row)
+        label = labels.read(row, choices) if choices > 1 else _verdict(row)
         if item["label"] not in (NO_LABEL, label):
             raise row.error(f"the answer to {item_id!r} differs from its label in {item_file.label}. Correct one.")
         item["label"] = label

@@ -7,7 +7,8 @@ from datasets import Dataset, Features, Value
 
 from .errors import InputError, report_unread
 from .files import DataFile
-from .formats import TABLE_SUFFIXES, open_text, records
+from .formats import TABLE_SUFFIXES, records, whole_text
+from .labels import Labels
 from .questions import Question, is_xml, read_questions
 from .rows import NO_LABEL
 from .sources import Data, describe, open_source, to_dataset
@@ -45,13 +46,12 @@ def _passages(file: DataFile) -> Iterator[tuple[str, str]]:
     if file.suffix in _PLAIN_SUFFIXES and not is_record:
         return ((passage, "") for passage in _plain_passages(file))
     if is_xml(file) or find_table(file, *_QUESTIONS):
-        return _with_questions(read_questions([file]))
+        return _with_questions(read_questions([file], Labels(0)))
     return ((row.text("text", ""), "") for row in read_table(file, _TEXTS).rows)
 
 
 def _plain_passages(file: DataFile) -> Iterator[str]:
-    with open_text(file) as text:
-        content = text.read()
+    content = whole_text(file)
     if "\0" in content:
         raise InputError(f"{file.label} is not a text file. Move it out of the corpus.")
     pieces = (piece for paragraph in re.split(r"\n\s*\n", content) for piece in _pieces(paragraph.strip()))

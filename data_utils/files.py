@@ -15,10 +15,10 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
+from . import limits
 from .errors import InputError, report_unread
+from .limits import Limited, check_unpacked
 
-MAX_ZIP_BYTES = 8 << 30  # its members are streamed; GloVe 840B has 5.3 GiB
-MAX_TAR_BYTES = 2 << 30  # it can only be read in order, so its members are held in memory
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
@@ -51,13 +51,22 @@ class DataFile:
         return PurePosixPath(self.name).stem
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
-        """The content, gunzipped if need be."""
+    def open(self, *, by_lines: bool = False) -> Iterator[IO[bytes]]:
+        """The content, gunzipped if need be. Whoever reads it `by_lines` is spared one that is too long."""
         with _reading(self.label), ExitStack() as stack:
             stream = stack.enter_context(self.open_raw())
             gzipped = stream.read(2) == b"\x1f\x8b"
             stream.seek(0)
-            yield cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream))) if gzipped else stream
+            content = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream))) if gzipped else stream
+            yield io.BufferedReader(Limited(self.label, content, stream if gzipped else None, by_lines), 1 << 16)
+
+    def check_document_size(self) -> None:
+        """Before it is read whole."""
+        with self.open() as stream:
+            while stream.read(1 << 20):
+                if stream.tell() > limits.MAX_DOCUMENT_BYTES:
+                    size = limits.MAX_DOCUMENT_BYTES >> 30
+                    raise InputError(f"{self.label} has over {size} GiB. Split it, or save it as CSV or Parquet.")
 
     def sha256(self) -> str:
         digest = hashlib.sha256()
@@ -109,7 +118,7 @@ def _members(archive: Path) -> list[DataFile]:
 
 def _zip_members(archive: Path) -> Iterator[DataFile]:
     zipped = zipfile.ZipFile(archive)  # it closes with the last of its members
-    _check_size(archive, sum(entry.file_size for entry in zipped.infolist()), MAX_ZIP_BYTES)
+    check_zip(archive, zipped)
     for entry in zipped.infolist():
         if entry.flag_bits & 1:
             raise InputError(f"{archive} has a password. Unpack it, and give the folder.")
@@ -117,18 +126,20 @@ def _zip_members(archive: Path) -> Iterator[DataFile]:
             yield DataFile(PurePosixPath(entry.filename), f"{archive}:{entry.filename}", partial(zipped.open, entry))
 
 
+def check_zip(label: object, zipped: zipfile.ZipFile) -> None:
+    """A member is never read past the size that it declares."""
+    entries = zipped.infolist()
+    packed = min(sum(entry.compress_size for entry in entries), zipped.start_dir)  # members may overlap
+    check_unpacked(label, sum(entry.file_size for entry in entries), packed, limits.MAX_ZIP_BYTES)
+
+
 def _tar_members(archive: Path) -> Iterator[DataFile]:
     unpacked = 0
     with tarfile.open(archive) as tarred:
         for member in tarred:
-            _check_size(archive, unpacked := unpacked + member.size, MAX_TAR_BYTES)
+            check_unpacked(archive, unpacked := unpacked + member.size, archive.stat().st_size, limits.MAX_TAR_BYTES)
             if member.isfile() and (stream := tarred.extractfile(member)):
                 yield DataFile.in_memory(member.name, f"{archive}:{member.name}", stream.read())
-
-
-def _check_size(archive: Path, size: int, limit: int) -> None:
-    if size > limit:
-        raise InputError(f"{archive} unpacks to more than {limit >> 30} GiB. Unpack it, and give the folder.")
 
 
 @contextmanager

@@ -13,11 +13,11 @@ import pyarrow
 from pyarrow import parquet
 
 from .errors import InputError
-from .files import DataFile
+from .files import DataFile, check_zip
+from .limits import MAX_CELL_CHARACTERS, MAX_PARQUET_ROWS, check_unpacked
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".json", ".jsonl", ".ndjson", ".parquet"})
 DELIMITERS = ("\t", ",", ";", "|")
-MAX_CELL_CHARACTERS = 10_000_000
 
 Grid = Iterator[tuple[int, list[Any]]]  # line number, cells
 Records = Iterator[tuple[int, Any]]  # line or record number, parsed value
@@ -32,9 +32,9 @@ codecs.register_error("as_cp1252", _as_cp1252)
 
 
 @contextmanager
-def open_text(file: DataFile) -> Iterator[IO[str]]:
+def open_text(file: DataFile, *, by_lines: bool = True) -> Iterator[IO[str]]:
     """UTF-8 or UTF-16, with or without a BOM. Bytes that are not UTF-8 are read as Windows' cp1252."""
-    with file.open() as stream:
+    with file.open(by_lines=by_lines) as stream:
         start = stream.read(4)
         stream.seek(0)
         encoding, errors = "utf-8-sig", "as_cp1252"
@@ -46,6 +46,12 @@ def open_text(file: DataFile) -> Iterator[IO[str]]:
             yield io.TextIOWrapper(stream, encoding=encoding, errors=errors)
         except UnicodeError as error:
             raise InputError(f"{file.label} is not text in UTF-8, UTF-16 or cp1252. Save it as UTF-8.") from error
+
+
+def whole_text(file: DataFile) -> str:
+    file.check_document_size()
+    with open_text(file, by_lines=False) as text:
+        return text.read()
 
 
 def records(file: DataFile) -> Records | None:
@@ -64,16 +70,19 @@ def records(file: DataFile) -> Records | None:
 def _parquet_records(file: DataFile) -> Records:
     with file.open() as stream:
         try:
-            batches = parquet.ParquetFile(stream).iter_batches()
+            table = parquet.ParquetFile(stream)
+            if table.metadata.num_rows > MAX_PARQUET_ROWS:
+                raise InputError(f"{file.label} has over {MAX_PARQUET_ROWS:,} rows. Give a part of it.")
+            unpacked = sum(table.metadata.row_group(number).total_byte_size for number in range(table.num_row_groups))
+            check_unpacked(file.label, unpacked, stream.seek(0, io.SEEK_END))
+            batches = table.iter_batches(1000)
             yield from enumerate((record for batch in batches for record in batch.to_pylist()), start=1)
         except pyarrow.ArrowException as error:
             raise InputError(f"{file.label} is not a whole Parquet file: {error}") from error
 
 
 def _json_records(file: DataFile) -> Records:
-    with open_text(file) as text:
-        content = text.read()
-    decoder, position, line, counted = json.JSONDecoder(), 0, 1, 0
+    content, decoder, position, line, counted = whole_text(file), json.JSONDecoder(), 0, 1, 0
     while True:
         while position < len(content) and content[position].isspace():
             position += 1
@@ -84,8 +93,10 @@ def _json_records(file: DataFile) -> Records:
             value, position = decoder.raw_decode(content, position)
         except json.JSONDecodeError as error:
             raise InputError(f"{file.label}, line {error.lineno}: not valid JSON ({error.msg}).") from error
-        except RecursionError as error:
-            raise InputError(f"{file.label}, line {line}: the JSON is nested too deeply.") from error
+        except (RecursionError, ValueError) as error:
+            raise InputError(
+                f"{file.label}, line {line}: the JSON is nested too deeply, or a number is too long."
+            ) from error
         yield from enumerate(value, start=1) if isinstance(value, list) else [(line, value)]
 
 
@@ -106,10 +117,12 @@ def _workbook(file: DataFile) -> Iterator[Any]:
 
     with file.open() as stream:
         try:
-            workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-        except (zipfile.BadZipFile, KeyError) as error:
+            check_zip(file.label, zipfile.ZipFile(stream))
+            yield openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        except InputError:
+            raise
+        except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:  # the last two are its XML's
             raise InputError(f"{file.label} is not an .xlsx workbook. Save it again, or as CSV.") from error
-        yield workbook
 
 
 def delimited_grid(file: DataFile, delimiter: str, *, quoted: bool) -> Grid:

@@ -57,7 +57,7 @@ def _own_rows(row: Row) -> Iterator[Row]:
     names = [as_text(name) for name in names]
     if key and key not in names:
         raise row.error(f"the answer key {key!r} is none of {names}.")
-    label = {"label": names.index(key)} if key else {}
+    label = {"label": chr(ord("A") + names.index(key))} if key else {}
     yield replace(row, cells={**row.cells, "answers": choices["text"], "answerids": names, **label})
 
 

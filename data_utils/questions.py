@@ -1,9 +1,11 @@
 """Multiple-choice questions on passages: MCScript 1.0 and 2.0, and tables in any layout that is known."""
 
+import io
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError
 
 from datasets import DatasetDict, Features, List, Value
@@ -11,10 +13,12 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from .errors import InputError
 from .files import DataFile
-from .formats import TABLE_SUFFIXES, open_text
+from .formats import TABLE_SUFFIXES, open_text, whole_text
+from .labels import Labels
+from .limits import MAX_XML_DEPTH
 from .question_layouts import question_rows, without_duplicates_of_swag
-from .rows import NO_LABEL, Row, is_letter, whole_number
-from .sources import Data, by_split, describe, open_source, to_dataset
+from .rows import NO_LABEL
+from .sources import Data, by_split, describe, is_loaded, open_source, to_dataset
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +48,7 @@ class Question:
     type: str = ""
 
 
-def load_questions(data: Data = "mcscript2") -> DatasetDict:
+def load_questions(data: Data = "mcscript2", label_base: int | None = None) -> DatasetDict:
     """A row for each question. Questions may differ in their number of answers, and `label` is -1 if unknown."""
     files = open_source(data, sample="mcscript")
     if len(files) > 1:
@@ -52,20 +56,21 @@ def load_questions(data: Data = "mcscript2") -> DatasetDict:
         files = without_duplicates_of_swag(files)
     if not files:
         raise InputError(f"{describe(data)} holds no XML file and no table of questions.")
-    splits = DatasetDict()
+    splits, labels = DatasetDict(), Labels(0 if is_loaded(data) else label_base)
     for split, split_files in by_split(files, official=lambda file: file.suffix == ".xml").items():
-        questions = list(read_questions(split_files))
+        questions = list(read_questions(split_files, labels))
         if bare := sum(not question.passage for question in questions):
             logger.warning("%d of %d questions have no passage in %s.", bare, len(questions), split_files[0].label)
         splits[split] = to_dataset([vars(question) for question in questions], FEATURES, split_files)
+    labels.check()
     return splits
 
 
-def read_questions(files: Iterable[DataFile]) -> Iterator[Question]:
+def read_questions(files: Iterable[DataFile], labels: Labels) -> Iterator[Question]:
     seen = set()
     numbering = _Numbering()
     for file in files:
-        for question in _read_xml(file) if is_xml(file) else _read_rows(file, numbering):
+        for question in _read_xml(file) if is_xml(file) else _read_rows(file, numbering, labels):
             key = (question.passage_id, question.question_id)
             if key in seen:
                 raise InputError(
@@ -97,7 +102,7 @@ class _Numbering:
         return str(self._questions[passage_id] - 1)
 
 
-def _read_rows(file: DataFile, numbering: _Numbering) -> Iterator[Question]:
+def _read_rows(file: DataFile, numbering: _Numbering, labels: Labels) -> Iterator[Question]:
     for row in question_rows(file):
         passage = row.text("passage", "")
         passage_id = row.text("passageid", "") or numbering.passage(passage)
@@ -112,22 +117,10 @@ def _read_rows(file: DataFile, numbering: _Numbering) -> Iterator[Question]:
             question=row.text("question"),
             answers=answers,
             answer_ids=answer_ids,
-            label=row.label(len(answers)) if "label" in row.cells else _named_answer(row, answers),
+            label=labels.read(row, len(answers)) if "label" in row.cells else labels.read_answer(row, answers),
             scenario=row.text("scenario", ""),
             type=row.text("type", ""),
         )
-
-
-def _named_answer(row: Row, answers: list[str]) -> int:
-    """A column named `answer` may hold a letter, as in RACE, an index, or the answer's own text."""
-    text = row.text("answer", "")
-    if text not in answers:
-        return row.label(len(answers), "answer")
-    if is_letter(text) and ord(text.lower()) - ord("a") in set(range(len(answers))) - {answers.index(text)}:
-        raise row.error(f"the answer {text!r} may be a text or a letter. Name the column 'label' if it is a letter.")
-    if whole_number(text) in set(range(len(answers))) - {answers.index(text)}:
-        raise row.error(f"the answer {text!r} may be a text or an index. Give its letter, or name the column 'label'.")
-    return answers.index(text)
 
 
 def is_xml(file: DataFile) -> bool:
@@ -165,17 +158,28 @@ def _read_xml(file: DataFile) -> Iterator[Question]:
 
 
 def _parse_xml(file: DataFile) -> Element:
+    file.check_document_size()
     try:
         try:
             with file.open() as stream:
-                return ElementTree.fromstring(stream.read())
+                return _tree(stream, file)
         except ParseError:  # editors change the encoding, and leave the declaration as it was
-            with open_text(file) as text:
-                return ElementTree.fromstring(text.read().lstrip())
+            return _tree(io.StringIO(whole_text(file).lstrip()), file)
+    except InputError:
+        raise
     except DefusedXmlException as error:
         raise InputError(f"{file.label} declares entities, which are never expanded. Write the text out.") from error
     except (ParseError, LookupError, ValueError) as error:
         raise InputError(f"{file.label} is not well-formed XML: {error}. Is it cut off, or not in UTF-8?") from error
+
+
+def _tree(stream: IO[Any], file: DataFile) -> Element:
+    depth = 0
+    for event, element in ElementTree.iterparse(stream, ("start", "end")):
+        root = element  # which ends last
+        if (depth := depth + (1 if event == "start" else -1)) > MAX_XML_DEPTH:
+            raise InputError(f"{file.label} nests over {MAX_XML_DEPTH} levels deep, so it is not in MCScript's layout.")
+    return root
 
 
 def _correct_answer(answers: list[Element], where: str) -> int:

@@ -76,19 +76,6 @@ class Row:
             raise self.error(f"it takes two or more {column}, as texts with no gap between them, but has {cells}.")
         return texts
 
-    def label(self, choices: int, column: str = "label") -> int:
-        """A cell as an index: numbers count from 0, and letters from A."""
-        text = self.text(column, "")
-        index = string.ascii_lowercase.index(text.lower()) if is_letter(text) else whole_number(text)
-        if not text or index == NO_LABEL:
-            return NO_LABEL
-        if index is None or not 0 <= index < choices:
-            raise self.error(
-                f"the label {text!r} names none of its {choices} candidates. "
-                f"Write a number from 0 to {choices - 1}, or a letter counted from A."
-            )
-        return index
-
     def _cell(self, column: str) -> Any:
         if (cell := self.cells.get(column)) is REPEATED:
             raise InputError(f"{self.file.label}: two columns are named {column!r}. Remove one.")

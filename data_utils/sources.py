@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 Data: TypeAlias = str | os.PathLike[str] | Dataset | Mapping[str, Dataset]
 
 SAMPLES = Path(__file__).parent / "samples"
+_LOADED = "Read by commonsense-lab."
 _HUB_ID = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(:(?P<config>[\w.-]+))?")
 _MEANINGFUL_CLASS = re.compile(r"[a-z]|\d+|yes|no|true|false", re.IGNORECASE)
 _SPLIT_WORDS = {
@@ -66,6 +67,12 @@ def open_source(data: Data, sample: str | None, *, prose: bool = False) -> list[
     if not files:
         raise InputError(f"{name} holds no data files.")
     return files
+
+
+def is_loaded(data: Data) -> bool:
+    """Whether a loader of ours made it, so that its labels are known to count from 0."""
+    parts = data.values() if isinstance(data, Mapping) else [data]
+    return all(isinstance(part, Dataset) and part.info.description == _LOADED for part in parts)
 
 
 def is_one_table(data: Data) -> bool:
@@ -131,6 +138,7 @@ def to_dataset(rows: Sequence[Mapping[str, Any]], features: Features, files: Seq
         dataset = Dataset.from_dict({column: [row[column] for row in rows] for column in features}, features=features)
     except UnicodeEncodeError as error:
         raise InputError(f"{files[0].label} holds half a character, in {error.object[-80:]!a}. Remove it.") from error
+    dataset.info.description = _LOADED
     dataset.info.download_checksums = {name: {"checksum": value} for name, value in checksums(files).items()}
     return dataset
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import threading
 
 _HOME = tempfile.TemporaryDirectory()
 os.environ.update(
@@ -18,10 +19,13 @@ os.environ.pop("COMMONSENSE_DATA", None)
 
 import pytest  # noqa: E402
 from helpers import KINDS, save_tiny_encoder  # noqa: E402
+from hub_stand_in import WRITER, Hub  # noqa: E402
+from huggingface_hub import constants  # noqa: E402
 from hypothesis import settings  # noqa: E402
 from playwright.sync_api import sync_playwright  # noqa: E402
 
 import commonsense_lab  # noqa: E402
+from commonsense_lab.publishing import hub as client  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -79,3 +83,15 @@ def page(browser):
     page.route(lambda url: not url.startswith("http://127.0.0.1:"), lambda route: route.abort())
     yield page
     page.close()
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with Hub() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setattr(constants, "ENDPOINT", server.url)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(client, "RETRY_SECONDS", (0, 0))
+        monkeypatch.setenv("HF_TOKEN", WRITER)
+        yield server
+        server.shutdown()

@@ -8,7 +8,7 @@ import pytest
 from datasets import Dataset, DatasetDict, List, Value
 
 from commonsense_lab import InputError, load_comve, load_norms, load_questions
-from data_utils import files as data_files
+from data_utils import limits
 
 
 def write(root, files):
@@ -257,7 +257,7 @@ def test_a_changed_file_never_yields_stale_rows(load, name, text, column, tmp_pa
 
 @pytest.mark.parametrize(("kind", "limit"), [("zip", "MAX_ZIP_BYTES"), ("gztar", "MAX_TAR_BYTES")])
 def test_an_archive_may_not_unpack_without_limit(kind, limit, tmp_path, monkeypatch):
-    monkeypatch.setattr(data_files, limit, 100)
+    monkeypatch.setattr(limits, limit, 100)
     with pytest.raises(InputError, match="unpacks to more than"):
         load_comve(shutil.make_archive(tmp_path / "big", kind, write(tmp_path / "comve", COMVE)))
 
@@ -305,7 +305,7 @@ def test_a_users_file_does_not_take_the_official_answers(tmp_path):
 
 def test_an_answer_may_be_a_letter_a_class_or_a_text_unless_that_is_ambiguous(tmp_path):
     header = "text,question,optionA,optionB,optionC,answer\n"
-    write(tmp_path, {"q.csv": header + "P,Q,red,green,blue,blue\nP,R,B,A,C,A\nP,S,7,8,9,8\n"})
+    write(tmp_path, {"q.csv": header + "P,Q,red,green,blue,blue\nP,R,x,y,z,A\nP,S,7,8,9,8\n"})
     rows = load_questions(tmp_path)["train"]
     assert (rows["label"][:], rows[0]["passage"]) == ([2, 0, 1], "P")
     classes = Dataset.from_dict({"question": ["Q", "R"], "answers": [["x", "y", "z"]] * 2, "label": ["C", "B"]})

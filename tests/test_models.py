@@ -3,6 +3,8 @@
 import pytest
 import torch
 from helpers import WIDTH, fresh_pipeline, probabilities, sample_items
+from hypothesis import given
+from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel
 
@@ -218,3 +220,28 @@ def test_other_families_train_and_reload(family, encoder, tmp_path, caplog):
     shares = family in SHARED_LAYOUT_FAMILIES
     assert runs["questions"].results["settings"]["layout"] == ("shared" if shares else "joint")
     assert ("slower joint layout" in caplog.text) != shares
+
+
+WORDS = st.lists(st.sampled_from(["bread", "knife", "cake", "the", "cut"]), min_size=1, max_size=6).map(" ".join)
+ITEMS = st.fixed_dictionaries(
+    {
+        "passage": st.sampled_from(["", "the cake"]) | WORDS,
+        "question": WORDS,
+        "answers": st.lists(WORDS, min_size=2, max_size=4),
+    }
+)
+
+
+@given(items=st.lists(ITEMS, min_size=1, max_size=5), layout=st.sampled_from(["shared", "joint"]))
+def test_every_candidate_finds_its_own_texts_in_a_batch(items, layout, trained):
+    pipeline = trained(layout).pipeline
+    batch, decode = pipeline.preprocess(items), pipeline.tokenizer.decode
+    expected = [
+        f"{item['passage']} {item['question']} {answer}".strip() for item in items for answer in item["answers"]
+    ]
+    blocks = batch.get("block_ids", batch["attention_mask"] - 1)
+    seen = [(row, (blocks[row] == 0) | (blocks[row] == blocks[row, start])) for row, _, start, _ in batch["spans"]]
+    assert [decode(batch["input_ids"][row, mask], skip_special_tokens=True) for row, mask in seen] == expected
+    answers = [decode(batch["input_ids"][row, start:end]) for row, _, start, end in batch["spans"]]
+    assert answers == [answer for item in items for answer in item["answers"]]
+    assert batch["sizes"].tolist() == [len(item["answers"]) for item in items]

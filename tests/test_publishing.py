@@ -4,30 +4,16 @@ import json
 import shlex
 import shutil
 import sys
-import threading
 
 import pytest
 from helpers import KINDS, probabilities, python, sample_items
-from hub_stand_in import READER, WRITER, Hub
-from huggingface_hub import ModelCard, constants
+from hub_stand_in import READER, WRITER
+from huggingface_hub import ModelCard
 
 from commonsense_lab import InputError, load_norms, push, run_comve, run_mcscript, run_probe
 from commonsense_lab.__main__ import main
 from commonsense_lab.finetuning.trainer import GroupTrainer
-from commonsense_lab.publishing import hub as client
 from data_utils.sources import SAMPLES
-
-
-@pytest.fixture
-def hub(monkeypatch):
-    with Hub() as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setattr(constants, "ENDPOINT", server.url)
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(client, "RETRY_SECONDS", (0, 0))
-        monkeypatch.setenv("HF_TOKEN", WRITER)
-        yield server
-        server.shutdown()
 
 
 @pytest.fixture

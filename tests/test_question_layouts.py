@@ -51,6 +51,9 @@ def test_an_answer_key_must_name_a_choice(tmp_path):
 
 
 def test_an_answer_that_may_be_a_letter_or_a_text_is_refused(tmp_path):
-    (tmp_path / "q.jsonl").write_text(json.dumps({"question": "Which?", "options": ["C", "A", "D"], "answer": "A"}))
+    rows = [{"question": "Which?", "options": ["C", "A", "none"], "answer": answer} for answer in ("A", "none")]
+    (tmp_path / "q.jsonl").write_text(json.dumps(rows[0]))
+    assert load_questions(tmp_path / "q.jsonl")["train"]["label"][:] == [0]  # as in RACE
+    (tmp_path / "q.jsonl").write_text(json.dumps(rows))
     with pytest.raises(InputError, match="may be a text or a letter"):
         load_questions(tmp_path / "q.jsonl")

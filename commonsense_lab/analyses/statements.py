@@ -43,7 +43,9 @@ def statement_truths(alone: Sequence[np.ndarray], labels: Sequence[int]) -> tupl
 def single_statements(
     stages: Mapping[str, tuple[Sequence[np.ndarray], Sequence[int]]], names: Mapping[str, str]
 ) -> Findings:
-    results, rows, bins = {}, [], {}
+    results: dict[str, Any] = {}
+    rows: list[dict[str, Any]] = []
+    bins = {}
     for stage, scored in stages.items():
         probabilities, truths = statement_truths(*scored)
         if len(set(truths)) < 2:

@@ -40,7 +40,9 @@ def baseline_start(arguments: ComveArguments, texts: Iterable[str]) -> Pretraine
         model = WordModel(config)
         if vectors:
             known = torch.from_numpy(np.stack(list(vectors.values())))
-            model.reader.vectors[:] = torch.cat([torch.randn(len(_SPECIAL_TOKENS), size) * known.std(), known])
+            model.get_buffer("reader.vectors")[:] = torch.cat(
+                [torch.randn(len(_SPECIAL_TOKENS), size) * known.std(), known]
+            )
     return Pretrained(arguments.system, config, tokenizer, None, model)
 
 

@@ -31,8 +31,8 @@ def calibrate(model: PreTrainedModel, scores: Scores, labels: Sequence[int]) -> 
     scale, shift = float(slope / spread), float(level - slope * centre / spread)
     head = last_layer(model)
     with torch.no_grad():
-        head.weight *= scale
-        head.bias *= scale
+        head.weight.mul_(scale)
+        head.bias.mul_(scale)
         head.bias[1] += shift
     return {"scale": scale, "shift": shift, "statements": len(truths)}
 

@@ -17,7 +17,7 @@ from data_utils.rows import NO_LABEL
 
 from ..analyses.contrasts import TABLES, Answers, contrasts
 from ..arguments import JobArguments
-from ..devices import advice_on_memory
+from ..devices import advice_on_shortage
 from ..reporting.page import Findings
 from ..runs import Run, RunFolder, stored_results
 from ..settings import resolve
@@ -42,7 +42,7 @@ def run_or_compare(benchmark: Benchmark, given: Mapping[str, Any], tokenizer: Pr
     token = chosen.pop("hub_token", None)  # kept apart: settings are stored, and Trainer pickles its own
     if "seed" in given and "seeds" not in given and chosen.get("seeds"):
         chosen["seeds"] = [chosen["seed"]]  # a flag overrides the recipe
-    with advice_on_memory(_SMALLER_BATCHES):
+    with advice_on_shortage(_SMALLER_BATCHES):
         if chosen.get("compare") or chosen.get("seeds"):
             return _compare(benchmark, chosen, tokenizer)
         with planned(benchmark, chosen, tokenizer) as plan:

@@ -52,7 +52,7 @@ def _open_start(arguments: ComveArguments, tokenizer: PreTrainedTokenizerBase | 
         if _stored_settings(named).get("system") == arguments.system:
             return named
         logger.warning("--system %s has no encoder, so %s is not used.", arguments.system, describe(named.name))
-    splits = load_comve(arguments.data, arguments.subtask)
+    splits = load_comve(arguments.data, arguments.subtask, arguments.label_base)
     train = splits["train"] if "train" in splits else next(iter(splits.values()))
     return baseline_start(arguments, (text for item in train for text in texts_of(item)))
 
@@ -100,7 +100,7 @@ COMVE = Benchmark(
     title="ComVE",
     arguments=ComveArguments,
     id_columns=("id",),
-    load=lambda data, arguments: load_comve(data, arguments.subtask),
+    load=lambda data, arguments: load_comve(data, arguments.subtask, arguments.label_base),
     design=_design,
     stored_settings=_stored_settings,
     candidate_name=_candidate_name,

@@ -34,11 +34,11 @@ _ENCODED_TOGETHER = 1000
 
 
 def finetune(plan: Plan, token: str | None = None) -> Run:
-    began, identity = time.monotonic(), plan.identity()
+    began = time.monotonic()
+    added = {"calibration": plan.study.calibration_items, "enriched": plan.study.training_items}
+    groups = _encode(plan, {**plan.stages, **{name: items for name, items in added.items() if items}})
     with claimed(plan, _outputs(plan)) as progress:
-        added = {"calibration": plan.study.calibration_items, "enriched": plan.study.training_items}
-        groups = _encode(plan, {**plan.stages, **{name: items for name, items in added.items() if items}})
-        destination = _destination(plan, token)
+        destination, identity = _destination(plan, token), plan.identity()
         start, prepared = plan.study.prepare(plan.start, plan.training)
         outcome = Outcome(plan.benchmark, plan.stages, groups)
 

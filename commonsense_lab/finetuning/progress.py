@@ -51,7 +51,7 @@ def _claim(plan: Plan, outputs: Sequence[str], stack: ExitStack) -> Progress:
     stored = read_json(work / DESCRIPTION)
     if stored is None and any(not file.name.startswith(".") for file in work.glob("*")):
         raise InputError(f"{work} is yours, and this run would replace it. Choose another --output_dir.")
-    difference = _difference(stored, plan.description)
+    difference = _difference(stored, plan.description if stored else {})  # describing loads the weights
     has_work = any((*work.glob("fold-*"), *work.glob(FITS), *work.parent.glob(CHECKPOINTS)))
     if stored and difference and has_work and not arguments.overwrite:
         raise InputError(

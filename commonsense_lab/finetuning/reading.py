@@ -34,7 +34,9 @@ class ReadingStudy(Study):
     ) -> None:
         splits = list(stages.items())
         if arguments.race is not None and arguments.do_train:  # test may be scored later, by another run
-            splits += [] if is_one_table(arguments.data) else load_questions(arguments.data).items()
+            splits += (
+                [] if is_one_table(arguments.data) else load_questions(arguments.data, arguments.label_base).items()
+            )
         scored = {passage for name, items in splits if name != "train" for passage in items["passage"][:]}
         self.loop = Loop(arguments, start, scored, is_main)
         self.seed = arguments.seed

@@ -30,7 +30,9 @@ class SenseStudy(Study):
     ) -> None:
         reads_data = arguments.predict_file is None or stages.keys() - {"test"}
         splits = (
-            load_comve(arguments.data, arguments.subtask) if reads_data and not is_one_table(arguments.data) else {}
+            load_comve(arguments.data, arguments.subtask, arguments.label_base)
+            if reads_data and not is_one_table(arguments.data)
+            else {}
         )
         self.trained_on = stages.get("train", splits.get("train"))
         if arguments.system == "zero_shot":
@@ -75,7 +77,7 @@ def with_reasons(train: Dataset, arguments: ComveArguments, held_out: list[Datas
     forbidden = {statements.plain(text) for items in held_out for own in items["statements"][:] for text in own}
     reasons = {
         statements.plain(item["statement"]): item["reasons"][item["label"]]
-        for item in load_comve(arguments.data, "b").get("train", ())
+        for item in load_comve(arguments.data, "b", arguments.label_base).get("train", ())
         if item["label"] != NO_LABEL
     }
     enriched = []

@@ -24,6 +24,7 @@ from modeling.graph_index import split_words
 from ..arguments import McscriptArguments
 from ..digests import digest, fingerprint, tokenizer_fingerprint
 from ..pretrained import Pretrained
+from ..reporting.spreadsheets import as_csv, unguarded
 from ..runs import CHECKPOINTS
 from ..training.arguments import training_arguments
 from ..training.checkpoints import last_checkpoint
@@ -78,8 +79,8 @@ class Corpus:
                     raise InputError(f"{self.start.name} finds no token in {describe(self.arguments.race)}.")
                 table = choose_text(self.texts, tokens, phrases, *rule)
                 table.insert(0, "id", self.ids)
-                write_text(folder / _PASSAGES, table.to_csv(index=False, lineterminator="\n"))
-        return pd.read_csv(folder / _PASSAGES, dtype={"id": str, "phrase": str}, keep_default_na=False), folder
+                write_text(folder / _PASSAGES, as_csv(table))
+        return pd.read_csv(folder / _PASSAGES, converters={"id": unguarded, "phrase": unguarded}), folder
 
     def pretrain(
         self, name: str, limits: Sequence[int], training: TrainingArguments

@@ -21,6 +21,7 @@ from ..arguments import McscriptArguments, ProbeArguments
 from ..digests import digest, fingerprint, tokenizer_fingerprint
 from ..pretrained import Pretrained
 from ..probing.job import run_probe
+from ..reporting.spreadsheets import unguarded
 from ..runs import RESULTS, stored_results
 from ..settings import resolve
 from .stages import Stages
@@ -72,7 +73,7 @@ def _rows(folder: Path, name: str, *columns: str) -> Iterator[Row]:
 
 
 def _names(row: Row) -> list[str]:
-    return [row.text("attribute"), row.text("phrase")]
+    return [unguarded(row.text(column)) for column in ("attribute", "phrase")]
 
 
 @dataclass(frozen=True)

@@ -20,12 +20,13 @@ from data_utils.vectors import vector_file
 from modeling.families import encoder_config
 
 from ..arguments import ProbeArguments
-from ..devices import advice_on_memory, bf16_is_faster, describe_device, has_accelerator
+from ..devices import advice_on_shortage, bf16_is_faster, describe_device, has_accelerator
 from ..graphs import open_graphs
 from ..pretrained import Model, Pretrained
 from ..publishing.hub import Destination
 from ..publishing.push import push_probe
 from ..reporting.page import Findings
+from ..reporting.spreadsheets import guarded
 from ..runs import Run, RunFolder
 from ..settings import named_settings, resolve
 from . import analysis, report
@@ -37,7 +38,7 @@ from .sentences import WRITERS
 from .systems import open_encoders, plan_systems
 
 
-@advice_on_memory("Lower --batch_size, or ask for fewer --layers.")
+@advice_on_shortage("Lower --batch_size, or ask for fewer --layers.")
 def run_probe(
     data: Data | None = None,
     model: Model | Sequence[Model] | None = None,
@@ -140,5 +141,7 @@ def _sentence_file(selection: Selection, style: str) -> str:
     writer.writerow(["object", "attribute", "label", "sentence"])
     for attribute in selection.attributes:
         for name, noun, label in zip(selection.objects, selection.nouns, attribute.labels, strict=True):
-            writer.writerow([name, attribute.name, int(label), WRITERS[style](noun, attribute.phrase).text])
+            writer.writerow(
+                map(guarded, [name, attribute.name, int(label), WRITERS[style](noun, attribute.phrase).text])
+            )
     return text.getvalue()

@@ -25,7 +25,7 @@ def learning_curves(history: DataFrame) -> Figure:
     curves = (("loss", "training", ACCENT, 0), ("eval_loss", "dev", INK, 0), ("eval_accuracy", "dev", INK, 1))
     for column, label, colour, panel in (curve for curve in curves if curve[0] in history):
         for fold, points in history.dropna(subset=column).groupby("fold"):
-            style = {"marker": ".", "color": colour, "alpha": 0.7, "label": None if fold else label}
+            style: dict[str, Any] = {"marker": ".", "color": colour, "alpha": 0.7, "label": None if fold else label}
             panels[panel].plot(points["step"], points[column], **style)
     for axes, name in zip(panels, ("loss", "dev accuracy"), strict=False):
         axes.set(xlabel="update", ylabel=name)

@@ -11,6 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 from pandas import DataFrame
 
+from .spreadsheets import as_csv
+
 
 @dataclass(frozen=True)
 class Section:
@@ -39,9 +41,11 @@ class Findings:
         )
 
     def files(self) -> dict[str, str]:
-        """The official scorers want predictions without a header."""
+        """The official scorers want predictions as they are, and without a header."""
         return {
-            f"{name}.csv": table.to_csv(index=False, header=not name.endswith("predictions"), lineterminator="\n")
+            f"{name}.csv": table.to_csv(index=False, header=False, lineterminator="\n")
+            if name.endswith("predictions")
+            else as_csv(table)
             for name, table in self.tables.items()
         }
 

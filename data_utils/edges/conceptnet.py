@@ -1,8 +1,6 @@
 """ConceptNet (Speer et al.): the edges from English to English, in the official dump or in a plain edge list."""
 
-import io
 from collections.abc import Iterator
-from typing import Any, cast
 
 from ..files import DataFile
 from ..rows import Row
@@ -37,8 +35,8 @@ def _read_list(file: DataFile) -> Iterator[Edge]:
 
 def _read_dump(file: DataFile) -> Iterator[Edge]:
     """Nine of its ten rows are not English, and the table reader would spend minutes on decoding them."""
-    with file.open() as stream:
-        for number, line in enumerate(io.BufferedReader(cast(Any, stream), 1 << 20), start=1):
+    with file.open(by_lines=True) as stream:
+        for number, line in enumerate(stream, start=1):
             cells = line.split(b"\t")
             if len(cells) != len(_DUMP_COLUMNS):
                 if line.strip():

@@ -1,0 +1,75 @@
+"""The docs' commands run, in their order, on the samples and with a tiny encoder. Their links lead somewhere."""
+
+import importlib
+import re
+import shlex
+import socket
+import sys
+
+import pytest
+from helpers import ROOT, VECTORS, python
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+NOT_RUN = ("make ", "export ")  # CI itself runs under make; the token is the stand-in's
+
+
+def commands(page):
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
+    lines = "".join(blocks).replace("\\\n", " ").splitlines()
+    return [shlex.split(line, comments=True) for line in lines if not line.startswith(NOT_RUN)]
+
+
+def small(words, encoder, folder):
+    """Later flags override earlier ones."""
+    words = [re.sub(r"^(google-bert|sentence-transformers|FacebookAI)/.*", str(encoder), word) for word in words]
+    words = [re.sub(r"^conceptnet=.*", "conceptnet=sample", word) for word in words]
+    added = ["--data", "sample"] + ["--model_name_or_path", encoder] * ("--model_name_or_path" not in words)
+    added += ["--vectors", VECTORS] * ("--vectors" in words) + ["--output_dir", folder] * ("--output_dir" not in words)
+    if "run_probe.py" in words:
+        return [*words, *added, "--max_attributes", 2, "--min_positives", 2]
+    return [*words, *added, "--max_steps", 1]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if p.name != "results.md" and commands(p)], ids=lambda p: p.name)
+def test_the_commands_run(page, encoder, hub, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for number, (program, *words) in enumerate(commands(page)):
+        if program == "accelerate":
+            with socket.create_server(("127.0.0.1", 0)) as free:
+                port = free.getsockname()[1]
+            words = [ROOT / word if (ROOT / word).is_file() else word for word in small(words, encoder(), number)[1:]]
+            printed = python(
+                "-m", "accelerate.commands.launch", "--main_process_port", port, *words, cwd=tmp_path
+            ).stdout
+        else:
+            words = small(words, encoder(), number) if program == "python" else ["commonsense_lab.__main__", *words]
+            monkeypatch.setattr(sys, "argv", list(map(str, words)))
+            importlib.import_module(words[0].removesuffix(".py")).main()
+            printed = capsys.readouterr().out
+        assert "%" in printed or "F1" in printed or hub.files(words[-1])
+
+
+def test_the_python_examples_run(encoder, trained, capsys):
+    replaced = {
+        "sentence-transformers/all-MiniLM-L6-v2": encoder(),
+        "runs/first/model": trained("statement").output_dir / "model",
+    }
+    for page in PAGES:
+        for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
+            exec(re.sub("|".join(replaced), lambda found: str(replaced[found[0]]), code), {})
+    assert "'label'" in capsys.readouterr().out
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    def anchors(file):
+        headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    links = [
+        (page, *link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
+    ]
+    targets = [(page.parent / path if path else page, anchor) for page, path, anchor in links]
+    assert (
+        targets
+        and [(f, anchor) for f, anchor in targets if not f.exists() or (anchor and anchor not in anchors(f))] == []
+    )
