@@ -30,7 +30,16 @@ from modeling.task import FORMAT_VERSION, ModelInputError, Task, check_format
 
 Model: TypeAlias = str | os.PathLike[str] | PreTrainedModel
 
-_HEAD_FIELDS = ("commonsense", "custom_pipelines", "auto_map", "architectures", "problem_type", "id2label", "label2id")
+_HEAD_FIELDS = (
+    "commonsense",
+    "commonsense_sources",
+    "custom_pipelines",
+    "auto_map",
+    "architectures",
+    "problem_type",
+    "id2label",
+    "label2id",
+)
 _ATTENTION_DROPOUT_NAMES = ("attention_probs_dropout_prob", "attention_dropout")
 
 

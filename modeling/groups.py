@@ -26,9 +26,10 @@ def group_log_probabilities(logits: torch.Tensor, sizes: torch.Tensor) -> torch.
     return each[0] if len(each) == 1 else each.logsumexp(dim=0) - math.log(len(each))
 
 
-def lone_probabilities(logits: torch.Tensor) -> torch.Tensor:
-    """(candidates,): the probability of each one's second label, were it alone."""
-    return logits.double().softmax(dim=-1)[..., 1].mean(dim=0)
+def lone_log_odds(logits: torch.Tensor) -> torch.Tensor:
+    """(candidates,): of each one's second label, were it alone."""
+    first, second = logits.log_softmax(dim=-1).logsumexp(dim=0).T
+    return second - first
 
 
 def by_group(values: torch.Tensor, sizes: torch.Tensor, filler: float) -> torch.Tensor:

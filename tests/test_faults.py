@@ -18,6 +18,8 @@ from commonsense_lab.runs import RunFolder
 from modeling.pipeline import CommonsensePipeline
 
 SETTINGS = {"max_steps": 5, "save_steps": 2, "learning_rate": 1e-2, "attention_dropout": 0.3}
+EPOCHS = {"max_train_samples": 64, "eval_strategy": "epoch"}  # of two updates each
+BEST = {"save_strategy": "epoch", "load_best_model_at_end": True}
 
 
 class Killed(BaseException):
@@ -54,6 +56,10 @@ def assert_same_run(ours, theirs):
     assert losses[0] == pytest.approx(losses[1]) and not (ours / "unfinished").exists()
 
 
+def preempt():
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
 def full_disk():
     raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -67,7 +73,10 @@ def full_disk():
         ({}, (Outcome, "add_scores", 2), 5),
         ({}, (RunFolder, "finish", 1), 5),
         ({"folds": 3}, (GroupTrainer, "training_step", 9), 9 + 3 + 5),
-        ({"save_steps": 99}, (GroupTrainer, "training_step", 3, lambda: os.kill(os.getpid(), signal.SIGTERM)), 5),
+        ({"save_steps": 99}, (GroupTrainer, "training_step", 3, preempt), 5),
+        (EPOCHS, (GroupTrainer, "training_step", 3), 3 + 3),
+        (EPOCHS | BEST, (GroupTrainer, "training_step", 2, preempt), 5),
+        (EPOCHS | BEST, (GroupTrainer, "training_step", 5, preempt), 5),
     ],
 )
 def test_the_same_command_goes_on_to_the_result_of_an_unbroken_run(

@@ -10,9 +10,10 @@ from helpers import KINDS, probabilities, python, sample_items
 from hub_stand_in import READER, WRITER
 from huggingface_hub import ModelCard
 
-from commonsense_lab import InputError, load_norms, push, run_comve, run_mcscript, run_probe
+from commonsense_lab import InputError, load_norms, load_pipeline, push, run_comve, run_mcscript, run_probe
 from commonsense_lab.__main__ import main
 from commonsense_lab.finetuning.trainer import GroupTrainer
+from commonsense_lab.publishing.examples import EXAMPLES
 from data_utils.sources import SAMPLES
 
 
@@ -26,7 +27,9 @@ def command(monkeypatch):
 
 
 def contents(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
+    """As they should stand in me/x."""
+    files = {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
+    return files | {"README.md": files["README.md"].replace(b'source = "."', b'source = "me/x"')}
 
 
 def test_a_run_uploads_its_model_and_stores_no_token(hub, encoder, tmp_path, caplog, monkeypatch):
@@ -92,7 +95,10 @@ def test_a_graph_made_from_cslb_never_goes_up(hub, encoder, tmp_path):
     file = shutil.copy(SAMPLES / "graph.csv", tmp_path / "CSLB-triples.csv")
     run_mcscript("sample", encoder(), knowledge={"triples": file}, max_steps=1, output_dir=tmp_path / "a")
     run_mcscript("sample", tmp_path / "a/model", do_train=True, max_steps=1, output_dir=tmp_path / "b")
-    for run in "ab":
+    run_mcscript(
+        "sample", load_pipeline(tmp_path / "b/model").model, do_train=True, max_steps=1, output_dir=tmp_path / "c"
+    )
+    for run in "abc":
         with pytest.raises(InputError, match="may not be redistributed"):
             push(tmp_path / run, "me/x", push_triples=True)
 
@@ -147,9 +153,53 @@ def test_the_cards_results_and_widgets_are_this_models(kind, trained):
     stated = [result.metric_value, *result.metric_args["interval_95"]]
     assert stated == pytest.approx([run.results["test_accuracy"], *run.results["test_accuracy_interval"]], abs=1e-4)
     assert card.inference is (kind == "statement") and card.widget
-    for widget in card.widget if len(card.widget) > 1 else ():
-        expected = run.pipeline(widget["text"])
-        assert widget["output"][0] == {"label": expected["label"], "score": pytest.approx(expected["score"], abs=1e-4)}
+    for widget in card.widget:
+        example = widget["text"] if len(card.widget) > 1 else EXAMPLES[run.pipeline.model.config.commonsense["task"]]
+        best, expected = widget["output"][0], run.pipeline(example)
+        assert best["score"] == pytest.approx(expected["score"], abs=1e-4)
+        assert best["label"].startswith(expected["label"] if len(card.widget) > 1 else f"{expected['label'] + 1}. ")
+
+
+def test_the_card_keeps_the_terms_of_earlier_training(encoder, tmp_path):
+    corpus = shutil.copy(SAMPLES / "corpus.csv", tmp_path / "letters.csv")
+    first = run_mcscript("sample", encoder(), race=corpus, race_selection="all", max_steps=1)
+    run_comve(
+        "sample",
+        first.pipeline.model,
+        tokenizer=first.pipeline.tokenizer,
+        do_train=True,
+        max_steps=1,
+        output_dir=tmp_path / "out",
+    )
+    assert "pretrained further on letters.csv" in (tmp_path / "out/model/README.md").read_text()
+
+
+def test_a_token_with_a_line_break_works_or_is_refused_unprinted(hub, trained):
+    push(trained("pair").output_dir, "me/x", token=f"{WRITER}\n")
+    with pytest.raises(InputError, match="Copy it again") as refusal:
+        push(trained("pair").output_dir, "me/x", token=f"{WRITER}\nmore")
+    assert WRITER not in str(refusal.value)
+
+
+def test_a_refused_token_costs_the_old_run_nothing(hub, encoder, tmp_path):
+    settings = {"output_dir": tmp_path, "max_steps": 1, "save_steps": 1}
+    run_comve("sample", encoder(), **settings)
+    with pytest.raises(InputError, match="may not write"):
+        run_comve(
+            "sample",
+            encoder(),
+            seed=5,
+            overwrite=True,
+            push_to_hub=True,
+            hub_model_id="me/x",
+            hub_token=READER,
+            **settings,
+        )
+    with pytest.raises(InputError, match="already holds"):
+        run_comve("sample", encoder(), seed=5, **settings)
+    with pytest.raises(InputError, match="would replace it"):
+        run_comve("sample", tmp_path / "checkpoint-1", do_train=True, overwrite=True, **settings)
+    assert (tmp_path / "checkpoint-1").is_dir()
 
 
 def test_a_name_stays_text_in_the_card(encoder, tmp_path):

@@ -256,3 +256,8 @@ def test_the_control_without_passages_reads_none_and_remembers_that(encoder, tmp
     items = sample_items("shared").to_list()
     assert probabilities(run.pipeline, items) == probabilities(run.pipeline, [{**i, "passage": "No."} for i in items])
     assert run_mcscript("sample", tmp_path / "model").results["test_loss"] == pytest.approx(run.results["test_loss"])
+
+
+def test_scoring_in_bf16_leaves_the_stored_weights_whole(encoder, tmp_path):
+    train("ensemble", encoder(), max_steps=1, bf16_full_eval=True, do_eval=True, output_dir=tmp_path)
+    assert {value.dtype for value in load_file(tmp_path / "model/model.safetensors").values()} == {torch.float32}

@@ -60,9 +60,10 @@ def fit(plan: Plan, start: Pretrained, groups: Groups, progress: Progress) -> tu
     return _joined(plan, members), records
 
 
-def scorer_of(plan: Plan, model: PreTrainedModel) -> GroupTrainer:
-    """In full precision, whatever the model was trained in."""
-    return GroupTrainer(model, plan.start.tokenizer, plan.training_arguments(None, trains=False))
+def scorer_of(plan: Plan, model: PreTrainedModel, *, is_stored: bool = False) -> GroupTrainer:
+    """In full precision. Only a model that `is_stored` heeds --bf16_full_eval, which casts its weights for good."""
+    changes = {} if is_stored else {"bf16_full_eval": False, "fp16_full_eval": False}
+    return GroupTrainer(model, plan.start.tokenizer, plan.training_arguments(None, trains=False, **changes))
 
 
 def _folds(groups: Sequence[Group], count: int) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -104,6 +105,7 @@ def _build(plan: Plan, start: Pretrained, seed: int) -> PreTrainedModel:
     _ = start.model  # loading may draw random numbers, and is done only once for a model that was handed in
     set_seed(seed)
     model = build_model(plan.design, start, keep_head=keep_head, attention_dropout=plan.arguments.attention_dropout)
+    model.config.commonsense_sources = plan.sources()
     if plan.arguments.frozen_layers:
         freeze_lowest_layers(model, plan.arguments.frozen_layers)
     for each in (start, plan.start):
@@ -120,9 +122,9 @@ def _store_fold(folder: Path, member: PreTrainedModel, record: Fit) -> None:
 
 
 def _joined(plan: Plan, members: Sequence[PreTrainedModel]) -> PreTrainedModel:
-    incidental = ("_name_or_path", "architectures", "auto_map", "custom_pipelines")
+    incidental = ("_name_or_path", "architectures", "auto_map", "custom_pipelines", "commonsense_sources")
     member = {name: value for name, value in members[-1].config.to_diff_dict().items() if name not in incidental}
-    config = EnsembleConfig(member=member)
+    config = EnsembleConfig(member=member, commonsense_sources=plan.sources())
     plan.design.task.stamp(config)
     ensemble = EnsembleModel(config)  # without members, so that none is in memory twice
     ensemble.members.extend(members)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from datasets import Dataset
 from tqdm.auto import tqdm
+from transformers import PreTrainedModel
 
 from data_utils.errors import InputError
 from data_utils.storage import atomic
@@ -17,7 +18,7 @@ from ..devices import describe_device
 from ..pretrained import Pretrained, load_pipeline
 from ..publishing.card import add_publishing_files, write_card
 from ..publishing.hub import Destination
-from ..publishing.provenance import check_graphs, sources_of, stored_sources
+from ..publishing.provenance import check_graphs
 from ..publishing.push import push_model
 from ..reporting.page import Findings
 from ..runs import CHECKPOINTS, MODEL_FOLDER, Run
@@ -39,6 +40,7 @@ def finetune(plan: Plan, token: str | None = None) -> Run:
     groups = _encode(plan, {**plan.stages, **{name: items for name, items in added.items() if items}})
     with claimed(plan, _outputs(plan)) as progress:
         destination, identity = _destination(plan, token), plan.identity()
+        progress.begin(plan)
         start, prepared = plan.study.prepare(plan.start, plan.training)
         outcome = Outcome(plan.benchmark, plan.stages, groups)
 
@@ -47,8 +49,8 @@ def finetune(plan: Plan, token: str | None = None) -> Run:
             pipeline, fits = _trained(plan, start, groups, progress)
             outcome.add_training(fits)
         elif plan.study.scorer is None:
-            pipeline = load_pipeline(copy_of(start, plan.design), start.tokenizer, device=plan.training.device)
-        scorer = scorer_of(plan, pipeline.model) if pipeline else plan.study.scorer
+            pipeline = _pipeline(plan, copy_of(start, plan.design))
+        scorer = scorer_of(plan, pipeline.model, is_stored=True) if pipeline else plan.study.scorer
         assert scorer is not None
         for stage in ("eval", "test"):
             if stage in plan.stages:
@@ -71,18 +73,10 @@ def _destination(plan: Plan, token: str | None) -> Destination | None:
     """All that could stop the upload is checked before the training."""
     if not plan.arguments.push_to_hub:
         return None
-    if plan.arguments.do_train:
-        graphs = sources_of(plan.settings(), [graph.kind for graph in plan.design.graphs], _inherited(plan))["graphs"]
-    elif plan.start.task and Path(plan.start.name).is_dir():
-        graphs = stored_sources(Path(plan.start.name))["graphs"]
-    else:
+    if not plan.arguments.do_train and not (plan.start.task and Path(plan.start.name).is_dir()):
         raise InputError("There is no model to push. Add --do_train, or give the model/ folder of a finished run.")
-    check_graphs(graphs, getattr(plan.arguments, "push_triples", False))
+    check_graphs(plan.sources(), getattr(plan.arguments, "push_triples", False))
     return Destination.of(plan.arguments, "model", token) if plan.is_main else None
-
-
-def _inherited(plan: Plan) -> Path | None:
-    return Path(plan.start.name) if plan.start.task else None
 
 
 def record_of(plan: Plan, began: float) -> dict[str, object]:
@@ -122,18 +116,23 @@ def _trained(
     plan: Plan, start: Pretrained, groups: Groups, progress: Progress
 ) -> tuple[CommonsensePipeline, list[Fit]]:
     """The model is stored before it is scored, so that a fault there does not cost the training."""
-    folder, device = progress.folder, plan.training.device
+    folder = progress.folder
     if folder.path and (fits := read_json(progress.work / FITS)):
-        pipeline = load_pipeline(folder.path / MODEL_FOLDER, device=device)
+        pipeline = _pipeline(plan, Pretrained.open(folder.path / MODEL_FOLDER).model)
     else:
         model, fits = fit(plan, start, groups, progress)
-        pipeline = load_pipeline(model, start.tokenizer, device=device)
+        pipeline = _pipeline(plan, model)
         if folder.writable:
             with atomic(folder.writable / MODEL_FOLDER) as staged:
                 pipeline.save_pretrained(staged)
-                add_publishing_files(staged, plan.settings(), pipeline, _inherited(plan))
+                add_publishing_files(staged, pipeline, plan.settings())
                 folder.clear()
             write_json(progress.work / FITS, fits)
     if not any(name.startswith("save_") for name in plan.chosen):  # they were kept only in case of a crash
         folder.remove_checkpoints()
     return pipeline, fits
+
+
+def _pipeline(plan: Plan, model: PreTrainedModel) -> CommonsensePipeline:
+    # Among several processes, a pipeline ignores `device` and takes its model's.
+    return load_pipeline(model.to(plan.training.device), plan.start.tokenizer, device=plan.training.device)

@@ -23,6 +23,7 @@ from modeling.families import encoder_config, position_limit
 from ..arguments import TrainerArguments
 from ..digests import digest, fingerprint, tokenizer_fingerprint
 from ..pretrained import Pretrained, as_input_errors
+from ..publishing.provenance import sources_of, stored_sources
 from ..training.arguments import training_arguments
 from .benchmark import Benchmark, Study
 from .models import Design
@@ -69,15 +70,21 @@ class Plan:
             settings["model_name_or_path"] = None
         return settings | ({"layout": self.design.task.input_format} if settings.get("passages") else {})
 
+    def sources(self) -> dict[str, Any]:
+        """Of the model that the run ends with."""
+        if not self.arguments.do_train:
+            return stored_sources(self.start.config)
+        return sources_of(self.settings(), [graph.kind for graph in self.design.graphs], self.start.config)
+
     def checksums(self) -> dict[str, str]:
         files = {
             f"{s}: {n}": value for s, items in self.stages.items() for n, value in recorded_checksums(items).items()
         }
         return files | {f"{graph.kind} index": graph.sha256() for graph in self.design.graphs}
 
-    def training_arguments(self, output_dir: Path | None, *, trains: bool) -> TrainingArguments:
+    def training_arguments(self, output_dir: Path | None, *, trains: bool, **changes: Any) -> TrainingArguments:
         """Making them also sets the precision of the next Trainer, so each Trainer needs new ones."""
-        settings = {**self.settings(), "output_dir": output_dir and str(output_dir)}
+        settings = {**self.settings(), "output_dir": output_dir and str(output_dir), **changes}
         return training_arguments(settings, self.scratch, encoder_config(self.start.config).hidden_size, trains)
 
     @cached_property

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from data_utils.errors import InputError
 from data_utils.storage import write_text
 
-from ..runs import CHECKPOINTS, RunFolder
+from ..runs import CHECKPOINTS, MODEL_FOLDER, RESULTS, RunFolder
 from .plan import Plan
 
 logger = logging.getLogger(__name__)
@@ -28,6 +28,18 @@ FITS = "fits.json"  # beside a model that is trained and stored
 class Progress:
     folder: RunFolder
     work: Path  # in the scratch folder, if nothing is stored
+    is_new: bool = False
+
+    def begin(self, plan: Plan) -> None:
+        """Once all checks have passed. Nothing of another run may be left where this one would take it for its own."""
+        if self.is_new and self.folder.writable:
+            (self.work / FITS).unlink(missing_ok=True)
+            for fold in self.work.glob("fold-*"):
+                shutil.rmtree(fold)
+            if not plan.training.resume_from_checkpoint:
+                self.folder.remove_checkpoints()
+            write_json(self.work / DESCRIPTION, plan.description)
+        plan.wait_for_everyone()
 
 
 @contextmanager
@@ -48,6 +60,9 @@ def _claim(plan: Plan, outputs: Sequence[str], stack: ExitStack) -> Progress:
     if arguments.output_dir is None or not arguments.do_train:
         return Progress(RunFolder.claim(arguments, plan.is_main, outputs), plan.scratch)
     work = Path(arguments.output_dir).expanduser() / UNFINISHED
+    replaced = [work.parent / MODEL_FOLDER, *work.parent.glob(CHECKPOINTS), *work.glob("fold-*/*")]
+    if plan.start.loaded is None and Path(plan.start.name).resolve() in [path.resolve() for path in replaced]:
+        raise InputError(f"This run starts from {plan.start.name}, and would replace it. Choose another --output_dir.")
     stored = read_json(work / DESCRIPTION)
     if stored is None and any(not file.name.startswith(".") for file in work.glob("*")):
         raise InputError(f"{work} is yours, and this run would replace it. Choose another --output_dir.")
@@ -58,28 +73,18 @@ def _claim(plan: Plan, outputs: Sequence[str], stack: ExitStack) -> Progress:
             f"{work.parent} holds an unfinished run that {difference}. Give its own flags and data to go on with it, "
             "choose another --output_dir, or add --overwrite."
         )
-    folder = RunFolder.claim(arguments, plan.is_main, outputs, is_own=not difference)
+    folder = RunFolder.claim(
+        arguments, plan.is_main, outputs, is_own=not (difference or (work.parent / RESULTS).exists())
+    )
     if plan.is_main:
         work.mkdir(exist_ok=True)
         try:
             stack.enter_context(FileLock(work / ".lock", blocking=False))
         except Timeout:
             raise InputError(f"Another run is writing to {work.parent}. Choose another --output_dir.") from None
-        if difference:
-            _begin(plan, folder, work)
-        elif has_work:
+        if has_work and not difference:
             logger.info("Going on with the unfinished run in %s.", work.parent)
-    return Progress(folder, work)
-
-
-def _begin(plan: Plan, folder: RunFolder, work: Path) -> None:
-    """Nothing of another run may be left where this one would take it for its own."""
-    (work / FITS).unlink(missing_ok=True)
-    for fold in work.glob("fold-*"):
-        shutil.rmtree(fold)
-    if not plan.training.resume_from_checkpoint:
-        folder.remove_checkpoints()
-    write_json(work / DESCRIPTION, plan.description)
+    return Progress(folder, work, is_new=bool(difference))
 
 
 def _difference(theirs: Mapping[str, Any] | None, ours: Mapping[str, Any]) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.special import expit
 from torch.nn.functional import nll_loss
 from torch.utils.data import Sampler, SequentialSampler
 from transformers import (
@@ -17,7 +18,7 @@ from transformers import (
 from data_utils.errors import InputError
 from modeling.batching import IGNORED_LABEL, Collator
 from modeling.encoding import NO_LABEL, Group
-from modeling.groups import by_group, candidate_logits, group_log_probabilities, lone_probabilities
+from modeling.groups import by_group, candidate_logits, group_log_probabilities, lone_log_odds
 from modeling.lean import lean_stock_classifiers
 from modeling.pipeline import save_pipeline_code
 from modeling.task import Task
@@ -82,7 +83,7 @@ class GroupTrainer(BaseTrainer):
         loss = self.share_of_mean(losses.sum(), labelled.sum(), num_items_in_batch)
         if not return_outputs:
             return loss
-        return loss, {"logits": log_probabilities, "alone": by_group(lone_probabilities(logits), sizes, 0)}
+        return loss, {"logits": log_probabilities, "alone": by_group(lone_log_odds(logits), sizes, 0)}
 
     def score(self, items: Any, groups: Sequence[Group]) -> Scores:
         """In the order given."""
@@ -93,7 +94,7 @@ class GroupTrainer(BaseTrainer):
             raise diverged(self.rate_flag)
         return Scores(
             [np.exp(row[: group.choices]) for row, group in zip(log_probabilities, groups, strict=True)],
-            [row[: len(group.candidates)] for row, group in zip(alone, groups, strict=True)],
+            [expit(row[: len(group.candidates)]) for row, group in zip(alone, groups, strict=True)],
             output.metrics["test_runtime"],
         )
 

@@ -17,7 +17,7 @@ from modeling.task import Task
 
 from ..reporting.statistics import with_interval
 from .examples import EXAMPLES, choices_of, named_scores
-from .provenance import SOURCES, derived_from_data, is_hub_id, public_name, sources_of, stored_sources
+from .provenance import derived_from_data, is_hub_id, public_name, stored_sources
 
 _PURPOSES = {
     "comve_a": "picks the statement that is against common sense (ComVE, subtask A)",
@@ -37,13 +37,16 @@ _METRICS = {
 }
 
 
-def add_publishing_files(model: Path, settings: Mapping[str, Any], pipeline: Any, inherited: Path | None) -> None:
+def add_publishing_files(model: Path, pipeline: Any, settings: Mapping[str, Any]) -> None:
     """The card gets its results once they are measured."""
-    sources = sources_of(settings, [graph.kind for graph in getattr(pipeline.model, "graphs", ())], inherited)
-    write_text(model / SOURCES, json.dumps(sources, indent=2) + "\n")
     shutil.copyfile(Path(__file__).with_name("handler.py"), model / "handler.py")
     write_text(model / "requirements.txt", requirements())
     write_card(model, pipeline, {"settings": settings})
+
+
+def card_for(repository: str, model: Path) -> bytes:
+    """The stored card, with a snippet that loads from where it is going."""
+    return re.sub(rb'(?m)^source = ".*"', f'source = "{repository}"'.encode(), (model / "README.md").read_bytes())
 
 
 def requirements() -> str:
@@ -53,12 +56,12 @@ def requirements() -> str:
 
 
 def write_card(model: Path, pipeline: Any, results: Mapping[str, Any]) -> None:
-    settings, task, sources = results["settings"], Task.of(pipeline.model.config), stored_sources(model)
+    settings, task, sources = results["settings"], Task.of(pipeline.model.config), stored_sources(pipeline.model.config)
     is_baseline = settings.get("system", "encoder") != "encoder"
     base = settings["system"] if is_baseline else public_name(settings["model_name_or_path"])
     name = (settings.get("hub_model_id") or f"{base}-{task.name}").rpartition("/")[2]
     is_stock = task.scores_statements and pipeline.model.config.model_type not in OWN_CONFIGS
-    measured = list(_eval_results(results, sources["data"]))
+    measured = list(_eval_results(results, sources["data"][-1]))
     metadata = ModelCardData(
         language="en",
         library_name="transformers",
@@ -81,7 +84,7 @@ def write_card(model: Path, pipeline: Any, results: Mapping[str, Any]) -> None:
         repository=json.dumps(settings.get("hub_model_id") or "."),
         space=settings.get("hub_space"),
         example=json.dumps(EXAMPLES[task.name]),
-        data=sources["data"],
+        data=sources["data"][-1],
         derived=derived_from_data(sources, is_baseline),
         results=[(each.dataset_split, each.metric_name, _in_words(each)) for each in measured],
         settings={name: settings[name] for name in _SHOWN_SETTINGS if settings.get(name) is not None},

@@ -1,6 +1,7 @@
 """The Hub's side of publishing: check the right to write, and upload in one commit."""
 
 import logging
+import re
 import shlex
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -46,8 +47,10 @@ class Destination:
 
     @classmethod
     def open(cls, repository: str, kind: str, token: str | None, private: bool | None) -> "Destination":
-        if not (token := token or get_token()):
+        if not (token := (token or get_token() or "").strip()):
             raise InputError("Uploading needs a token. Set HF_TOKEN to one with write access, or run `hf auth login`.")
+        if not re.fullmatch(r"[\w.-]+", token, re.ASCII):
+            raise InputError("The token holds spaces or other characters that no token has. Copy it again.")
         api = HfApi(token=token)
 
         def check() -> str:
@@ -89,8 +92,8 @@ def _persisting(request: Callable[[], T], token: str, opening: str, ending: str)
             status = _status(error)
             is_refusal = status is None and isinstance(error, ValueError)  # of a name, or of the card
             if is_refusal or status not in _PASSING_FAULTS or (wait := next(waits, None)) is None:
-                reason = _REASONS.get(status or 0) or " ".join(str(error).split())[:300] or type(error).__name__
-                raise InputError(f"{opening} {reason.replace(token, '…')}{ending}") from None
+                reason = _REASONS.get(status or 0) or " ".join(str(error).replace(token, "…").split())[:300]
+                raise InputError(f"{opening} {reason or type(error).__name__}{ending}") from None
         logger.warning("The Hub did not answer well (%s). Trying again in %g s.", status or "no connection", wait)
         time.sleep(wait)
 

@@ -1,16 +1,15 @@
-"""What a checkpoint was made from. It is stored beside the weights, for the card and for the check before an upload."""
+"""What a model was made from. Its config holds that, for the card and for the check before an upload."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from transformers import PreTrainedConfig
+
 from data_utils.catalog import CREDITS
 from data_utils.errors import InputError
 from data_utils.sources import describe
-
-SOURCES = "sources.json"
 
 
 def public_name(source: Any) -> str:
@@ -27,40 +26,34 @@ def credit(name: str) -> str:
     return CREDITS.get(name, f"{name}, on its owner's terms")
 
 
-def sources_of(settings: Mapping[str, Any], graph_kinds: Sequence[str], inherited: Path | None) -> dict[str, Any]:
-    """`inherited` is the finished checkpoint that training starts from, whose graphs it may keep."""
-    knowledge = settings.get("knowledge") or {}
+def sources_of(settings: Mapping[str, Any], graph_kinds: Sequence[str], start: PreTrainedConfig) -> dict[str, Any]:
+    """Those of a run, with those of the model that it starts from, whose graphs it may keep."""
+    knowledge, earlier = settings.get("knowledge") or {}, stored_sources(start)
     named = knowledge.items() if isinstance(knowledge, Mapping) else [text.split("=", 1) for text in knowledge]
-    earlier = stored_sources(inherited)["graphs"] if inherited else {}
     graphs = {
-        kind: [_graph_name(data) for own, data in named if own == kind] or earlier.get(kind, []) for kind in graph_kinds
+        kind: [_graph_name(data) for own, data in named if own == kind] or earlier["graphs"].get(kind, [])
+        for kind in graph_kinds
     }
     reads_vectors = settings.get("system") in ("bilstm_cnn", "han", "attention")
-    others = {"corpus": settings.get("race"), "vectors": settings.get("vectors") if reads_vectors else None}
-    others = {name: public_name(value) for name, value in others.items() if value is not None}
-    return {"format_version": 1, "data": public_name(settings["data"]), **others, "graphs": graphs}
+    given = {"data": settings["data"], "corpus": settings.get("race"), "vectors": reads_vectors and settings["vectors"]}
+    lists = {role: [*earlier[role], *([public_name(data)] if data else [])] for role, data in given.items()}
+    return {**lists, "graphs": graphs}
 
 
 def _graph_name(data: Any) -> str:
     return "cslb" if "cslb" in describe(data).lower() else public_name(data)
 
 
-def stored_sources(model: Path) -> dict[str, Any]:
-    """The indexes in the folder count, whatever its record says."""
-    try:
-        stored = json.loads((model / SOURCES).read_bytes())
-    except FileNotFoundError:
-        stored = {"data": "its training data", "graphs": {}}
-    except ValueError as error:
-        raise InputError(f"{model / SOURCES} is damaged. Restore it, or remove it.") from error
-    kinds = sorted(file.stem.removeprefix("graph-") for file in model.glob("graph-*.safetensors"))
-    return {**stored, "graphs": {kind: stored["graphs"].get(kind, []) for kind in kinds}}
+def stored_sources(config: PreTrainedConfig) -> dict[str, Any]:
+    """`data`, `corpus` and `vectors` list names, the latest last. `graphs` has such a list for each kind."""
+    graphs: dict[str, list[str]] = {kind: [] for kind in getattr(config, "graph_kinds", None) or ()}
+    return {"data": [], "corpus": [], "vectors": [], "graphs": graphs, **getattr(config, "commonsense_sources", {})}
 
 
-def check_graphs(graphs: Mapping[str, Sequence[str]], with_triples: bool) -> None:
-    if any("cslb" in names for names in graphs.values()):
+def check_graphs(sources: Mapping[str, Any], with_triples: bool) -> None:
+    if any("cslb" in names for names in sources["graphs"].values()):
         raise InputError("A graph of this model was made from the CSLB norms, which may not be redistributed.")
-    if "triples" in graphs and not with_triples:
+    if "triples" in sources["graphs"] and not with_triples:
         raise InputError(
             "This model holds an index of your own triples, from which they can be recovered. "
             "To upload it all the same, add --push_triples."
@@ -68,14 +61,16 @@ def check_graphs(graphs: Mapping[str, Sequence[str]], with_triples: bool) -> Non
 
 
 def derived_from_data(sources: Mapping[str, Any], has_own_vocabulary: bool) -> list[str]:
-    lines = [f"The weights were trained on {credit(sources['data'])}."]
-    if "corpus" in sources:
-        lines.append(f"The encoder was first pretrained further, on {credit(sources['corpus'])}.")
-    if "vectors" in sources:
-        lines.append(f"The weights hold word vectors from {credit(sources['vectors'])}.")
+    sentences = {
+        "data": "The weights were trained on {}.",
+        "corpus": "The encoder was pretrained further on {}.",
+        "vectors": "The weights hold word vectors from {}.",
+    }
+    lines = [text.format(credit(name)) for role, text in sentences.items() for name in dict.fromkeys(sources[role])]
     if has_own_vocabulary:
         lines.append("tokenizer.json lists words of the training data.")
     for kind, names in sources["graphs"].items():
-        origin = CREDITS.get(kind) or f"the trainer's own triples ({', '.join(names) or 'of unknown origin'})"
-        lines.append(f"graph-{kind}.safetensors is an index of {origin}.")
+        line = f"graph-{kind}.safetensors is an index of {'; '.join(map(credit, names)) or 'unknown edges'}."
+        is_copy = kind in CREDITS and names != [kind]
+        lines.append(line + (f" It was read in the layout of {CREDITS[kind]}." if is_copy else ""))
     return lines

@@ -14,7 +14,7 @@ from modeling.families import member_config
 
 from ..pretrained import Pretrained
 from ..runs import MODEL_FOLDER, stored_results
-from .card import render
+from .card import card_for, render
 from .hub import Destination
 from .provenance import check_graphs, credit, derived_from_data, public_name, stored_sources
 
@@ -41,8 +41,7 @@ def push(
     model = folder / MODEL_FOLDER if (folder / MODEL_FOLDER).is_dir() else folder
     if not (model / "README.md").is_file() or not (model / "config.json").is_file():
         raise InputError(f"{folder} holds no finished model and no probe. Give a run's --output_dir, or its model/.")
-    Pretrained.open_finished(model)
-    check_graphs(stored_sources(model)["graphs"], push_triples)
+    check_graphs(stored_sources(Pretrained.open_finished(model).config), push_triples)
     return push_model(model, Destination.open(repository, "model", token, private), push_triples)
 
 
@@ -52,11 +51,14 @@ def model_files(model: Path) -> list[Path]:
 
 
 def push_model(model: Path, destination: Destination, with_triples: bool) -> str:
-    files = model_files(model)
-    is_baseline = isinstance(member_config(Pretrained.open(model).config), WordModelConfig)
-    _announce([file.name for file in files], derived_from_data(stored_sources(model), is_baseline))
-    flags = "--push_triples" * with_triples
-    return destination.upload({file.name: file for file in files}, _EARLIER_WEIGHTS, model, flags)
+    files: dict[str, Path | bytes] = {file.name: file for file in model_files(model)}
+    if "README.md" in files:
+        files["README.md"] = card_for(destination.repository, model)
+    config = Pretrained.open(model).config
+    _announce(
+        list(files), derived_from_data(stored_sources(config), isinstance(member_config(config), WordModelConfig))
+    )
+    return destination.upload(files, _EARLIER_WEIGHTS, model, "--push_triples" * with_triples)
 
 
 def push_probe(folder: Path, destination: Destination) -> str:

@@ -30,8 +30,8 @@ build_page(choose, {title!r}).launch()
 def write_space(model: str, folder: Path, with_triples: bool = False) -> None:
     """A Hub id is named in the app. A local model is copied into the folder."""
     checkpoint = Pretrained.open_finished(model)
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(f"{folder} is not empty. Give a new folder.")
+    if folder.exists() and (folder.is_file() or any(folder.iterdir()) or folder.samefile(Path.cwd())):
+        raise InputError(f"{folder} is in use. Give a new folder.")
     local, title = Path(checkpoint.name), public_name(checkpoint.name)
     repository, _, revision = checkpoint.name.partition("@")
     with atomic(folder) as staged:
@@ -39,7 +39,7 @@ def write_space(model: str, folder: Path, with_triples: bool = False) -> None:
         for name in ("examples.py", "live_page.py"):
             shutil.copyfile(Path(__file__).with_name(name), staged / "page" / name)
         if local.is_dir():
-            check_graphs(stored_sources(local)["graphs"], with_triples)
+            check_graphs(stored_sources(checkpoint.config), with_triples)
             (staged / "model").mkdir()
             for file in model_files(local):
                 shutil.copyfile(file, staged / "model" / file.name)

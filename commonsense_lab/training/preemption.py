@@ -39,6 +39,11 @@ class _Stopper(TrainerCallback):
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         # The signal may reach one process only, and all must save at the same update.
         self.agreed = bool(self.accelerator.reduce(torch.tensor(int(self.asked), device=args.device)))
+        # At an epoch's end the save waits for its evaluation, which a resumed run would skip.
+        if not float(state.epoch).is_integer() and state.global_step < state.max_steps:
+            self.on_epoch_end(args, state, control)
+
+    def on_epoch_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         if self.agreed:
             control.should_save = control.should_log = True
 

@@ -33,6 +33,15 @@ class BaseTrainer(Trainer):
         with saving_on_sigterm(self):
             return super().train(*args, **kwargs)
 
+    def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
+        # From a checkpoint of the last update, in the middle of an epoch, Trainer would make one more.
+        if self.state.global_step < self.state.max_steps:
+            super()._run_epoch(*args, **kwargs)
+
+    def evaluate(self, *args: Any, **kwargs: Any) -> Any:
+        with torch.random.fork_rng(devices=[]):  # its loader draws a number, which would change the dropout after it
+            return super().evaluate(*args, **kwargs)
+
     def share_of_mean(self, total: torch.Tensor, count: torch.Tensor, count_in_update: Any) -> torch.Tensor:
         """This batch's share of the mean loss over an update's labels, across accumulation and processes."""
         if count_in_update is None:
