@@ -1,6 +1,6 @@
 """Time an epoch of MCScript 1.0 in the shared layout and in the joint one, in turns.
 
-    python benchmarks/layouts.py [--questions 640] [--turns 3] [--model NAME]
+    python benchmarks/layouts.py [--questions 320] [--turns 3] [--model NAME]
 
 Both have the same questions, updates, pooling and precision. Use an idle machine.
 """
@@ -14,7 +14,7 @@ import commonsense_lab as lab
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
-    parser.add_argument("--questions", type=int, default=640)
+    parser.add_argument("--questions", type=int, default=320)
     parser.add_argument("--turns", type=int, default=3)
     given = parser.parse_args()
     settings = {"config": "minilm", "do_train": True, "max_train_samples": given.questions, "disable_tqdm": True}

@@ -261,3 +261,12 @@ def test_the_control_without_passages_reads_none_and_remembers_that(encoder, tmp
 def test_scoring_in_bf16_leaves_the_stored_weights_whole(encoder, tmp_path):
     train("ensemble", encoder(), max_steps=1, bf16_full_eval=True, do_eval=True, output_dir=tmp_path)
     assert {value.dtype for value in load_file(tmp_path / "model/model.safetensors").values()} == {torch.float32}
+
+
+def test_few_steps_split_a_passage():
+    sizes = np.random.default_rng(0).integers(3, 12, 500)
+    owners = np.repeat(np.arange(500), sizes)
+    order = list(LengthOrder([np.flatnonzero(owners == n).tolist() for n in range(500)], sizes.tolist(), step_size=32))
+    assert sorted(order) == list(range(len(owners)))
+    encoded = sum(len(set(owners[order[start : start + 32]])) for start in range(0, len(order), 32))
+    assert encoded < 520  # cut at every 32nd question, they would be about 595

@@ -14,6 +14,7 @@ from modeling.encoding import Group
 from ..reporting.figures import learning_curves
 from ..reporting.page import Findings, Section
 from ..reporting.statistics import with_interval
+from ..training.trainer import loss_by_update
 from .benchmark import Benchmark
 from .metric import choice_metrics
 from .scored import OUT_OF_FOLD, SPLIT_NAMES, Scored, Scores
@@ -40,9 +41,7 @@ class Outcome:
         history = DataFrame([{**entry, "fold": fold} for fold, fit in enumerate(fits) for entry in fit["history"]])
         sections = []
         if "loss" in history:
-            logged = history.dropna(subset="loss")
-            updates = logged.groupby("fold")["step"].diff().fillna(logged["step"])
-            results["train_loss"] = float(np.average(logged["loss"], weights=updates))
+            results["train_loss"] = float(np.concatenate([loss_by_update(fit["history"]) for fit in fits]).mean())
             note = "Each point of training is the mean loss since the last one. --eval_strategy epoch adds dev."
             sections.append(Section("loss", "Learning curves", note, learning_curves(history)))
         if "calibration" in fits[0]:

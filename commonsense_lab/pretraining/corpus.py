@@ -28,7 +28,7 @@ from ..reporting.spreadsheets import as_csv, unguarded
 from ..runs import CHECKPOINTS
 from ..training.arguments import training_arguments
 from ..training.checkpoints import last_checkpoint
-from ..training.trainer import diverged
+from ..training.trainer import diverged, loss_by_update
 from .heads import build_learner, require_masking
 from .selection import choose_text
 from .sequences import build_sequences, encodings
@@ -112,11 +112,12 @@ class Corpus:
             if not all(parameter.isfinite().all() for parameter in learner.model.parameters()):
                 raise diverged(trainer.rate_flag)
             if self.stages.is_main:
-                losses = [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
+                losses = loss_by_update(trainer.state.log_history)
+                fifth = max(1, len(losses) // 5)
                 record = {
                     **{"passages": len(texts), "tokens": sum(limits), "updates": trainer.state.global_step},
                     **{"next_sentence": learner.next_sentence, "new_head": learner.new_head},
-                    **{"first_loss": losses[0], "last_loss": losses[-1]},
+                    **{"first_loss": losses[:fifth].mean(), "last_loss": losses[-fifth:].mean()},
                 }
                 self._store(folder, learner.model, record)
             trainer.accelerator.wait_for_everyone()

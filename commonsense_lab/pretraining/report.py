@@ -36,7 +36,10 @@ def pretraining(
         for name, own in records.items()
     ]
     table = DataFrame(rows, columns=["text", "passages", "tokens", "updates", "loss"])
-    sections = [Section("pretraining", "Pretraining", "Only the first row's encoder is fine-tuned.", table)]
+    note = (
+        "The loss is that of the first and the last fifth of the updates. Only the first row's encoder is fine-tuned."
+    )
+    sections = [Section("pretraining", "Pretraining", note, table)]
     if weak is not None:
         chosen = passages[passages["selected"] > 0].groupby("phrase")["selected"].agg(passages="size", tokens="sum")
         table = chosen.reindex(weak["phrase"].unique(), fill_value=0).reset_index()
@@ -64,7 +67,7 @@ def changes(probes: Mapping[str, Probe], weak: Series, seed: int) -> Findings:
     ]
     gains = DataFrame(rows, columns=["attributes", "count", "score", "text", "minus", "difference", "low", "high"])
     lead, means = gains.iloc[0], scores["f1"][is_weak].mean()
-    verdict = "better" if lead["low"] > 0 else "worse" if lead["high"] < 0 else "no better and no worse, beyond noise,"
+    verdict = "better" if lead["low"] > 0 else "worse" if lead["high"] < 0 else "no better or worse, beyond noise,"
     summary = (
         f"The {lead['count']} weak attributes' mean held-out F1: {means['before']:.1%} before, {means['selected']:.1%} "
         f"after selected text, {means['random']:.1%} after as much random text. Selected text did {verdict} than "

@@ -1,7 +1,8 @@
 """The order in which items are batched: alike in length, and with those that share a passage side by side."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 from torch.utils.data import Sampler
@@ -9,6 +10,7 @@ from torch.utils.data import Sampler
 from modeling.encoding import Group
 
 STEPS_SORTED_TOGETHER = 50
+_LOOKAHEAD = 200
 
 
 class LengthOrder(Sampler[int]):
@@ -38,17 +40,31 @@ class LengthOrder(Sampler[int]):
         shuffled = random.permutation(len(self._bundles)).tolist()
         # Sorting all of them would put the same groups together in every epoch.
         size = max(1, min(STEPS_SORTED_TOGETHER * self._step_size * len(shuffled) // self._count, len(shuffled) // 4))
-        order = [n for start in range(0, len(shuffled), size) for n in self._by_length(shuffled[start : start + size])]
+        ranked = [b for start in range(0, len(shuffled), size) for b in self._by_length(shuffled[start : start + size])]
+        order = _unsplit(ranked, self._step_size)
         whole = len(order) - len(order) % self._step_size
         steps = random.permutation(np.reshape(order[:whole], (-1, self._step_size)))
         return iter([*steps.ravel().tolist(), *order[whole:]])
 
     def longest_first(self) -> list[int]:
-        return self._by_length(range(len(self._bundles)))
+        return list(chain.from_iterable(self._by_length(range(len(self._bundles)))))
 
-    def _by_length(self, bundles: Sequence[int]) -> list[int]:
-        ranked = sorted(bundles, key=self._lengths.__getitem__, reverse=True)
-        return [number for bundle in ranked for number in self._bundles[bundle]]
+    def _by_length(self, bundles: Sequence[int]) -> list[list[int]]:
+        return [self._bundles[number] for number in sorted(bundles, key=self._lengths.__getitem__, reverse=True)]
+
+
+def _unsplit(bundles: Sequence[list[int]], step_size: int) -> list[int]:
+    """Nearly in their order, but so that steps end where bundles do: a passage in two steps is encoded twice."""
+    waiting, order = deque(bundles), list[int]()
+    while waiting:
+        room, chosen = step_size - len(order) % step_size, 0
+        if len(waiting[0]) > 1:
+            sizes = [len(bundle) for bundle in islice(waiting, _LOOKAHEAD)]
+            fillable = {0, *sizes, *range(max(sizes), room)}
+            chosen = next((place for place, size in enumerate(sizes) if room - size in fillable), 0)
+        order += waiting[chosen]
+        del waiting[chosen]
+    return order
 
 
 class Filled(Sampler[int]):

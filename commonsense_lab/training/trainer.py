@@ -1,10 +1,11 @@
 """A Trainer whose loss is a mean over a whole update, and whose refusals are plain messages."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import torch
 from transformers import ProgressCallback, Trainer, TrainerCallback
 
@@ -78,6 +79,12 @@ def _flags_at_fault() -> Iterator[None]:
         yield
     except (ValueError, TypeError, ImportError, RuntimeError) as error:
         raise InputError(f"Trainer cannot run with these flags: {' '.join(str(error).split())}") from error
+
+
+def loss_by_update(history: Sequence[Mapping[str, Any]]) -> np.ndarray:
+    """Trainer logs the mean of the updates since its last entry."""
+    logged = [entry for entry in history if "loss" in entry]
+    return np.repeat([entry["loss"] for entry in logged], np.diff([0, *(entry["step"] for entry in logged)]))
 
 
 def diverged(rate_flag: str) -> InputError:
