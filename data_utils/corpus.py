@@ -22,6 +22,7 @@ _TEXTS = Layout(("text",), dict.fromkeys(("passage", "article", "content", "sent
 _QUESTIONS = (Layout(("article", "options")),)
 _PLAIN_SUFFIXES = ("", ".txt", ".text", ".md", ".rst")
 _BLANK = re.compile(r"\s*_+\s*")
+_last_read: dict[object, Dataset] = {}  # by content; every run of a comparison asks for it again
 
 
 def load_corpus(data: Data) -> Dataset:
@@ -31,13 +32,21 @@ def load_corpus(data: Data) -> Dataset:
         known = {".xml", *TABLE_SUFFIXES, *_PLAIN_SUFFIXES}
         report_unread((file.label for file in files if file.suffix not in known), "it is neither text nor a table")
         files = [file for file in files if file.suffix in known]
+    key = tuple((file.path, file.sha256()) for file in files)
+    if key not in _last_read:
+        _last_read.clear()
+        _last_read[key] = _read(files, describe(data))
+    return _last_read[key]
+
+
+def _read(files: Sequence[DataFile], source: str) -> Dataset:
     rows: dict[str, dict[str, str]] = {}
     for file in files:
         for number, (passage, questions) in enumerate(_passages(file), start=1):
             rows.setdefault(passage, {"id": f"{file.path}:{number}", "passage": passage, "questions": questions})
     rows.pop("", None)
     if not rows:
-        raise InputError(f"{describe(data)} holds no text to pretrain on.")
+        raise InputError(f"{source} holds no text to pretrain on.")
     return to_dataset(list(rows.values()), FEATURES, files)
 
 

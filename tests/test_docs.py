@@ -5,9 +5,12 @@ import re
 import shlex
 import socket
 import sys
+from pathlib import Path
 
 import pytest
-from helpers import ROOT, VECTORS, python
+from helpers import ROOT, python
+
+from commonsense_lab import load_norms
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NOT_RUN = ("make ", "export ")  # CI itself runs under make; the token is the stand-in's
@@ -19,15 +22,21 @@ def commands(page):
     return [shlex.split(line, comments=True) for line in lines if not line.startswith(NOT_RUN)]
 
 
+def write_vectors():
+    nouns = sorted(set(load_norms("sample")["noun"]))
+    Path("vectors.txt").write_text("".join(f"{noun} {len(noun)} {number}\n" for number, noun in enumerate(nouns)))
+    return "vectors.txt"
+
+
 def small(words, encoder, folder):
     """Later flags override earlier ones."""
     words = [re.sub(r"^(google-bert|sentence-transformers|FacebookAI)/.*", str(encoder), word) for word in words]
     words = [re.sub(r"^conceptnet=.*", "conceptnet=sample", word) for word in words]
     added = ["--data", "sample"] + ["--model_name_or_path", encoder] * ("--model_name_or_path" not in words)
-    added += ["--vectors", VECTORS] * ("--vectors" in words) + ["--output_dir", folder] * ("--output_dir" not in words)
+    added += ["--vectors", write_vectors()] * ("--vectors" in words) + ["--output_dir", f"run-{folder}"] * ("--output_dir" not in words)
     if "run_probe.py" in words:
-        return [*words, *added, "--max_attributes", 2, "--min_positives", 2]
-    return [*words, *added, "--max_steps", 1]
+        return [*words, *added, "--max_attributes", "2"]
+    return [*words, *added, "--max_steps", "1", "--frozen_layers", "0"]
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if p.name != "results.md" and commands(p)], ids=lambda p: p.name)
