@@ -33,7 +33,9 @@ def small(words, encoder, folder):
     words = [re.sub(r"^(google-bert|sentence-transformers|FacebookAI)/.*", str(encoder), word) for word in words]
     words = [re.sub(r"^conceptnet=.*", "conceptnet=sample", word) for word in words]
     added = ["--data", "sample"] + ["--model_name_or_path", encoder] * ("--model_name_or_path" not in words)
-    added += ["--vectors", write_vectors()] * ("--vectors" in words) + ["--output_dir", f"run-{folder}"] * ("--output_dir" not in words)
+    added += ["--vectors", write_vectors()] * ("--vectors" in words) + ["--output_dir", f"run-{folder}"] * (
+        "--output_dir" not in words
+    )
     if "run_probe.py" in words:
         return [*words, *added, "--max_attributes", "2"]
     return [*words, *added, "--max_steps", "1", "--frozen_layers", "0"]

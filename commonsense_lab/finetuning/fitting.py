@@ -77,22 +77,23 @@ def _folds(groups: Sequence[Group], count: int) -> list[tuple[np.ndarray, np.nda
 def _fit_one(
     plan: Plan, start: Pretrained, groups: Groups, kept: Any, folder: Path | None, fold: int = 0
 ) -> tuple[PreTrainedModel, Fit]:
-    began, seed = time.monotonic(), (plan.arguments.seed + fold) % 2**32
+    seed = (plan.arguments.seed + fold) % 2**32
     model = _build(plan, start, seed)
     train = [groups.get("enriched", groups["train"])[place] for place in kept]
-    history = []
+    record: Fit
     if getattr(model.config, "system", None) == "svm":
+        began = time.monotonic()
         fit_svm(model, train, seed)
+        record = {"seconds": round(time.monotonic() - began, 2), "history": []}
     else:
         args = plan.training_arguments(folder, trains=True)
         args.seed = seed
         options = {"statement_loss": plan.design.statement_loss, "layer_decay": plan.arguments.layer_decay}
         trainer = GroupTrainer(model, start.tokenizer, args, train, groups.get("eval"), **options)
         trainer.add_callback(_Describe(plan.description))
-        trainer.train(args.resume_from_checkpoint or (folder and last_checkpoint(folder)))
-        history = trainer.state.log_history
+        output = trainer.train(args.resume_from_checkpoint or (folder and last_checkpoint(folder)))
+        record = {"seconds": output.metrics["train_runtime"], "history": trainer.state.log_history}
         model.zero_grad()
-    record: Fit = {"seconds": round(time.monotonic() - began, 2), "history": history}
     if dev := groups.get("calibration"):
         record["calibration"] = calibrate(model, scorer_of(plan, model).score(None, dev), [g.label for g in dev])
     return model, record
