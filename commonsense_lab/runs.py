@@ -3,7 +3,6 @@
 import html
 import json
 import platform
-import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -23,10 +22,10 @@ from . import __version__
 from .arguments import JobArguments
 from .pretrained import as_input_errors
 from .reporting.page import Findings, render_page
+from .training.checkpoints import remove_checkpoints
 
 FORMAT_VERSION = 1
 MODEL_FOLDER = "model"
-CHECKPOINTS = "checkpoint-[0-9]*"
 RESULTS, REPORT = "results.json", "report.html"
 _INPUT_FLAGS = ("data", "predict_file", "vectors", "race", "probe_dir", "probe_data")
 _LIBRARIES = ("torch", "transformers", "datasets", "accelerate", "evaluate", "scikit-learn", "huggingface-hub")
@@ -96,8 +95,8 @@ class RunFolder:
             file.unlink()
 
     def remove_checkpoints(self) -> None:
-        for checkpoint in self.writable.glob(CHECKPOINTS) if self.writable else ():
-            shutil.rmtree(checkpoint)
+        if self.writable:
+            remove_checkpoints(self.writable)
 
     def finish(
         self, title: str, findings: Findings, pipeline: Any = None, more_files: Mapping[str, str] | None = None

@@ -1,7 +1,6 @@
 """Train one model, or one for each fold and join them."""
 
 import logging
-import shutil
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,7 +17,7 @@ from modeling.encoding import Group
 from modeling.ensemble import EnsembleModel
 
 from ..pretrained import Pretrained
-from ..training.checkpoints import last_checkpoint
+from ..training.checkpoints import last_checkpoint, remove_checkpoints
 from .baselines import fit_svm
 from .calibration import calibrate
 from .layers import freeze_lowest_layers
@@ -118,8 +117,7 @@ def _store_fold(folder: Path, member: PreTrainedModel, record: Fit) -> None:
     with atomic(folder / "model") as staged:
         member.save_pretrained(staged)
         write_json(staged / FITS, record)
-    for checkpoint in folder.glob("checkpoint-*"):
-        shutil.rmtree(checkpoint)
+    remove_checkpoints(folder)
 
 
 def _joined(plan: Plan, members: Sequence[PreTrainedModel]) -> PreTrainedModel:

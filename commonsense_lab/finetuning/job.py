@@ -21,7 +21,8 @@ from ..publishing.hub import Destination
 from ..publishing.provenance import check_graphs
 from ..publishing.push import push_model
 from ..reporting.page import Findings
-from ..runs import CHECKPOINTS, MODEL_FOLDER, Run
+from ..runs import MODEL_FOLDER, Run
+from ..training.checkpoints import CHECKPOINTS
 from .fitting import Fit, Groups, fit, scorer_of
 from .models import copy_of
 from .outcome import TABLE_NAMES, Outcome

@@ -14,7 +14,8 @@ from filelock import FileLock, Timeout
 from data_utils.errors import InputError
 from data_utils.storage import write_text
 
-from ..runs import CHECKPOINTS, MODEL_FOLDER, RESULTS, RunFolder
+from ..runs import MODEL_FOLDER, RESULTS, RunFolder
+from ..training.checkpoints import CHECKPOINTS
 from .plan import Plan
 
 logger = logging.getLogger(__name__)

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,9 +24,8 @@ from ..arguments import McscriptArguments
 from ..digests import digest, fingerprint, tokenizer_fingerprint
 from ..pretrained import Pretrained
 from ..reporting.spreadsheets import as_csv, unguarded
-from ..runs import CHECKPOINTS
 from ..training.arguments import training_arguments
-from ..training.checkpoints import last_checkpoint
+from ..training.checkpoints import last_checkpoint, remove_checkpoints
 from ..training.trainer import diverged, loss_by_update
 from .heads import build_learner, require_masking
 from .selection import choose_text
@@ -132,8 +130,7 @@ class Corpus:
             model.save_pretrained(staged, state_dict=weights)
             self.start.tokenizer.save_pretrained(staged)
             write_text(staged / _RECORD, json.dumps(record, indent=2) + "\n")
-        for checkpoint in folder.glob(CHECKPOINTS):
-            shutil.rmtree(checkpoint)
+        remove_checkpoints(folder)
 
 
 def _long_lines(passage: str) -> list[str]:
