@@ -14,6 +14,8 @@ from torch.nn.functional import scaled_dot_product_attention
 from transformers import PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutputWithPooling
 
+from .dropout import dropout
+
 _FAMILIES = frozenset({"bert", "electra", "roberta", "xlm-roberta"})  # whose layers have BERT's parts, by its names
 _SHORT_ROW = 64
 
@@ -72,14 +74,14 @@ def _padded(tokens: torch.Tensor, places: torch.Tensor) -> torch.Tensor:
 
 
 def _attention(
-    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, mask: torch.Tensor | None, dropout: float
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, mask: torch.Tensor | None, rate: float
 ) -> torch.Tensor:
-    if query.dtype != torch.bfloat16:
-        return scaled_dot_product_attention(query, key, value, mask, dropout)
-    # In bf16, the fused kernel's backward pass is slower than these products, and for short rows several times so.
+    if query.dtype != torch.bfloat16 and not rate:
+        return scaled_dot_product_attention(query, key, value, mask)
+    # The fused kernel has no dropout, and in bf16 its backward pass is slower than these products.
     scores = (query * query.shape[-1] ** -0.5) @ key.mT
     weights = (scores if mask is None else scores.masked_fill(~mask, -torch.inf)).softmax(dim=-1)
-    return torch.nn.functional.dropout(weights, dropout) @ value
+    return dropout(weights, rate) @ value
 
 
 class _AllRows:
@@ -91,10 +93,10 @@ class _AllRows:
         keys = block_ids[:, None, None, :]
         self.mask = (keys == 0) | (keys == block_ids[:, None, :width, None])
 
-    def __call__(self, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, dropout: float) -> torch.Tensor:
+    def __call__(self, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, rate: float) -> torch.Tensor:
         parts = (_padded(queries, self.asking), _padded(keys, self.real), _padded(values, self.real))
         query, key, value = (part.transpose(1, 2) for part in parts)
-        return _attention(query, key, value, self.mask, dropout).transpose(1, 2)[self.asking]
+        return _attention(query, key, value, self.mask, rate).transpose(1, 2)[self.asking]
 
 
 class _RowByRow:
@@ -110,12 +112,12 @@ class _RowByRow:
             for row, asks, size in zip(block_ids, asking, self.row_sizes, strict=True)
         ]
 
-    def __call__(self, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, dropout: float) -> torch.Tensor:
+    def __call__(self, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, rate: float) -> torch.Tensor:
         """Each is (tokens, heads, head width)."""
 
         def attend(*parts: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
             query, key, value = (part.transpose(0, 1)[None] for part in parts)
-            return _attention(query, key, value, mask, dropout)[0].transpose(0, 1)
+            return _attention(query, key, value, mask, rate)[0].transpose(0, 1)
 
         asked, results = iter(queries.split(self.query_sizes)), []
         rows = zip(
@@ -134,5 +136,14 @@ def _layer(layer: Any, asking: torch.Tensor, hidden: torch.Tensor, attend: _AllR
     own = layer.attention.self
     heads = (own.num_attention_heads, -1)
     queries, keys, values = (p.unflatten(1, heads) for p in (own.query(asking), own.key(hidden), own.value(hidden)))
-    context = attend(queries, keys, values, dropout=own.dropout.p if own.training else 0.0)
-    return layer.feed_forward_chunk(layer.attention.output(context.flatten(1), asking))
+    context = attend(queries, keys, values, _rate(own))
+    attended = _residual(layer.attention.output, context.flatten(1), asking)
+    return _residual(layer.output, layer.intermediate(attended), attended)
+
+
+def _residual(part: Any, hidden: torch.Tensor, skipped: torch.Tensor) -> torch.Tensor:
+    return part.LayerNorm(dropout(part.dense(hidden), _rate(part)) + skipped)
+
+
+def _rate(part: Any) -> float:
+    return part.dropout.p if part.training else 0.0

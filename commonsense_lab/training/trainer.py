@@ -12,6 +12,7 @@ from transformers import ProgressCallback, Trainer, TrainerCallback
 from data_utils.errors import InputError
 
 from ..reporting.statistics import with_interval
+from .memory import reusing_freed_memory
 from .ordering import Filled, LengthOrder
 from .preemption import saving_on_sigterm
 
@@ -31,7 +32,7 @@ class BaseTrainer(Trainer):
             self.add_callback(_Progress)
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
-        with saving_on_sigterm(self):
+        with saving_on_sigterm(self), reusing_freed_memory():
             return super().train(*args, **kwargs)
 
     def _run_epoch(self, *args: Any, **kwargs: Any) -> None:

@@ -1,0 +1,31 @@
+"""Keep the memory that one update frees for the next one."""
+
+import ctypes
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # mallopt's names
+_KEEPING = {_MMAP_MAX: 0, _TRIM_THRESHOLD: 2**31 - 1}
+# glibc's default, and the thresholds to which it adapts by itself once large blocks have been freed.
+_USUAL = {_MMAP_MAX: 65536, _MMAP_THRESHOLD: 32 << 20, _TRIM_THRESHOLD: 64 << 20}
+
+
+@contextmanager
+def reusing_freed_memory() -> Iterator[None]:
+    """glibc hands a large block back to the kernel at once, which must then map and clear it again, page by page.
+
+    For the embeddings' gradient alone, that takes longer than all of the optimiser.
+    """
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    for option in _KEEPING.items():
+        libc.mallopt(*option)
+    try:
+        yield
+    finally:
+        for option in _USUAL.items():
+            libc.mallopt(*option)
+        libc.malloc_trim(0)

@@ -1,0 +1,16 @@
+"""Dropout for CPUs, where torch draws each element's chance by itself, on one thread, at a tenth of a step's time."""
+
+import numpy as np
+import torch
+
+_LEVELS = 1 << 16
+
+
+def dropout(values: torch.Tensor, rate: float) -> torch.Tensor:
+    """The rate is rounded to 16 bits. The draws follow torch's seed, so a checkpoint's random state covers them."""
+    if not (dropped := min(round(rate * _LEVELS), _LEVELS - 1)):
+        return values
+    count, seed = values.numel(), int(torch.randint(1 << 62, ()))
+    draws = np.random.SFC64(seed).random_raw(-(-count // 4)).view(np.uint16)[:count]
+    kept = torch.from_numpy((draws >= dropped).view(np.uint8)).view(values.shape)
+    return values * kept.to(values.dtype).mul_(_LEVELS / (_LEVELS - dropped))
