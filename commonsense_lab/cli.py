@@ -55,6 +55,7 @@ def _log_to_terminal() -> None:
 def _parse(arguments: type[JobArguments]) -> dict[str, Any]:
     """Only the flags that were given, so that a recipe or a checkpoint can supply the rest."""
     from transformers import HfArgumentParser, TrainingArguments
+    from transformers.hf_argparser import string_to_bool
 
     from data_utils.errors import suggestion
 
@@ -64,6 +65,9 @@ def _parse(arguments: type[JobArguments]) -> dict[str, Any]:
     classes = [source for source in (also, arguments) if source]
     parser = HfArgumentParser(classes, conflict_handler="resolve", allow_abbrev=False, add_help=False)
     parser.error = lambda message: _fail(f"{message}. See --help.")
+    for action in parser._actions:
+        if action.type is string_to_bool:  # HfArgumentParser lets --bf16 stand alone only if its default is a bool
+            action.nargs, action.const = "?", True
     names = [field.name for source in classes for field in fields(source) if field.init]
     lists = [field.name for field in fields(arguments) if field.metadata.get("action") == "extend"]
     parser.set_defaults(**{name: [] if name in lists else _NOT_GIVEN for name in names})

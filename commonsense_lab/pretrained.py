@@ -118,6 +118,11 @@ class Pretrained:
         return self.model.base_model
 
     @property
+    def is_blank(self) -> bool:
+        """An untrained baseline, which starts from no model."""
+        return isinstance(self.config, WordModelConfig) and self.task is None
+
+    @property
     def pooler(self) -> torch.nn.Linear | None:
         return pooler_of(self.model)
 

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from datasets import DatasetDict, Features, List, Value
@@ -12,7 +12,8 @@ from .files import DataFile
 from .formats import TABLE_SUFFIXES
 from .labels import Labels
 from .rows import NO_LABEL, Row
-from .sources import Data, by_split, describe, files_beside, is_loaded, open_source, to_dataset
+from .sources import Data, by_split, describe, files_beside, open_source
+from .spool import is_loaded, to_dataset
 from .tables import Layout, find_table, read_table
 
 FEATURES = {
@@ -51,14 +52,9 @@ def load_comve(data: Data = "comve", subtask: str = "a", label_base: int | None 
     splits, unused = DatasetDict(), [file for file in files if file in answers]
     labels = Labels(0 if is_loaded(data) else label_base)
     for split, split_files in by_split(items, official=lambda file: _subtask_of(file) == subtask).items():
-        rows: dict[str, dict[str, Any]] = {}
-        read = list(split_files)
-        for file in split_files:
-            added = _read_items(file, subtask, rows, labels)
-            if answer_file := _answers_for(file, answers):
-                _join_answers(added, file, answer_file, labels)
-                read.append(answer_file)
-        splits[split] = to_dataset(list(rows.values()), FEATURES[subtask], read)
+        answered = {file: _answers_for(file, answers) for file in split_files}
+        read, reader = [*answered, *filter(None, answered.values())], _SplitReader(subtask, labels)
+        splits[split] = to_dataset(reader.items(answered), FEATURES[subtask], read, reader.found)
         unused = [file for file in unused if file not in read]
     labels.check()
     report_unread((file.label for file in unused), "it answers no file that was read (x.csv takes x_answers.csv)")
@@ -91,22 +87,58 @@ def _answers_for(items: DataFile, answers: Sequence[DataFile]) -> DataFile | Non
     return matching[0] if matching else None
 
 
-def _read_items(
-    file: DataFile, subtask: str, rows: dict[str, dict[str, Any]], labels: Labels
-) -> dict[str, dict[str, Any]]:
-    """Add the file's items to `rows`, by id, and return those added."""
-    table = read_table(file, *_LAYOUTS[subtask])
-    added = {}
-    for row in table.rows:
-        item_id = row.text("id") if "id" in row.cells else str(len(rows))
-        if item_id in rows:
-            raise row.error(f"the id {item_id!r} stands twice. Give each item its own.")
-        if table.layout is _SINGLE:
-            item = _single_item(row)
-        else:
-            item = _combined_item(row, subtask) if table.layout is _COMBINED else _item(row, subtask, labels)
-        rows[item_id] = added[item_id] = {"id": item_id, **item}
-    return added
+class _SplitReader:
+    """It hands the texts on, and keeps only what joining the answers takes."""
+
+    def __init__(self, subtask: str, labels: Labels) -> None:
+        self._subtask, self._labels = subtask, labels
+        self._places: dict[str, int] = {}  # by id
+        self._choices: list[int] = []
+        self.found: list[int] = []  # each item's label
+
+    def items(self, answered: Mapping[DataFile, DataFile | None]) -> Iterator[dict[str, Any]]:
+        for file, answer_file in answered.items():
+            first = len(self.found)
+            yield from self._read(file)
+            if answer_file:
+                self._join_answers(first, file, answer_file)
+
+    def _read(self, file: DataFile) -> Iterator[dict[str, Any]]:
+        table = read_table(file, *_LAYOUTS[self._subtask])
+        for row in table.rows:
+            item_id = row.text("id") if "id" in row.cells else str(len(self.found))
+            if item_id in self._places:
+                raise row.error(f"the id {item_id!r} stands twice. Give each item its own.")
+            if table.layout is _SINGLE:
+                item = _single_item(row)
+            elif table.layout is _COMBINED:
+                item = _combined_item(row, self._subtask)
+            else:
+                item = _item(row, self._subtask, self._labels)
+            self._places[item_id] = len(self.found)
+            self._choices.append(len(item.get("statements") or item["reasons"]))
+            self.found.append(item["label"])
+            yield {"id": item_id, **item}
+
+    def _join_answers(self, first: int, item_file: DataFile, answer_file: DataFile) -> None:
+        """To the items from the place `first` on."""
+        waiting = [place >= first for place in range(len(self.found))]
+        for row in read_table(answer_file, _ANSWERS).rows:
+            item_id = row.text("id")
+            if self._places.get(item_id, -1) < first:
+                item_id = re.sub(r"(?<=\d)[.,]0+$", "", item_id)  # a spreadsheet's 7.0
+            if (place := self._places.get(item_id, -1)) < first or not waiting[place]:
+                problem = "is answered twice" if place >= first else f"is not in {item_file.label}"
+                raise row.error(f"the id {item_id!r} {problem}. Each item takes one answer.")
+            label = self._labels.read(row, self._choices[place]) if self._choices[place] > 1 else _verdict(row)
+            if self.found[place] not in (NO_LABEL, label):
+                raise row.error(f"the answer to {item_id!r} differs from its label in {item_file.label}. Correct one.")
+            self.found[place], waiting[place] = label, False
+        if any(waiting):
+            raise InputError(
+                f"{answer_file.label} lacks answers to {sum(waiting)} items of {item_file.label}, "
+                f"first to the id {list(self._places)[waiting.index(True)]!r}. Is it cut off?"
+            )
 
 
 def _item(row: Row, subtask: str, labels: Labels) -> dict[str, Any]:
@@ -141,25 +173,3 @@ def _combined_item(row: Row, subtask: str) -> dict[str, Any]:
     candidates = [*wrong[:label], right, *wrong[label:]]
     texts = {"statements": candidates} if subtask == "a" else {"statement": nonsense, "reasons": candidates}
     return {**texts, "label": label}
-
-
-def _join_answers(items: dict[str, dict[str, Any]], item_file: DataFile, answer_file: DataFile, labels: Labels) -> None:
-    unanswered = dict(items)
-    for row in read_table(answer_file, _ANSWERS).rows:
-        item_id = row.text("id")
-        if item_id not in items:
-            item_id = re.sub(r"(?<=\d)[.,]0+$", "", item_id)  # a spreadsheet's 7.0
-        if item_id not in unanswered:
-            problem = "is answered twice" if item_id in items else f"is not in {item_file.label}"
-            raise row.error(f"the id {item_id!r} {problem}. Each item takes one answer.")
-        item = unanswered.pop(item_id)
-        choices = len(item.get("statements") or item["reasons"])
-        label = labels.read(row, choices) if choices > 1 else _verdict(row)
-        if item["label"] not in (NO_LABEL, label):
-            raise row.error(f"the answer to {item_id!r} differs from its label in {item_file.label}. Correct one.")
-        item["label"] = label
-    if unanswered:
-        raise InputError(
-            f"{answer_file.label} lacks answers to {len(unanswered)} items of {item_file.label}, "
-            f"first to the id {next(iter(unanswered))!r}. Is it cut off?"
-        )

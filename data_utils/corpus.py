@@ -9,9 +9,11 @@ from .errors import InputError, report_unread
 from .files import DataFile
 from .formats import TABLE_SUFFIXES, records, whole_text
 from .labels import Labels
-from .questions import Question, is_xml, read_questions
+from .mcscript_xml import is_xml
+from .questions import Question, read_questions
 from .rows import NO_LABEL
-from .sources import Data, describe, open_source, to_dataset
+from .sources import Data, describe, open_source
+from .spool import text_key, to_dataset
 from .tables import Layout, find_table, read_table
 
 FEATURES = Features(id=Value("string"), passage=Value("string"), questions=Value("string"))
@@ -35,19 +37,19 @@ def load_corpus(data: Data) -> Dataset:
     key = tuple((file.path, file.sha256()) for file in files)
     if key not in _last_read:
         _last_read.clear()
-        _last_read[key] = _read(files, describe(data))
+        _last_read[key] = to_dataset(_rows(files, describe(data)), FEATURES, files)
     return _last_read[key]
 
 
-def _read(files: Sequence[DataFile], source: str) -> Dataset:
-    rows: dict[str, dict[str, str]] = {}
+def _rows(files: Sequence[DataFile], source: str) -> Iterator[dict[str, str]]:
+    seen = set()
     for file in files:
         for number, (passage, questions) in enumerate(_passages(file), start=1):
-            rows.setdefault(passage, {"id": f"{file.path}:{number}", "passage": passage, "questions": questions})
-    rows.pop("", None)
-    if not rows:
+            if passage and (key := text_key(passage)) not in seen:
+                seen.add(key)
+                yield {"id": f"{file.path}:{number}", "passage": passage, "questions": questions}
+    if not seen:
         raise InputError(f"{source} holds no text to pretrain on.")
-    return to_dataset(list(rows.values()), FEATURES, files)
 
 
 def _passages(file: DataFile) -> Iterator[tuple[str, str]]:

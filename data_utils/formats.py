@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import json
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ from .limits import MAX_CELL_CHARACTERS, MAX_PARQUET_ROWS, check_unpacked
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".json", ".jsonl", ".ndjson", ".parquet"})
 DELIMITERS = ("\t", ",", ";", "|")
+_JSON_CHUNK = 1 << 16
+_NOT_SPACE = re.compile(r"\S")
 
 Grid = Iterator[tuple[int, list[Any]]]  # line number, cells
 Records = Iterator[tuple[int, Any]]  # line or record number, parsed value
@@ -82,22 +85,35 @@ def _parquet_records(file: DataFile) -> Records:
 
 
 def _json_records(file: DataFile) -> Records:
-    content, decoder, position, line, counted = whole_text(file), json.JSONDecoder(), 0, 1, 0
-    while True:
-        while position < len(content) and content[position].isspace():
-            position += 1
-        if position == len(content):
-            return
-        line, counted = line + content.count("\n", counted, position), position
-        try:
-            value, position = decoder.raw_decode(content, position)
-        except json.JSONDecodeError as error:
-            raise InputError(f"{file.label}, line {error.lineno}: not valid JSON ({error.msg}).") from error
-        except (RecursionError, ValueError) as error:
-            raise InputError(
-                f"{file.label}, line {line}: the JSON is nested too deeply, or a number is too long."
-            ) from error
+    file.check_document_size()
+    for line, value in _json_values(file):
         yield from enumerate(value, start=1) if isinstance(value, list) else [(line, value)]
+
+
+def _json_values(file: DataFile) -> Records:
+    """Each with the line that it starts in. Whole lines are read as they are needed: no token of JSON spans two."""
+    decoder, content, position, line = json.JSONDecoder(), "", 0, 1
+    with open_text(file, by_lines=False) as text:
+        while more := "".join(text.readlines(max(_JSON_CHUNK, len(content) - position))):
+            content, position, unfinished = content[position:] + more, 0, None
+            while found := _NOT_SPACE.search(content, position):
+                line, position = line + content.count("\n", position, found.start()), found.start()
+                try:
+                    value, end = decoder.raw_decode(content, position)
+                except json.JSONDecodeError as error:
+                    place = line + content.count("\n", position, error.pos)
+                    unfinished = InputError(f"{file.label}, line {place}: not valid JSON ({error.msg}).")
+                    if error.pos < len(content):
+                        raise unfinished from error
+                    break
+                except (RecursionError, ValueError) as error:
+                    raise InputError(
+                        f"{file.label}, line {line}: the JSON is nested too deeply, or a number is too long."
+                    ) from error
+                yield line, value
+                line, position = line + content.count("\n", position, end), end
+    if content and unfinished:
+        raise unfinished
 
 
 def sheet_names(file: DataFile) -> list[str]:

@@ -2,9 +2,11 @@
 
 import logging
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from datasets import Dataset, Features, Value
 
@@ -12,7 +14,8 @@ from .errors import InputError, report_unread
 from .files import DataFile
 from .formats import TABLE_SUFFIXES
 from .rows import Row, whole_number
-from .sources import Data, describe, files_beside, open_source, to_dataset
+from .sources import Data, describe, files_beside, open_source
+from .spool import to_dataset
 from .tables import Layout, Table, column_key, find_table, read_table
 
 logger = logging.getLogger(__name__)
@@ -66,19 +69,18 @@ def read_norms(data: Data) -> tuple[Dataset, list[str]]:
     """The norms, and the pairs that stood more than once."""
     files = open_source(data, sample="norms.csv")
     chosen = files if len(files) == 1 else _norm_files(files, describe(data))
-    norms: list[Norm] = []
-    read = list(chosen)
-    for file in chosen:
-        table = read_table(file, *_LAYOUTS)
-        if table.layout is _FORBES:
-            read.append(_forbes_properties(file, files, data))
-            norms += _read_forbes(table, read[-1])
-        else:
-            norms += map(_cslb if table.layout is _CSLB else _mcrae if table.layout is _MCRAE else _own, table.rows)
-    distinct, repeated = _without_repeats(norms, describe(data))
-    for names in ({norm.object for norm in distinct}, {norm.attribute for norm in distinct}):
-        _report_lookalikes(names)
-    return to_dataset([vars(norm) for norm in distinct], FEATURES, read), repeated
+    matrices = [file for file in chosen if read_table(file, *_LAYOUTS).layout is _FORBES]
+    wordings = {file: _forbes_properties(file, files, data) for file in matrices}
+    norms = chain.from_iterable(_norms_of(read_table(file, *_LAYOUTS), wordings.get(file)) for file in chosen)
+    repeated: list[str] = []
+    distinct = map(vars, _without_repeats(norms, describe(data), repeated))
+    return to_dataset(distinct, FEATURES, [*chosen, *wordings.values()]), repeated
+
+
+def _norms_of(table: Table, properties_file: DataFile | None) -> Iterator[Norm]:
+    if properties_file:
+        return _read_forbes(table, properties_file)
+    return map(_cslb if table.layout is _CSLB else _mcrae if table.layout is _MCRAE else _own, table.rows)
 
 
 def _norm_files(files: Sequence[DataFile], source: str) -> list[DataFile]:
@@ -157,22 +159,23 @@ def _read_forbes(matrix: Table, properties_file: DataFile) -> Iterator[Norm]:
             yield Norm(name, uid, category, _truth(row, key, _FORBES_TRUTH), noun, phrase)
 
 
-def _without_repeats(norms: Iterable[Norm], source: str) -> tuple[list[Norm], list[str]]:
-    """Each pair once, and each attribute in the category of its first row."""
-    pairs: dict[tuple[str, str], Norm] = {}
+def _without_repeats(norms: Iterable[Norm], source: str, repeated: list[str]) -> Iterator[Norm]:
+    """Each pair once, and each attribute in the category of its first row. Other pairs are added to `repeated`."""
+    labels: dict[str, dict[str, bool]] = defaultdict(dict)  # by object and attribute
     categories: dict[str, str] = {}
-    repeated = []
     for norm in norms:
-        pair = (norm.object, norm.attribute)
-        if pair not in pairs:
-            pairs[pair] = replace(norm, category=categories.setdefault(norm.attribute, norm.category))
-        elif pairs[pair].label != norm.label:
-            raise InputError(f"{source} says both yes and no to {' / '.join(pair)!r}. Keep one of the rows.")
+        own, pair = labels[norm.object], f"{norm.object} / {norm.attribute}"
+        if norm.attribute not in own:
+            own[sys.intern(norm.attribute)] = norm.label
+            yield replace(norm, category=categories.setdefault(norm.attribute, norm.category))
+        elif own[norm.attribute] != norm.label:
+            raise InputError(f"{source} says both yes and no to {pair!r}. Keep one of the rows.")
         else:
-            repeated.append(" / ".join(pair))
+            repeated.append(pair)
     if repeated:
         logger.warning("%s repeats %d pairs, which count once: %s", source, len(repeated), "; ".join(repeated[:5]))
-    return list(pairs.values()), repeated
+    _report_lookalikes(labels)
+    _report_lookalikes(categories)
 
 
 def _report_lookalikes(names: Iterable[str]) -> None:

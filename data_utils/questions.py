@@ -1,24 +1,21 @@
 """Multiple-choice questions on passages: MCScript 1.0 and 2.0, and tables in any layout that is known."""
 
-import io
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import IO, Any
-from xml.etree.ElementTree import Element, ParseError
 
 from datasets import DatasetDict, Features, List, Value
-from defusedxml import DefusedXmlException, ElementTree
+from pyarrow import compute
 
 from .errors import InputError
 from .files import DataFile
-from .formats import TABLE_SUFFIXES, open_text, whole_text
+from .formats import TABLE_SUFFIXES
 from .labels import Labels
-from .limits import MAX_XML_DEPTH
+from .mcscript_xml import is_xml, xml_questions
 from .question_layouts import question_rows, without_duplicates_of_swag
-from .rows import NO_LABEL
-from .sources import Data, by_split, describe, is_loaded, open_source, to_dataset
+from .sources import Data, by_split, describe, open_source
+from .spool import is_loaded, text_key, to_dataset
 
 logger = logging.getLogger(__name__)
 
@@ -58,10 +55,9 @@ def load_questions(data: Data = "mcscript2", label_base: int | None = None) -> D
         raise InputError(f"{describe(data)} holds no XML file and no table of questions.")
     splits, labels = DatasetDict(), Labels(0 if is_loaded(data) else label_base)
     for split, split_files in by_split(files, official=lambda file: file.suffix == ".xml").items():
-        questions = list(read_questions(split_files, labels))
-        if bare := sum(not question.passage for question in questions):
+        questions = splits[split] = to_dataset(map(vars, read_questions(split_files, labels)), FEATURES, split_files)
+        if bare := compute.sum(compute.equal(questions.data["passage"], "")).as_py():
             logger.warning("%d of %d questions have no passage in %s.", bare, len(questions), split_files[0].label)
-        splits[split] = to_dataset([vars(question) for question in questions], FEATURES, split_files)
     labels.check()
     return splits
 
@@ -70,7 +66,8 @@ def read_questions(files: Iterable[DataFile], labels: Labels) -> Iterator[Questi
     seen = set()
     numbering = _Numbering()
     for file in files:
-        for question in _read_xml(file) if is_xml(file) else _read_rows(file, numbering, labels):
+        in_xml = (Question(**fields) for fields in xml_questions(file))
+        for question in in_xml if is_xml(file) else _read_rows(file, numbering, labels):
             key = (question.passage_id, question.question_id)
             if key in seen:
                 raise InputError(
@@ -91,11 +88,11 @@ class _Numbering:
     """Ids for tables that bring none: passages in order of appearance, and questions within their passage."""
 
     def __init__(self) -> None:
-        self._passages: dict[str, str] = {}
+        self._passages: dict[bytes, str] = {}
         self._questions: Counter[str] = Counter()
 
     def passage(self, text: str) -> str:
-        return self._passages.setdefault(text, str(len(self._passages)))
+        return self._passages.setdefault(text_key(text), str(len(self._passages)))
 
     def question(self, passage_id: str) -> str:
         self._questions[passage_id] += 1
@@ -121,72 +118,3 @@ def _read_rows(file: DataFile, numbering: _Numbering, labels: Labels) -> Iterato
             scenario=row.text("scenario", ""),
             type=row.text("type", ""),
         )
-
-
-def is_xml(file: DataFile) -> bool:
-    if file.suffix in TABLE_SUFFIXES:
-        return False
-    with open_text(file) as text:
-        return file.suffix == ".xml" or text.read(256).lstrip().startswith("<")
-
-
-def _read_xml(file: DataFile) -> Iterator[Question]:
-    root = _parse_xml(file)
-    if root.find(".//{*}instance") is None:
-        raise InputError(f"{file.label} has no <instance> element, so it is not in MCScript's layout.")
-    for instance_number, instance in enumerate(root.iterfind(".//{*}instance")):
-        passage_id = instance.get("id", str(instance_number)).strip()
-        text = instance.find("{*}text")
-        for number, question in enumerate(instance.iterfind(".//{*}question")):
-            question_id = question.get("id", str(number)).strip()
-            where = f"{file.label}, instance {passage_id}, question {question_id}"
-            answers = question.findall("{*}answer")
-            texts = [element.get("text", "").strip() for element in (question, *answers)]
-            if len(answers) < 2 or not all(texts):
-                raise InputError(f"{where}: it takes a text, and two or more answers that each have one.")
-            yield Question(
-                passage_id=passage_id,
-                question_id=question_id,
-                passage="" if text is None else "".join(text.itertext()).strip(),
-                question=texts[0],
-                answers=texts[1:],
-                answer_ids=[answer.get("id", str(position)).strip() for position, answer in enumerate(answers)],
-                label=_correct_answer(answers, where),
-                scenario=instance.get("scenario", ""),
-                type=question.get("type", ""),
-            )
-
-
-def _parse_xml(file: DataFile) -> Element:
-    file.check_document_size()
-    try:
-        try:
-            with file.open() as stream:
-                return _tree(stream, file)
-        except ParseError:  # editors change the encoding, and leave the declaration as it was
-            return _tree(io.StringIO(whole_text(file).lstrip()), file)
-    except InputError:
-        raise
-    except DefusedXmlException as error:
-        raise InputError(f"{file.label} declares entities, which are never expanded. Write the text out.") from error
-    except (ParseError, LookupError, ValueError) as error:
-        raise InputError(f"{file.label} is not well-formed XML: {error}. Is it cut off, or not in UTF-8?") from error
-
-
-def _tree(stream: IO[Any], file: DataFile) -> Element:
-    depth = 0
-    for event, element in ElementTree.iterparse(stream, ("start", "end")):
-        root = element  # which ends last
-        if (depth := depth + (1 if event == "start" else -1)) > MAX_XML_DEPTH:
-            raise InputError(f"{file.label} nests over {MAX_XML_DEPTH} levels deep, so it is not in MCScript's layout.")
-    return root
-
-
-def _correct_answer(answers: list[Element], where: str) -> int:
-    marks = [answer.get("correct", "").strip().lower() for answer in answers]
-    if not any(marks):
-        return NO_LABEL
-    correct = [position for position, mark in enumerate(marks) if mark in ("true", "1")]
-    if len(correct) != 1 or not set(marks) <= {"true", "1", "false", "0", ""}:
-        raise InputError(f'{where}: exactly one answer must have correct="True", but they have {marks}.')
-    return correct[0]

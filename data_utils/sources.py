@@ -5,24 +5,23 @@ import logging
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import datasets
-from datasets import Dataset, Features
+from datasets import Dataset
 from pyarrow import parquet
 
 from .catalog import CATALOG, known_files
 from .errors import InputError, report_unread, suggestion
-from .files import DataFile, checksums, is_archive, list_files
+from .files import DataFile, is_archive, list_files
 
 logger = logging.getLogger(__name__)
 
 Data: TypeAlias = str | os.PathLike[str] | Dataset | Mapping[str, Dataset]
 
 SAMPLES = Path(__file__).parent / "samples"
-_LOADED = "Read by commonsense-lab."
 _HUB_ID = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(:(?P<config>[\w.-]+))?")
 _MEANINGFUL_CLASS = re.compile(r"[a-z]|\d+|yes|no|true|false", re.IGNORECASE)
 _SPLIT_WORDS = {
@@ -67,12 +66,6 @@ def open_source(data: Data, sample: str | None, *, prose: bool = False) -> list[
     if not files:
         raise InputError(f"{name} holds no data files.")
     return files
-
-
-def is_loaded(data: Data) -> bool:
-    """Whether a loader of ours made it, so that its labels are known to count from 0."""
-    parts = data.values() if isinstance(data, Mapping) else [data]
-    return all(isinstance(part, Dataset) and part.info.description == _LOADED for part in parts)
 
 
 def is_one_table(data: Data) -> bool:
@@ -128,23 +121,6 @@ def by_split(files: Iterable[DataFile], official: Callable[[DataFile], bool]) ->
         if len(splits[split]) < len(found[split]):
             report_unread((file.label for file in found[split] if not official(file)), "official files stand in for it")
     return splits
-
-
-def to_dataset(rows: Sequence[Mapping[str, Any]], features: Features, files: Sequence[DataFile]) -> Dataset:
-    """Build in memory: the builders of `datasets` cache by arguments, and would serve old rows of a changed file."""
-    if not rows:
-        raise InputError(f"{files[0].label} holds no rows of data.")
-    try:
-        dataset = Dataset.from_dict({column: [row[column] for row in rows] for column in features}, features=features)
-    except UnicodeEncodeError as error:
-        raise InputError(f"{files[0].label} holds half a character, in {error.object[-80:]!a}. Remove it.") from error
-    dataset.info.description = _LOADED
-    dataset.info.download_checksums = {name: {"checksum": value} for name, value in checksums(files).items()}
-    return dataset
-
-
-def recorded_checksums(dataset: Dataset) -> dict[str, str]:
-    return {name: entry["checksum"] for name, entry in dataset.info.download_checksums.items()}
 
 
 def _as_parquet(rows: Dataset, name: str, label: str) -> DataFile:

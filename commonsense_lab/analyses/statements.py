@@ -1,6 +1,7 @@
 """ComVE beyond accuracy: single statements, the most confident errors, and what test shares with training."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from data_utils.comve import VERDICTS
 from data_utils.rows import NO_LABEL
+from data_utils.spool import text_key
 from modeling.graph_index import split_words
 
 from ..reporting import figures
@@ -29,13 +31,18 @@ def plain(text: str) -> str:
     return " ".join(split_words(text))
 
 
+def truths_of(count: int, label: int) -> list[bool]:
+    """For each of an item's candidates, whether its second logit is the right one."""
+    return [place == label for place in range(count)] if count > 1 else [label == 1]
+
+
 def statement_truths(alone: Sequence[np.ndarray], labels: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     """For each statement of a labelled item: its probability of nonsense, and whether it is."""
     pairs = [
-        (probability, place == label if len(row) > 1 else label == 1)
+        pair
         for row, label in zip(alone, labels, strict=True)
-        for place, probability in enumerate(row)
         if label != NO_LABEL
+        for pair in zip(row, truths_of(len(row), label), strict=True)
     ]
     return np.array([probability for probability, _ in pairs]), np.array([truth for _, truth in pairs], dtype=bool)
 
@@ -107,11 +114,12 @@ def confident_errors(items: Dataset, probabilities: Sequence[np.ndarray], split:
 
 
 def overlap(train: Dataset, items: Dataset, correct: np.ndarray, stage: str, split: str) -> Findings:
-    def statements(of: Dataset) -> list[list[str]]:
-        return of["statements"][:] if "statements" in of.column_names else [[text] for text in of["statement"][:]]
+    def keys(of: Dataset) -> Iterator[list[bytes]]:
+        return ([text_key(plain(text)) for text in item.get("statements") or [item["statement"]]] for item in of)
 
-    known = {plain(text) for own in statements(train) for text in own}
-    seen = [[plain(text) in known for text in own] for own in statements(items)]
+    asked = list(keys(items))
+    known = set(chain.from_iterable(asked)).intersection(chain.from_iterable(keys(train)))
+    seen = [[key in known for key in own] for own in asked]
     count, total = sum(map(sum, seen)), sum(map(len, seen))
     summary = f"{count:,} of {total:,} {split} statements also stand in the training set, case and punctuation aside."
     results: dict[str, float] = {f"{stage}_statements_in_train": count}

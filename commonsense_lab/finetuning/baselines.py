@@ -16,9 +16,11 @@ from modeling.encoding import Group
 from modeling.task import Task
 from modeling.words import WordModel
 
+from ..analyses.statements import truths_of
 from ..arguments import ComveArguments
 from ..pretrained import Pretrained
 
+BASELINES = ("svm", "bilstm_cnn", "han", "attention")
 # Beside the training set's words, so that a new statement finds most of its own.
 COMMONEST_WORDS = 50_000
 _SPECIAL_TOKENS = {"pad_token": "<pad>", "unk_token": "<unk>", "cls_token": "<s>", "sep_token": "<eops>"}
@@ -73,11 +75,7 @@ def _tokenizer(words: Sequence[str]) -> PreTrainedTokenizerFast:
 def fit_svm(model: PreTrainedModel, groups: Sequence[Group], seed: int) -> None:
     """Each candidate is a row, and the SVM's decision value becomes the difference of the two logits."""
     rows = [[token for token in each.tokens if token >= len(_SPECIAL_TOKENS)] for g in groups for each in g.candidates]
-    targets = [
-        place == group.label if len(group.candidates) > 1 else group.label == 1
-        for group in groups
-        for place in range(len(group.candidates))
-    ]
+    targets = [truth for group in groups for truth in truths_of(len(group.candidates), group.label)]
     if len(set(targets)) < 2:
         raise InputError("Every training item has the same label, so an SVM has nothing to separate.")
     vectorizer = TfidfVectorizer(analyzer=list)

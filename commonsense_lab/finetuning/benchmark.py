@@ -13,7 +13,7 @@ from ..arguments import TrainerArguments
 from ..pretrained import Pretrained
 from ..reporting.page import Findings
 from .models import Design
-from .scored import Scored, Scorer
+from .scored import Scored, Scores
 
 
 class Study:
@@ -21,7 +21,7 @@ class Study:
 
     calibration_items: Dataset | None = None  # on which to fit each model's probabilities for single statements
     training_items: Dataset | None = None  # the training items in their order, where it adds to them
-    scorer: Scorer | None = None  # what scores in place of a trained model
+    scorer: Callable[[Dataset], Scores] | None = None  # what scores in place of a trained model
 
     def outputs(self) -> list[str]:
         """The files that it may add to the output folder."""
@@ -53,4 +53,5 @@ class Benchmark:
     candidate_name: Callable[[Mapping[str, Any], int], str]  # (item, position), as the official scorer spells it
     open_start: Callable[..., Pretrained] = open_named_model  # (arguments, tokenizer)
     facets: Callable[[Dataset], dict[str, list[str]]] = lambda items: {}  # by name, the kind of each item
-    study: Callable[..., Study] = lambda *_: Study()  # (arguments, the model to start from, the stages, is_main)
+    is_untrained: Callable[[Any], bool] = lambda arguments: False  # whether its study scores, with no head
+    study: Callable[..., Study] = lambda *_: Study()  # (arguments, the model to start from, the `Items`, is_main)

@@ -13,18 +13,17 @@ from data_utils.errors import InputError
 from data_utils.sources import Data, describe
 from modeling.configuration import WordModelConfig
 from modeling.families import member_config
-from modeling.task import Task
 
 from ..analyses.statements import texts_of
 from ..arguments import ComveArguments
 from ..pretrained import Model, Pretrained
 from ..runs import Run
 from ..settings import named_settings
-from .baselines import baseline_start
+from .baselines import BASELINES, baseline_start
 from .benchmark import Benchmark
 from .comparison import run_or_compare
 from .models import Design
-from .sense import SenseStudy
+from .sense import SenseStudy, task_of
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +44,7 @@ def run_comve(
 
 
 def _open_start(arguments: ComveArguments, tokenizer: PreTrainedTokenizerBase | None) -> Pretrained:
-    if arguments.system in ("encoder", "zero_shot"):
+    if arguments.system not in BASELINES:
         return Pretrained.open(arguments.model_name_or_path, tokenizer)
     if arguments.model_name_or_path != ComveArguments.model_name_or_path:
         named = Pretrained.open(arguments.model_name_or_path, tokenizer)
@@ -57,11 +56,17 @@ def _open_start(arguments: ComveArguments, tokenizer: PreTrainedTokenizerBase | 
     return baseline_start(arguments, (text for item in train for text in texts_of(item)))
 
 
+def _is_untrained(arguments: ComveArguments) -> bool:
+    if arguments.system == "zero_shot" and arguments.do_train:
+        raise InputError("--system zero_shot trains nothing. Leave out --do_train.")
+    return arguments.system == "zero_shot"
+
+
 def _design(arguments: ComveArguments, start: Pretrained) -> Design:
     if arguments.subtask == "b" and arguments.input_format == "pair":
         raise InputError("--input_format pair joins the two statements of subtask A. Leave it out for subtask B.")
     is_baseline = isinstance(member_config(start.config), WordModelConfig)
-    if is_baseline != (arguments.system not in ("encoder", "zero_shot")):
+    if is_baseline != (arguments.system in BASELINES):
         raise InputError(f"{start.name} is one of the baselines, and has no encoder. Leave out --system.")
     if arguments.system != "encoder" and arguments.head != "plain":
         raise InputError(f"--head {arguments.head} needs --system encoder.")
@@ -69,7 +74,7 @@ def _design(arguments: ComveArguments, start: Pretrained) -> Design:
         raise InputError(
             "--system zero_shot scores each text alone, with one model. Leave out --input_format and --folds."
         )
-    task = Task(f"comve_{arguments.subtask}", arguments.input_format, arguments.max_seq_length)
+    task = task_of(arguments)
     summary = None if arguments.head == "plain" else "hidden_states"
     return Design(
         task, summary, folds=arguments.folds, statement_loss=arguments.statement_loss * task.scores_statements
@@ -105,5 +110,6 @@ COMVE = Benchmark(
     stored_settings=_stored_settings,
     candidate_name=_candidate_name,
     open_start=_open_start,
+    is_untrained=_is_untrained,
     study=SenseStudy,
 )

@@ -20,6 +20,7 @@ from ..pretrained import Pretrained
 from ..training.checkpoints import last_checkpoint, remove_checkpoints
 from .baselines import fit_svm
 from .calibration import calibrate
+from .encoded import Picked
 from .layers import freeze_lowest_layers
 from .models import build_model, has_design
 from .plan import Plan
@@ -50,7 +51,7 @@ def fit(plan: Plan, start: Pretrained, groups: Groups, progress: Progress) -> tu
             member, record = Pretrained.open(folder / "model", start.tokenizer).model, finished
         else:
             member, record = _fit_one(plan, start, groups, kept, progress.folder.path and folder, number - 1)
-            scores = scorer_of(plan, member).score(None, [groups["train"][place] for place in held_out])
+            scores = scorer_of(plan, member).score(Picked(groups["train"], held_out))
             record |= {"held_out": held_out.tolist(), "probabilities": [row.tolist() for row in scores.probabilities]}
             if progress.folder.writable:
                 _store_fold(folder, member, record)
@@ -78,7 +79,7 @@ def _fit_one(
 ) -> tuple[PreTrainedModel, Fit]:
     seed = (plan.arguments.seed + fold) % 2**32
     model = _build(plan, start, seed)
-    train = [groups.get("enriched", groups["train"])[place] for place in kept]
+    train = Picked(groups.get("enriched", groups["train"]), kept)
     record: Fit
     if getattr(model.config, "system", None) == "svm":
         began = time.monotonic()
@@ -94,7 +95,7 @@ def _fit_one(
         record = {"seconds": output.metrics["train_runtime"], "history": trainer.state.log_history}
         model.zero_grad()
     if dev := groups.get("calibration"):
-        record["calibration"] = calibrate(model, scorer_of(plan, model).score(None, dev), [g.label for g in dev])
+        record["calibration"] = calibrate(model, scorer_of(plan, model).score(dev), [g.label for g in dev])
     return model, record
 
 

@@ -6,12 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from datasets import Dataset
-from tqdm.auto import tqdm
 from transformers import PreTrainedModel
 
 from data_utils.errors import InputError
 from data_utils.storage import atomic
-from modeling.encoding import Group, InputEncoder
+from modeling.encoding import InputEncoder
 from modeling.pipeline import CommonsensePipeline
 
 from ..devices import describe_device
@@ -23,16 +22,15 @@ from ..publishing.push import push_model
 from ..reporting.page import Findings
 from ..runs import MODEL_FOLDER, Run
 from ..training.checkpoints import CHECKPOINTS
+from .encoded import encoded
 from .fitting import Fit, Groups, fit, scorer_of
 from .models import copy_of
 from .outcome import TABLE_NAMES, Outcome
 from .plan import Plan
 from .progress import FITS, Progress, claimed, read_json, write_json
-from .scored import OUT_OF_FOLD
+from .scored import OUT_OF_FOLD, Scores
 
 logger = logging.getLogger(__name__)
-
-_ENCODED_TOGETHER = 1000
 
 
 def finetune(plan: Plan, token: str | None = None) -> Run:
@@ -51,11 +49,9 @@ def finetune(plan: Plan, token: str | None = None) -> Run:
             outcome.add_training(fits)
         elif plan.study.scorer is None:
             pipeline = _pipeline(plan, copy_of(start, plan.design))
-        scorer = scorer_of(plan, pipeline.model, is_stored=True) if pipeline else plan.study.scorer
-        assert scorer is not None
         for stage in ("eval", "test"):
             if stage in plan.stages:
-                outcome.add_scores(stage, scorer.score(plan.stages[stage], groups[stage]))
+                outcome.add_scores(stage, _scores(plan, pipeline, stage, groups))
 
         findings = outcome.findings() + prepared + plan.study.analyse(plan.design, outcome.scored)
         graphs = {g.kind: {"edges": len(g.edge_tails), "relations": len(g.relations)} for g in plan.design.graphs}
@@ -100,17 +96,20 @@ def _outputs(plan: Plan) -> list[str]:
     return [*names, *plan.study.outputs()]
 
 
-def _encode(plan: Plan, stages: Mapping[str, Dataset]) -> dict[str, list[Group]]:
+def _encode(plan: Plan, stages: Mapping[str, Dataset]) -> Groups:
     encode = InputEncoder(plan.design.task, plan.start.tokenizer, plan.design.graphs)
-    groups: dict[str, list[Group]] = {stage: [] for stage in stages}
-    for stage, items in stages.items():
-        with tqdm(total=len(items), desc=f"Encoding {stage}", unit=" items", delay=1, disable=not plan.is_main) as bar:
-            for batch in items.with_format("arrow").iter(_ENCODED_TOGETHER):
-                groups[stage] += encode(batch.to_pylist())
-                bar.update(len(batch))
-        if plan.is_main and stage in plan.stages and (cut := sum(group.cut for group in groups[stage])):
-            logger.warning("%d of %d %s items were cut to fit --max_seq_length.", cut, len(items), stage)
+    groups = {stage: encoded(items, encode, stage, plan.is_main) for stage, items in stages.items()}
+    for stage in plan.stages:
+        if plan.is_main and (cut := sum(group.cut for group in groups[stage])):
+            logger.warning("%d of %d %s items were cut to fit --max_seq_length.", cut, len(groups[stage]), stage)
     return groups
+
+
+def _scores(plan: Plan, pipeline: CommonsensePipeline | None, stage: str, groups: Groups) -> Scores:
+    if plan.study.scorer:
+        return plan.study.scorer(plan.stages[stage])
+    assert pipeline is not None
+    return scorer_of(plan, pipeline.model, is_stored=True).score(groups[stage], plan.arguments.int8)
 
 
 def _trained(

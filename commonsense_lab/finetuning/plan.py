@@ -16,8 +16,9 @@ from datasets import Dataset
 from transformers import PreTrainedTokenizerBase, TrainingArguments
 
 from data_utils.errors import InputError
-from data_utils.sources import describe, recorded_checksums
-from modeling.configuration import EnsembleConfig, WordModelConfig
+from data_utils.sources import describe
+from data_utils.spool import recorded_checksums
+from modeling.configuration import EnsembleConfig
 from modeling.families import encoder_config, position_limit
 
 from ..arguments import TrainerArguments
@@ -27,7 +28,7 @@ from ..publishing.provenance import sources_of, stored_sources
 from ..training.arguments import training_arguments
 from .benchmark import Benchmark, Study
 from .models import Design
-from .splits import load_stages, names_stages
+from .splits import load_items, names_stages
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ _INCIDENTAL = re.compile(
     r"config|output_dir|overwrite|stages_dir|resume_from_checkpoint|disable_tqdm|log_level|report_to|(save|logging|hub)_.*"
     r"|push_.*|data|predict_file|model_name_or_path|vectors|knowledge|race|probe_(dir|data|config)"
 )
-_SCORING_ONLY = ("do_eval", "do_predict", "max_predict_samples", "per_device_eval_batch_size")
+_SCORING_ONLY = ("do_eval", "do_predict", "max_predict_samples", "per_device_eval_batch_size", "int8")
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,7 @@ class Plan:
     def settings(self) -> dict[str, Any]:
         """As they are in effect."""
         settings = {**self.chosen, **vars(self.arguments), "bf16": self.training.bf16}
-        if (
-            isinstance(self.start.config, WordModelConfig) and self.start.task is None
-        ):  # a baseline starts from no model
+        if self.start.is_blank:
             settings["model_name_or_path"] = None
         return settings | ({"layout": self.design.task.input_format} if settings.get("passages") else {})
 
@@ -116,13 +115,15 @@ def planned(
     width = encoder_config(start.config).hidden_size
     with tempfile.TemporaryDirectory() as scratch, as_input_errors():
         training = training_arguments({**chosen, **vars(arguments)}, Path(scratch), width, arguments.do_train)
+        if arguments.int8 and (training.device.type != "cpu" or training.bf16_full_eval or training.fp16_full_eval):
+            raise InputError("--int8 is for a CPU, in place of --bf16_full_eval. Add --use_cpu, or leave one out.")
         with training.main_process_first(local=False, desc="preparing the data"):  # the others find the cache filled
-            stages = load_stages(benchmark, arguments, chosen)
+            items = load_items(benchmark, arguments, chosen)
             design = benchmark.design(arguments, start)
             if design.folds > 1 and training.resume_from_checkpoint:
                 raise InputError("Folds go on by themselves. Run the same command, without --resume_from_checkpoint.")
-            study = benchmark.study(arguments, start, stages, training.process_index == 0)
-        yield Plan(benchmark, chosen, arguments, training, start, stages, design, study, Path(scratch))
+            study = benchmark.study(arguments, start, items, training.process_index == 0)
+        yield Plan(benchmark, chosen, arguments, training, start, items.stages, design, study, Path(scratch))
 
 
 def _own_arguments(benchmark: Benchmark, chosen: Mapping[str, Any]) -> TrainerArguments:
@@ -131,10 +132,8 @@ def _own_arguments(benchmark: Benchmark, chosen: Mapping[str, Any]) -> TrainerAr
 
 def _settle_arguments(benchmark: Benchmark, chosen: Mapping[str, Any], start: Pretrained) -> TrainerArguments:
     """Defaults, under what a finished checkpoint holds, under what was chosen."""
-    if chosen.get("system") == "zero_shot":
-        if chosen.get("do_train"):
-            raise InputError("--system zero_shot trains nothing. Leave out --do_train.")
-        return _within_limit(_own_arguments(benchmark, chosen), start)
+    if benchmark.is_untrained(as_chosen := _own_arguments(benchmark, chosen)):
+        return _within_limit(as_chosen, start)
     if start.tokenizer.pad_token_id is None:
         raise InputError(f"{start.name} has no padding token. Training takes an encoder, such as BERT or RoBERTa.")
     stored = benchmark.stored_settings(start)

@@ -6,8 +6,6 @@ from typing import Any
 from datasets import Dataset
 from transformers import TrainingArguments
 
-from data_utils.questions import load_questions
-from data_utils.sources import is_one_table
 from modeling.graph_index import split_words
 
 from ..analyses.attribute_links import LINKS, accuracy_by_attribute
@@ -20,6 +18,7 @@ from ..reporting.page import Findings
 from .benchmark import Study
 from .models import Design
 from .scored import SPLIT_NAMES, Scored
+from .splits import Items
 
 _QUESTION_WORDS = {
     **{word: word for word in ("what", "which", "when", "where", "why", "how")},
@@ -29,15 +28,9 @@ _AUXILIARIES = frozenset("did do does is are was were will would can could shoul
 
 
 class ReadingStudy(Study):
-    def __init__(
-        self, arguments: McscriptArguments, start: Pretrained, stages: Mapping[str, Dataset], is_main: bool
-    ) -> None:
-        splits = list(stages.items())
-        if arguments.race is not None and arguments.do_train:  # test may be scored later, by another run
-            splits += (
-                [] if is_one_table(arguments.data) else load_questions(arguments.data, arguments.label_base).items()
-            )
-        scored = {passage for name, items in splits if name != "train" for passage in items["passage"][:]}
+    def __init__(self, arguments: McscriptArguments, start: Pretrained, items: Items, is_main: bool) -> None:
+        splits = [*items.stages.items(), *items.splits.items()]  # test may be scored later, by another run
+        scored = (passage for name, own in splits if name != "train" for passage in own["passage"])
         self.loop = Loop(arguments, start, scored, is_main)
         self.seed = arguments.seed
 

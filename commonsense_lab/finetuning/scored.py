@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 from datasets import Dataset
@@ -23,10 +22,6 @@ class Scores:
     probabilities: Sequence[np.ndarray]  # for each group, of each choice
     alone: Sequence[np.ndarray] | None = None  # for each group, each candidate's probability were it alone
     seconds: float = 0
-
-
-class Scorer(Protocol):
-    def score(self, items: Dataset, groups: Sequence[Group]) -> Scores: ...
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from datasets import Dataset
 from data_utils.comve import load_comve
 from data_utils.errors import InputError
 from data_utils.rows import NO_LABEL
-from data_utils.sources import describe, is_one_table
+from data_utils.sources import describe
+from modeling.task import Task
 
 from ..analyses import statements
 from ..arguments import ComveArguments
@@ -19,27 +20,27 @@ from ..reporting.page import Findings
 from .benchmark import Study
 from .models import Design
 from .scored import SPLIT_NAMES, Scored
+from .splits import Items
 from .zero_shot import LikelihoodScorer
 
 logger = logging.getLogger(__name__)
 
 
+def task_of(arguments: ComveArguments) -> Task:
+    return Task(f"comve_{arguments.subtask}", arguments.input_format, arguments.max_seq_length)
+
+
 class SenseStudy(Study):
-    def __init__(
-        self, arguments: ComveArguments, start: Pretrained, stages: Mapping[str, Dataset], is_main: bool
-    ) -> None:
-        reads_data = arguments.predict_file is None or stages.keys() - {"test"}
-        splits = (
-            load_comve(arguments.data, arguments.subtask, arguments.label_base)
-            if reads_data and not is_one_table(arguments.data)
-            else {}
-        )
+    def __init__(self, arguments: ComveArguments, start: Pretrained, items: Items, is_main: bool) -> None:
+        stages, splits = items.stages, items.splits
         self.trained_on = stages.get("train", splits.get("train"))
         if arguments.system == "zero_shot":
+            if arguments.int8:
+                raise InputError("--int8 is for trained models. Leave it out with --system zero_shot.")
             self.scorer = LikelihoodScorer(arguments, start)
         if not arguments.do_train:
             return
-        scores_statements = (arguments.subtask, arguments.input_format) == ("a", "statement")
+        scores_statements = task_of(arguments).scores_statements
         if scores_statements and arguments.calibrate:
             self.calibration_items = _labelled(splits.get("validation"), arguments.max_eval_samples)
             if self.calibration_items is None and is_main:
@@ -47,7 +48,7 @@ class SenseStudy(Study):
         if arguments.reasons:
             if not scores_statements:
                 raise InputError("--reasons is for subtask A, with --input_format statement.")
-            others = [items for name, items in (*splits.items(), *stages.items()) if name != "train"]
+            others = [own for name, own in (*splits.items(), *stages.items()) if name != "train"]
             self.training_items = with_reasons(stages["train"], arguments, others)
 
     def inputs(self) -> Any:

@@ -1,6 +1,7 @@
 """Which items a run trains on, scores and predicts."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from datasets import Dataset
@@ -16,12 +17,17 @@ _STAGE_FLAGS = {"train": "do_train", "eval": "do_eval", "test": "do_predict"}
 _SPLITS = {"train": "train", "eval": "validation", "test": "test"}
 
 
-def load_stages(benchmark: Benchmark, arguments: TrainerArguments, chosen: Mapping[str, Any]) -> dict[str, Dataset]:
-    """The items for each of `train`, `eval` and `test` that this run covers."""
+@dataclass(frozen=True)
+class Items:
+    stages: Mapping[str, Dataset]  # for each of `train`, `eval` and `test` that this run covers
+    splits: Mapping[str, Dataset]  # all of --data, if that was read and is more than one table
+
+
+def load_items(benchmark: Benchmark, arguments: TrainerArguments, chosen: Mapping[str, Any]) -> Items:
     required, optional = _wanted_from_data(arguments, chosen)
     stages = {} if arguments.predict_file is None else {"test": _items_to_predict(benchmark, arguments)}
-    if required or optional:
-        splits = benchmark.load(arguments.data, arguments)
+    splits = benchmark.load(arguments.data, arguments) if required or optional else {}
+    if splits:
         found = {stage: splits[name] for stage, name in _SPLITS.items() if name in splits}
         if is_one_table(arguments.data) and len(required) <= 1 and (chosen.get("do_train") or not arguments.do_train):
             # One file, for one purpose, whatever its name says.
@@ -40,7 +46,7 @@ def load_stages(benchmark: Benchmark, arguments: TrainerArguments, chosen: Mappi
     stages = {stage: _first(stages[stage], n) for stage, n in zip(_SPLITS, limits, strict=True) if stage in stages}
     for stage in required - {"test"}:
         _require_labels(stages[stage], stage, benchmark, describe(arguments.data))
-    return stages
+    return Items(stages, {} if is_one_table(arguments.data) else splits)
 
 
 def names_stages(chosen: Mapping[str, Any]) -> bool:

@@ -8,12 +8,8 @@ import numpy as np
 import torch
 from scipy.special import expit
 from torch.nn.functional import nll_loss
-from torch.utils.data import Sampler, SequentialSampler
-from transformers import (
-    PreTrainedModel,
-    PreTrainedTokenizerBase,
-    TrainingArguments,
-)
+from torch.utils.data import ConcatDataset, Sampler, SequentialSampler
+from transformers import PreTrainedModel, PreTrainedTokenizerBase, TrainingArguments
 
 from data_utils.errors import InputError
 from modeling.batching import IGNORED_LABEL, Collator
@@ -23,8 +19,10 @@ from modeling.lean import lean_stock_classifiers
 from modeling.pipeline import save_pipeline_code
 from modeling.task import Task
 
+from ..cpu import tuned_for_cpu
 from ..training.ordering import LengthOrder
 from ..training.trainer import BaseTrainer, diverged
+from .encoded import Picked
 from .layers import decay_rates
 from .metric import choice_metrics
 from .scored import Scores
@@ -44,13 +42,14 @@ class GroupTrainer(BaseTrainer):
     ) -> None:
         self.shared = Task.of(model.config).input_format == "shared"
         self.statement_loss, self.layer_decay = statement_loss, layer_decay
-        sorted_dev = dev and [dev[number] for number in LengthOrder.of_groups(dev, self.shared).longest_first()]
+        sorted_dev = dev and Picked(dev, LengthOrder.of_groups(dev, self.shared).longest_first())
+        with_filler: Any = train and [train, [replace(train[0], label=NO_LABEL)]]
         super().__init__(
             model=model,
             args=args,
             processing_class=tokenizer,
             data_collator=Collator(model.config, tokenizer),
-            train_dataset=train and [*train, replace(train[0], label=NO_LABEL)],
+            train_dataset=with_filler and ConcatDataset(with_filler),
             eval_dataset=sorted_dev,
             compute_metrics=lambda prediction: choice_metrics(prediction.predictions[0], prediction.label_ids),
         )
@@ -63,7 +62,7 @@ class GroupTrainer(BaseTrainer):
         # Take autocast off, so that the scores from here on are those that anyone who loads the checkpoint gets.
         self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)
         with torch.no_grad():
-            batch = self._prepare_inputs(self.data_collator(self.train_dataset[:2]))
+            batch = self._prepare_inputs(self.data_collator([self.train_dataset[0], self.train_dataset[1]]))
             if not candidate_logits(self.model.eval(), batch).isfinite().all():
                 raise diverged(self.rate_flag)
         return output
@@ -85,10 +84,11 @@ class GroupTrainer(BaseTrainer):
             return loss
         return loss, {"logits": log_probabilities, "alone": by_group(lone_log_odds(logits), sizes, 0)}
 
-    def score(self, items: Any, groups: Sequence[Group]) -> Scores:
+    def score(self, groups: Sequence[Group], int8: bool = False) -> Scores:
         """In the order given."""
         order = LengthOrder.of_groups(groups, self.shared).longest_first()
-        output = self.predict([groups[number] for number in order])
+        with tuned_for_cpu(self.model, int8):
+            output = self.predict(Picked(groups, order))
         log_probabilities, alone = (part[np.argsort(order)].astype(np.float64) for part in output.predictions)
         if np.isnan(log_probabilities).any():
             raise diverged(self.rate_flag)
@@ -105,7 +105,7 @@ class GroupTrainer(BaseTrainer):
         return optimizer
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Sampler[int] | None:
-        groups = self.train_dataset[:-1]
+        groups = self.train_dataset.datasets[0]
         if self.args.train_sampling_strategy == "sequential":
             return SequentialSampler(groups)
         if self.args.train_sampling_strategy == "random":

@@ -26,10 +26,10 @@ from transformers import (
 
 from data_utils.errors import InputError
 from modeling.batching import pad
-from modeling.encoding import Group
 
 from ..arguments import ComveArguments
 from ..pretrained import Pretrained
+from ..training.vocabulary import outputs_at
 from .scored import Scores
 
 BECAUSE = "This makes no sense, because:"
@@ -57,7 +57,7 @@ class LikelihoodScorer:
     def _no_head(self) -> InputError:
         return InputError(f"{self.start.name} has no language-model head. Give one such as roberta-base or gpt2.")
 
-    def score(self, items: Dataset, groups: Sequence[Group]) -> Scores:
+    def __call__(self, items: Dataset) -> Scores:
         began = time.monotonic()
         texts = [self._texts(item) for item in items]
         with PartialState().split_between_processes([text for own in texts for text in own]) as share:
@@ -88,12 +88,10 @@ class LikelihoodScorer:
         return (totals / counts.clip(min=1)).tolist()
 
     def _log_probabilities(self, tokens: Sequence[list[int]], asked: tuple[np.ndarray, np.ndarray]) -> torch.Tensor:
-        """(asked places, vocabulary). No other place is multiplied with the vocabulary."""
+        """(asked places, vocabulary)."""
         padded = pad(tokens, self.start.tokenizer.pad_token_id or 0).to(self.model.device)
         mask = pad(([1] * len(row) for row in tokens), 0).to(self.model.device)
-        with self.model.get_output_embeddings().register_forward_pre_hook(lambda _, given: given[0][asked]):
-            logits = self.model(input_ids=padded, attention_mask=mask).logits
-        return (logits if logits.dim() == 2 else logits[asked]).log_softmax(dim=1)
+        return outputs_at(self.model, {"input_ids": padded, "attention_mask": mask}, asked)[0].log_softmax(dim=1)
 
     def _rows(self, given: str, scored: str) -> Iterator[tuple[list[int], list[int], list[int]]]:
         """Tokens, the places to read, and the tokens that should be predicted there."""

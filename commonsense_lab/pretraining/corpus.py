@@ -15,7 +15,8 @@ from transformers import TrainingArguments, set_seed
 
 from data_utils.corpus import load_corpus
 from data_utils.errors import InputError
-from data_utils.sources import describe, recorded_checksums
+from data_utils.sources import describe
+from data_utils.spool import recorded_checksums
 from data_utils.storage import atomic, write_text
 from modeling.families import encoder_config, position_limit
 from modeling.graph_index import split_words
@@ -56,7 +57,7 @@ class Corpus:
         assert arguments.race is not None
         require_masking(start)
         corpus = load_corpus(arguments.race)
-        forbidden = {line for passage in scored for line in _long_lines(passage)}
+        forbidden = {line for passage in set(scored) for line in _long_lines(passage)}
         rows = [row for row in corpus.to_list() if forbidden.isdisjoint(_long_lines(row["passage"]))]
         if not rows:
             raise InputError(f"Every passage of {describe(arguments.race)} is one of dev or test. Give other text.")

@@ -13,7 +13,7 @@ from data_utils.errors import InputError
 from data_utils.files import DataFile
 from data_utils.norms import read_norms
 from data_utils.rows import Row
-from data_utils.sources import recorded_checksums
+from data_utils.spool import recorded_checksums
 from data_utils.tables import Layout, read_table
 from data_utils.vectors import vector_file
 

@@ -12,6 +12,7 @@ from modeling.batching import IGNORED_LABEL
 
 from ..training.ordering import Filled, LengthOrder
 from ..training.trainer import BaseTrainer
+from ..training.vocabulary import outputs_at
 from .heads import Learner
 from .sequences import FILLER, MaskingCollator
 
@@ -37,10 +38,7 @@ class Pretrainer(BaseTrainer):
     ) -> torch.Tensor:
         masked = inputs["labels"] != IGNORED_LABEL
         names = ("input_ids", "attention_mask", *(["token_type_ids"] if self.next_sentence else []))
-        # The product with the whole vocabulary is as dear as a small encoder, and only masked tokens need it.
-        with self.model.get_output_embeddings().register_forward_pre_hook(lambda _, given: given[0][masked]):
-            words, *rest = model(**{name: inputs[name] for name in names}).to_tuple()
-        words = words if words.dim() == 2 else words[masked]  # MobileBERT reads that layer's weights, and skips it
+        words, *rest = outputs_at(model, {name: inputs[name] for name in names}, masked)
         total = cross_entropy(words.float(), inputs["labels"][masked], reduction="sum")
         loss = self.share_of_mean(total, masked.sum(), num_items_in_batch)
         if self.next_sentence:

@@ -39,7 +39,7 @@ def select(norms: Dataset, arguments: ProbeArguments, with_vectors: Container[st
     nouns: dict[str, str] = {}
     wording: dict[str, tuple[str, str]] = {}
     holders: dict[str, set[str]] = defaultdict(set)
-    for row in norms.to_list():
+    for row in norms:
         nouns.setdefault(row["object"], row["noun"])
         wording.setdefault(row["attribute"], (row["phrase"], row["category"]))
         if row["label"]:

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,7 +12,9 @@ from transformers import AutoModel, PreTrainedModel, PreTrainedTokenizerBase
 
 from modeling.batching import pad
 from modeling.families import position_limit
+from modeling.lean import can_run_lean, lean_forward
 
+from ..cpu import tuned_for_cpu
 from ..digests import digest, fingerprint
 from .cache import ArrayCache
 from .sentences import Sentence
@@ -67,26 +70,32 @@ class SentenceEncoder:
     def _encode(
         self, ids: torch.Tensor, mask: torch.Tensor, in_object: torch.Tensor, views: Sequence[View]
     ) -> dict[View, np.ndarray]:
-        lengths, device, last = mask.sum(dim=1), self._model.device, self._model.config.num_hidden_layers
+        lengths, device = mask.sum(dim=1), self._model.device
         summary_token = lengths[:, None] - 1 if self._causal else torch.zeros_like(lengths[:, None])
         chosen = {"cls": torch.arange(mask.shape[1]) == summary_token, "mean": mask, "object": in_object}
         shares = {name: tokens / tokens.sum(dim=1, keepdim=True).clamp(min=1) for name, tokens in chosen.items()}
+        read = torch.stack([shares[view.pooling] > 0 for view in views]).any(dim=0) | chosen["cls"]
         vectors: dict[View, list[torch.Tensor]] = {view: [] for view in views}
         order = lengths.argsort(stable=True)
         # One autocast region for all batches, so that the weights are cast once.
-        with torch.autocast(device.type, torch.bfloat16, enabled=self._bf16):
+        with torch.autocast(device.type, torch.bfloat16, enabled=self._bf16), tuned_for_cpu(self._model):
             for batch in order.split(self._batch_size):
                 part = (batch, slice(lengths[batch].max()))
-                output = self._model(
-                    input_ids=ids[part].to(device),
-                    attention_mask=mask[part].to(device),
-                    output_hidden_states=any(view.layer != last for view in views),
-                )
+                layers = self._layers(ids[part], mask[part], read[part], {view.layer for view in views})
                 for view in views:
-                    hidden = output.last_hidden_state if view.layer == last else output.hidden_states[view.layer]
                     weights = shares[view.pooling][part].to(device)
-                    vectors[view].append((hidden.float() * weights[..., None]).sum(dim=1).cpu())
+                    vectors[view].append((layers[view.layer].float() * weights[..., None]).sum(dim=1).cpu())
         return {view: torch.cat(parts)[order.argsort()].numpy() for view, parts in vectors.items()}
+
+    def _layers(self, ids: torch.Tensor, mask: torch.Tensor, read: torch.Tensor, wanted: set[int]) -> dict[int, Any]:
+        """By number, at least the `wanted` layers, and in them at least the tokens that are `read`."""
+        model, last = self._model, self._model.config.num_hidden_layers
+        if min(wanted) >= last - 1 and can_run_lean(model):
+            return dict(enumerate(lean_forward(model, {"input_ids": ids}, mask - 1, read), start=last - 1))
+        output = model(
+            input_ids=ids.to(model.device), attention_mask=mask.to(model.device), output_hidden_states=wanted != {last}
+        )
+        return {**dict(enumerate(output.hidden_states or ())), last: output.last_hidden_state}
 
 
 def with_random_weights(model: PreTrainedModel, seed: int) -> PreTrainedModel:

@@ -15,7 +15,8 @@ from transformers import PreTrainedTokenizerBase
 
 from data_utils.edges import READERS
 from data_utils.norms import read_norms
-from data_utils.sources import Data, describe, recorded_checksums
+from data_utils.sources import Data, describe
+from data_utils.spool import recorded_checksums
 from data_utils.vectors import vector_file
 from modeling.families import encoder_config
 

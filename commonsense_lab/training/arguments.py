@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from transformers import TrainingArguments
+from transformers.utils import is_torch_tf32_available
 
 from data_utils.errors import InputError
 
@@ -46,9 +47,12 @@ def training_arguments(settings: Mapping[str, Any], scratch: Path, width: int, t
     on_cpu = chosen["use_cpu"] = chosen.get("use_cpu") or not has_accelerator()
     if chosen.get("fsdp") or chosen.get("deepspeed"):
         raise InputError("--fsdp and --deepspeed shard the weights, which is not supported. Leave them out for DDP.")
+    chosen.setdefault("dataloader_pin_memory", not on_cpu)
     if chosen["bf16"] is None:
         other_choice = chosen.get("fp16") or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
         chosen["bf16"] = trains and not other_choice and bf16_is_faster(width, on_cpu)
+    if not on_cpu and is_torch_tf32_available():
+        chosen.setdefault("tf32", trains)  # it is set for the whole process, so scoring has to set it back
     if not trains:
         chosen = {name: value for name, value in chosen.items() if name not in _TRAINING_ONLY}
     if chosen["output_dir"] is None:

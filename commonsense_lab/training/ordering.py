@@ -23,11 +23,19 @@ class LengthOrder(Sampler[int]):
 
     @classmethod
     def of_groups(cls, groups: Sequence[Group], shared: bool, step_size: int = 1, seed: int = 0) -> "LengthOrder":
-        bundles: dict[object, list[int]] = {}
+        bundles: list[list[int]] = []
+        lengths: list[int] = []
+        of_passage: dict[int, int] = {}  # by its hash, the bundle that shares it
         for number, group in enumerate(groups):
-            bundles.setdefault((shared and group.candidates[0].passage) or number, []).append(number)
-        lengths = [_row_length([groups[number] for number in bundle], shared) for bundle in bundles.values()]
-        return cls(list(bundles.values()), lengths, step_size, seed)
+            passage, blocks = group.candidates[0].passage, [len(each.tokens) for each in group.candidates]
+            is_shared = shared and passage
+            place = of_passage.setdefault(hash(passage), len(bundles)) if is_shared else len(bundles)
+            if place == len(bundles):
+                bundles.append([])
+                lengths.append(len(passage))
+            bundles[place].append(number)
+            lengths[place] += sum(blocks) if is_shared else max(blocks)
+        return cls(bundles, lengths, step_size, seed)
 
     def __len__(self) -> int:
         return self._count
@@ -82,9 +90,3 @@ class Filled(Sampler[int]):
 
     def __iter__(self) -> Iterator[int]:
         return chain(self._order, self._fillers)
-
-
-def _row_length(groups: Sequence[Group], shared: bool) -> int:
-    blocks = [len(candidate.tokens) for group in groups for candidate in group.candidates]
-    passage = len(groups[0].candidates[0].passage)
-    return passage + (sum(blocks) if shared and passage else max(blocks))

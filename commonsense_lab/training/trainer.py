@@ -11,8 +11,8 @@ from transformers import ProgressCallback, Trainer, TrainerCallback
 
 from data_utils.errors import InputError
 
+from ..cpu import tuned_for_cpu
 from ..reporting.statistics import with_interval
-from .memory import reusing_freed_memory
 from .ordering import Filled, LengthOrder
 from .preemption import saving_on_sigterm
 
@@ -32,7 +32,7 @@ class BaseTrainer(Trainer):
             self.add_callback(_Progress)
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
-        with saving_on_sigterm(self), reusing_freed_memory():
+        with saving_on_sigterm(self), tuned_for_cpu(self.model):
             return super().train(*args, **kwargs)
 
     def _run_epoch(self, *args: Any, **kwargs: Any) -> None:

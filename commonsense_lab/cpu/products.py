@@ -1,0 +1,81 @@
+"""Other ways than torch's own to do a linear layer's product."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import torch
+from torch import nn
+
+Forward: TypeAlias = Callable[[torch.Tensor], torch.Tensor]
+
+# A narrower layer gains nothing, and a head's two logits keep their precision.
+LEAST_WIDTH = 256
+
+
+@contextmanager
+def linears_through(model: nn.Module, product: Callable[[nn.Linear], Forward]) -> Iterator[None]:
+    linears = [each for each in model.modules() if type(each) is nn.Linear and "forward" not in vars(each)]
+    linears = [each for each in linears if min(each.weight.shape) >= LEAST_WIDTH]
+    for linear in linears:
+        vars(linear)["forward"] = product(linear)
+    try:
+        yield
+    finally:
+        for linear in linears:
+            del linear.forward
+
+
+def onednn_is_faster() -> bool:
+    """Torch multiplies fp32 with Intel's MKL, which leaves AMD's AVX-512 unused.
+
+    It is not timed, since a choice that may differ between two runs would change their last digits.
+    """
+    is_amd = "AMD" in str(torch.cpu.get_capabilities().get("cpu_name"))
+    return is_amd and torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.backends.mkldnn.is_available()
+
+
+def onednn_linear(linear: nn.Linear) -> Forward:
+    def forward(values: torch.Tensor) -> torch.Tensor:
+        if torch.is_autocast_enabled("cpu") or values.dtype != torch.float32 or not values.numel():
+            return nn.Linear.forward(linear, values)  # bf16 goes to oneDNN anyway
+        return _OnednnLinear.apply(values.flatten(0, -2), linear.weight, linear.bias).view(*values.shape[:-1], -1)
+
+    return forward
+
+
+def _times_transposed(left: torch.Tensor, right: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
+    return torch.ops.mkldnn._linear_pointwise(left, right, bias, "none", [], "")
+
+
+class _OnednnLinear(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, values: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+        context.save_for_backward(values, weight)
+        return _times_transposed(values, weight, bias)
+
+    @staticmethod
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        (values, weight), needed = context.saved_tensors, context.needs_input_grad
+        return (
+            _times_transposed(gradient, weight.T) if needed[0] else None,
+            _times_transposed(gradient.T, values.T) if needed[1] else None,
+            gradient.sum(dim=0) if needed[2] else None,
+        )
+
+
+def int8_linear(linear: nn.Linear) -> Forward:
+    """Each token is rounded on a scale of its own, so that no score depends on the rest of its batch."""
+    weight, weight_scales = _as_int8(linear.weight.detach().float())
+
+    def forward(values: torch.Tensor) -> torch.Tensor:
+        tokens, token_scales = _as_int8(values.flatten(0, -2))
+        result = torch._int_mm(tokens, weight.T).float().mul_(token_scales).mul_(weight_scales.T)
+        return (result if linear.bias is None else result.add_(linear.bias)).view(*values.shape[:-1], len(weight))
+
+    return forward
+
+
+def _as_int8(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    scales = rows.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / 127
+    return (rows / scales).round_().to(torch.int8), scales

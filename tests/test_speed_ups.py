@@ -1,0 +1,137 @@
+"""What makes a run faster or smaller changes no result, or only as far as it says."""
+
+import copy
+import json
+import tracemalloc
+
+import numpy as np
+import pyarrow
+import pytest
+import torch
+from helpers import fresh_pipeline, probabilities, sample_items
+
+from commonsense_lab import InputError, cpu, load_comve, load_norms, load_questions, run_comve
+from commonsense_lab.cpu import products
+from commonsense_lab.finetuning.encoded import StoredGroups
+from data_utils import formats
+from data_utils.corpus import load_corpus
+from modeling.dropout import dropout
+from modeling.groups import candidate_logits
+from modeling.lean import lean_stock_classifiers
+
+
+@pytest.fixture
+def narrow_layers(monkeypatch):
+    monkeypatch.setattr(products, "LEAST_WIDTH", 8)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+@pytest.mark.parametrize("family", ["bert", "distilbert", "modernbert"])
+def test_onednn_gives_torchs_own_outputs_and_gradients(family, encoder, narrow_layers, monkeypatch):
+    monkeypatch.setattr(cpu, "onednn_is_faster", lambda: True)
+    pipeline = fresh_pipeline(encoder(family), input_format="joint")
+    model, batch = pipeline.model, pipeline.preprocess(sample_items("joint").to_list()[:3])
+
+    def outputs_and_gradients():
+        with torch.profiler.profile() as seen:
+            logits = candidate_logits(model, batch)
+        used = any("_linear_pointwise" in event.name for event in seen.events())
+        return used, [logits, *torch.autograd.grad(logits.sin().sum(), list(model.parameters()))]
+
+    with cpu.tuned_for_cpu(model):
+        used_within, ours = outputs_and_gradients()
+    used_after, plain = outputs_and_gradients()
+    assert used_within and not used_after
+    torch.testing.assert_close(ours, plain, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_dropout_drops_its_share_independently_and_keeps_the_mean(rate):
+    values = torch.ones(1001, 999, requires_grad=True)
+    torch.manual_seed(0)
+    first, second = dropout(values, rate), dropout(values, rate)
+    dropped = first == 0
+    assert dropped.float().mean() == pytest.approx(rate, abs=0.002)
+    assert first.unique().tolist() == pytest.approx([0, 1 / (1 - rate)], rel=1e-4)
+    for other in (second == 0, dropped.roll(1, 0), dropped.roll(1, 1)):
+        assert (dropped & other).float().mean() == pytest.approx(rate**2, abs=0.002)
+    assert torch.equal(torch.autograd.grad(first.sum(), values)[0], first)
+    torch.manual_seed(0)
+    assert torch.equal(dropout(values, rate), first)
+
+
+@pytest.mark.parametrize("kind", ["attention.self", "attention.output", "0.output"])
+def test_each_dropout_of_the_lean_pass_spreads_the_scores_as_the_encoders_own_does(kind, encoder):
+    pipeline = fresh_pipeline(encoder(), "comve_a", "statement", None)
+    model, batch = pipeline.model.train(), pipeline.preprocess(["He put a turkey in the fridge."] * 3000)
+    for name, module in model.named_modules():
+        if name.endswith(f"{kind}.dropout"):
+            module.p = 0.2
+    torch.manual_seed(0)
+    with torch.no_grad():
+        plain = candidate_logits(model, batch)[0]
+        with lean_stock_classifiers(model):
+            lean = candidate_logits(model, batch)[0]
+    torch.testing.assert_close(lean.std(dim=0), plain.std(dim=0), rtol=0.1, atol=0)
+    assert ((lean.mean(dim=0) - plain.mean(dim=0)).abs() < 0.1 * plain.std(dim=0)).all()
+
+
+def test_int8_scores_are_near_the_exact_ones_in_any_batch(encoder, narrow_layers):
+    pipeline, items = fresh_pipeline(encoder(), "comve_a", "statement", None), sample_items("statement")
+    exact = np.array(probabilities(pipeline, items))
+
+    def rounded(**settings):
+        run = run_comve(items, pipeline.model, tokenizer=pipeline.tokenizer, int8=True, **settings)
+        return run.tables["probabilities"]["probability"].to_numpy()
+
+    alone = rounded(per_device_eval_batch_size=1)
+    assert 1e-4 < abs(alone - exact).mean() < 0.02
+    assert np.median(abs(rounded() - alone)) < 1e-6
+    with pytest.raises(InputError, match="--int8 is for a CPU, in place of --bf16_full_eval"):
+        rounded(bf16_full_eval=True)
+
+
+def test_stored_groups_are_the_groups_that_were_stored(encoder):
+    groups = fresh_pipeline(encoder())._encode(sample_items("shared").to_list()[:7]) * 300
+    stored = StoredGroups(iter(groups))
+    assert list(stored) == groups and stored[-1] == groups[-1]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("as_list", [False, True])
+def test_json_is_read_alike_wherever_its_chunks_end(indent, as_list, tmp_path, monkeypatch):
+    monkeypatch.setattr(formats, "_JSON_CHUNK", 7)
+    items = [{"id": str(n), "statements": [f"a {n}", "b,\n[c"], "label": n % 2} for n in range(30)]
+    text = "\n\n".join(json.dumps(value, indent=indent) for value in ([items] if as_list else items))
+    (file := tmp_path / "train.json").write_text(text)
+    assert load_comve(file)["train"].to_list() == items
+    for broken, place in ((text[:-1], len(text) - 1), (text.replace('"a 20"', "a 20"), text.index('"a 20"'))):
+        file.write_text(broken)
+        with pytest.raises(InputError, match=f"line {text.count(chr(10), 0, place) + 1}: not valid JSON"):
+            load_comve(file)
+
+
+LONG = "word " * 400
+QUESTION = '<question text="Why?"><answer text="a" correct="True"/><answer text="b" correct="False"/></question>'
+LARGE_FILES = {
+    "train.csv": (load_comve, "sent0,sent1\n", lambda n: f"{LONG}{n},b\n", ""),
+    "train.jsonl": (load_comve, "", lambda n: json.dumps({"statements": [f"{LONG}{n}", "b"]}) + "\n", ""),
+    "train.xml": (load_questions, "<d>", lambda n: f"<instance><text>{LONG}{n}</text>{QUESTION}</instance>\n", "</d>"),
+    "train.tsv": (load_questions, "passage\tquestion\tanswer0\tanswer1\n", lambda n: f"{LONG}{n}\tWhy?\ta\tb\n", ""),
+    "norms.csv": (load_norms, "object,attribute,phrase\n", lambda n: f"box {n},is red,{LONG}{n}\n", ""),
+    "corpus.csv": (load_corpus, "text\n", lambda n: f"{LONG}{n}\n", ""),
+}
+
+
+@pytest.mark.parametrize("name", LARGE_FILES)
+def test_a_loader_does_not_hold_the_texts_in_memory(name, tmp_path):
+    load, start, row, end = LARGE_FILES[name]
+    (file := tmp_path / name).write_text(start + "".join(map(row, range(10_000))) + end)
+    held_by_arrow = pyarrow.total_allocated_bytes()
+    tracemalloc.start()
+    loaded = load(file)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak + pyarrow.total_allocated_bytes() - held_by_arrow < file.stat().st_size / 2
+    rows = loaded["train"] if isinstance(loaded, dict) else loaded
+    assert len(rows) == 10_000 and f"{LONG}9999" in str(copy.deepcopy(rows)[-1])
