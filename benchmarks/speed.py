@@ -123,7 +123,7 @@ def main() -> None:
     parser.add_argument("--graph", nargs="+", default=["conceptnet=conceptnet"])
     given = parser.parse_args()
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["contenders"])
+    processes.set_forkserver_preload([f"commonsense_lab.{job}" for job in ("finetuning.comve", "finetuning.mcscript")])
     for title, contenders in contests(given.model, given.scale, given.graph).items():
         if given.only and title not in given.only:
             continue

@@ -8,14 +8,15 @@ from contextlib import contextmanager
 from functools import cache
 
 import torch
-from safetensors import SafetensorError
 
 from data_utils.errors import InputError
 
 # bf16 also pays for casts, and for all that is not a matrix product, so a narrow win there is a loss overall.
 REQUIRED_SPEEDUP = 1.5
-# The last two are how torch.save reports it.
-_FULL_DISK = re.compile("No space left|quota exceeded|file write failed|unexpected pos")
+_FULL_DISK = re.compile(
+    r"No space left|quota exceeded"
+    r"|file write failed|unexpected pos|iostream error|requested and \d+ written"  # as torch and NumPy put it
+)
 
 
 def has_accelerator() -> bool:
@@ -48,7 +49,7 @@ def advice_on_shortage(cure: str) -> Iterator[None]:
     """`cure` is that for a lack of memory."""
     try:
         yield
-    except (MemoryError, RuntimeError, OSError, SafetensorError) as error:
+    except Exception as error:  # tokenizers raises nothing narrower
         if _FULL_DISK.search(str(error)):
             raise OSError(errno.ENOSPC, "The disk is full. Free some of it, and the same command goes on") from error
         if isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error):

@@ -21,12 +21,14 @@ from modeling.task import check_format
 from . import __version__
 from .arguments import JobArguments
 from .pretrained import as_input_errors
-from .reporting.page import Findings, render_page
+from .reporting.findings import Findings
+from .reporting.page import render_page
 from .training.checkpoints import remove_checkpoints
 
 FORMAT_VERSION = 1
 MODEL_FOLDER = "model"
 RESULTS, REPORT = "results.json", "report.html"
+_BEGUN = ".writing"  # lists the files of a run that is storing them, until results.json does
 _INPUT_FLAGS = ("data", "predict_file", "vectors", "race", "probe_dir", "probe_data")
 _LIBRARIES = ("torch", "transformers", "datasets", "accelerate", "evaluate", "scikit-learn", "huggingface-hub")
 
@@ -67,6 +69,7 @@ class RunFolder:
             return cls(None, is_main)
         path = Path(arguments.output_dir).expanduser()
         taken = [found for name in (RESULTS, REPORT, *outputs) for found in sorted(path.glob(name))]
+        taken = [found for found in taken if found not in _files_begun(path)]
         if taken and not (arguments.overwrite or is_own):
             resume = " To go on from it, add --resume_from_checkpoint." * taken[0].name.startswith("checkpoint-")
             raise InputError(
@@ -109,9 +112,11 @@ class RunFolder:
         report = render_page(title, summary, sections, record)
         self.clear()
         if self.writable:
+            write_text(self.writable / _BEGUN, "\n".join([*files, REPORT]))
             # results.json comes last, and marks the run as finished.
             for name, text in {**files, REPORT: report, RESULTS: stored + "\n"}.items():
                 write_text(self.writable / name, text)
+            (self.writable / _BEGUN).unlink()
         return Run(
             results=record,
             summary=summary,
@@ -137,11 +142,18 @@ def stored_results(folder: Path) -> dict[str, Any] | None:
 
 
 def _files_of_run(folder: Path) -> list[Path]:
-    """Those that a finished run's results.json lists, after that file itself."""
+    """Those that a finished run's results.json lists, after that file itself, or those of one that was cut short."""
     if (results := stored_results(folder)) is None:
-        return []
+        return _files_begun(folder)
     names = [RESULTS, *results["files"]]
     return sorted((file for file in folder.iterdir() if file.name in names), key=lambda file: file.name != RESULTS)
+
+
+def _files_begun(folder: Path) -> list[Path]:
+    if (folder / RESULTS).exists() or not (folder / _BEGUN).is_file():
+        return []
+    names = (folder / _BEGUN).read_text(encoding="utf-8").splitlines()
+    return [file for file in folder.iterdir() if file.name in names]
 
 
 def _input_paths(arguments: JobArguments) -> set[Path]:

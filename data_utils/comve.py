@@ -11,7 +11,7 @@ from .errors import InputError, report_unread
 from .files import DataFile
 from .formats import TABLE_SUFFIXES
 from .labels import Labels
-from .rows import NO_LABEL, Row
+from .rows import NO_LABEL, Row, whole_number
 from .sources import Data, by_split, describe, files_beside, open_source
 from .spool import is_loaded, to_dataset
 from .tables import Layout, find_table, read_table
@@ -123,11 +123,12 @@ class _SplitReader:
     def _join_answers(self, first: int, item_file: DataFile, answer_file: DataFile) -> None:
         """To the items from the place `first` on."""
         waiting = [place >= first for place in range(len(self.found))]
+        respelt = {plain: place for text, place in self._places.items() if (plain := _plain_id(text)) != text}
         for row in read_table(answer_file, _ANSWERS).rows:
             item_id = row.text("id")
-            if self._places.get(item_id, -1) < first:
-                item_id = re.sub(r"(?<=\d)[.,]0+$", "", item_id)  # a spreadsheet's 7.0
-            if (place := self._places.get(item_id, -1)) < first or not waiting[place]:
+            if (place := self._places.get(item_id, -1)) < first:
+                place = respelt.get(_plain_id(item_id), self._places.get(_plain_id(item_id), -1))
+            if place < first or not waiting[place]:
                 problem = "is answered twice" if place >= first else f"is not in {item_file.label}"
                 raise row.error(f"the id {item_id!r} {problem}. Each item takes one answer.")
             label = self._labels.read(row, self._choices[place]) if self._choices[place] > 1 else _verdict(row)
@@ -139,6 +140,12 @@ class _SplitReader:
                 f"{answer_file.label} lacks answers to {sum(waiting)} items of {item_file.label}, "
                 f"first to the id {list(self._places)[waiting.index(True)]!r}. Is it cut off?"
             )
+
+
+def _plain_id(text: str) -> str:
+    """A spreadsheet may write 70 as `70.0` or `7.0E+01`. `070` is another id."""
+    number = whole_number(text) if re.fullmatch(r"\d+([.,]0+|([.,]\d+)?[eE]\+\d+)", text) else None
+    return text if number is None else str(number)
 
 
 def _item(row: Row, subtask: str, labels: Labels) -> dict[str, Any]:

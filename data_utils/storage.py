@@ -27,8 +27,12 @@ def atomic(target: Path, *, replace: bool = True) -> Iterator[Path]:
         yield staged
         if replace and target.is_dir():  # a rename cannot replace a folder
             target.rename(previous)
-        if replace or not target.exists():
-            staged.replace(target)
+        try:
+            if replace or not target.exists():
+                staged.replace(target)
+        except OSError:
+            if replace or not target.exists():  # else another run's came between the look and the rename
+                raise
     except BaseException:
         if previous.exists() and not target.exists():
             previous.rename(target)

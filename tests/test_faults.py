@@ -1,17 +1,24 @@
 """A run that is killed, preempted, out of disk or out of memory."""
 
+import contextlib
 import errno
 import json
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from filelock import FileLock
-from helpers import csv_rows
+from helpers import csv_rows, python
 from safetensors.torch import load_file
+from transformers import AutoTokenizer
 
-from commonsense_lab import InputError, load_comve, run_comve, run_mcscript
+from commonsense_lab import InputError, load_comve, run_comve, run_mcscript, run_probe, runs
+from commonsense_lab.devices import advice_on_shortage
 from commonsense_lab.finetuning.outcome import Outcome
 from commonsense_lab.finetuning.trainer import GroupTrainer
 from commonsense_lab.runs import RunFolder
@@ -96,6 +103,26 @@ def test_the_same_command_goes_on_to_the_result_of_an_unbroken_run(
     assert_same_run(tmp_path / "broken", tmp_path / "unbroken")
 
 
+@pytest.mark.parametrize("job", ["probe", "prediction", "comparison"])
+def test_a_run_that_is_cut_short_while_it_stores_its_files_goes_on(job, encoder, trained, monkeypatch, tmp_path):
+    run = {
+        "probe": partial(run_probe, "sample", encoder(), max_attributes=2),
+        "prediction": partial(run_comve, "sample", trained("statement").output_dir / "model"),
+        "comparison": partial(run_comve, "sample", encoder(), seeds=[1], max_steps=1),
+    }[job]
+    write = runs.write_text
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="The disk is full"):
+        patch.setattr(
+            runs, "write_text", lambda f, text: full_disk() if f == tmp_path / runs.RESULTS else write(f, text)
+        )
+        run(output_dir=tmp_path)
+    assert (tmp_path / "report.html").exists()
+    listed = run(output_dir=tmp_path).results["files"]
+    assert {file.name for file in tmp_path.iterdir() if file.is_file()} == {*listed, "results.json"}
+    with contextlib.nullcontext() if job == "comparison" else pytest.raises(InputError, match="already holds"):
+        run(output_dir=tmp_path)
+
+
 def test_a_killed_comparison_goes_on_inside_its_run(encoder, at_call, tmp_path):
     steps = at_call(GroupTrainer, "training_step", 9)
     with pytest.raises(Killed):
@@ -134,7 +161,35 @@ def test_a_loss_that_is_not_a_number_stops_the_run_early(encoder, at_call):
     assert len(steps) == 10
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs the device that is always full")
+@pytest.mark.parametrize("writer", ["torch", "numpy", "tokenizers"])
+def test_a_full_disk_is_named_whichever_library_meets_it(writer, encoder):
+    write = {
+        "torch": partial(torch.save, torch.ones(10_000)),
+        "numpy": np.ones(10_000).tofile,
+        "tokenizers": AutoTokenizer.from_pretrained(encoder()).backend_tokenizer.save,
+    }[writer]
+    with pytest.raises(OSError, match="The disk is full"), advice_on_shortage(""):
+        write("/dev/full")
+
+
 def test_running_out_of_memory_gives_advice(encoder, at_call):
     at_call(GroupTrainer, "training_step", 1, lambda: torch.empty(1 << 60, dtype=torch.int8))
     with pytest.raises(InputError, match=r"out of memory\. Halve --per_device_train_batch_size"):
         run_comve("sample", encoder())
+
+
+def test_two_runs_at_once_share_a_cache_and_each_stage_is_made_once(encoder, tmp_path):
+    flags = ["--data", "sample", "--model_name_or_path", encoder(), "--knowledge", "triples=sample", "--max_steps", 2]
+    flags += ["--race", "sample", "--probe_data", "sample", "--token_budget", 300, "--stages_dir", tmp_path / "stages"]
+
+    def run(name):
+        shared = {"COMMONSENSE_CACHE": str(tmp_path / "cache"), "OMP_NUM_THREADS": "1"}
+        return python("run_mcscript.py", *flags, "--output_dir", tmp_path / name, **shared).stderr
+
+    with ThreadPoolExecutor() as pool:
+        logs = "".join(pool.map(run, ["first", "second"]))
+    assert_same_run(tmp_path / "first", tmp_path / "second")
+    for stage in ("probe-before", "pretraining-selected", "probe-random"):
+        assert logs.count(f"Stage {stage}: starting") == logs.count(f"Stage {stage}: finished before") == 1
+    assert not list(tmp_path.rglob("*.partial"))

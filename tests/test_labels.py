@@ -63,3 +63,11 @@ def test_a_formula_is_guarded_in_every_table_but_the_official_one(trained, encod
     run = run_probe(norms, encoder(), max_attributes=3, random_control=False, output_dir=tmp_path / "b")
     assert not [cell for file in tmp_path.glob("b/*.csv") for row in csv_rows(file) for cell in row if cell[:1] == "="]
     assert Probe.read(tmp_path / "b").scores["attribute"].tolist() == run.tables["attributes"]["attribute"].tolist()
+
+
+@pytest.mark.parametrize(("own", "answered"), [("70.0", "70"), ("70", "7.0E+01"), ("70,0", "70.00")])
+def test_an_id_finds_its_answer_however_a_spreadsheet_spelt_the_number(own, answered, tmp_path):
+    (tmp_path / "dev.csv").write_text(f"id;sent0;sent1\n{own};a;b\n070;c;d\n")
+    (tmp_path / "dev_answers.csv").write_text(f"070;0\n{answered};1\n")
+    items = load_comve(tmp_path)["validation"]
+    assert (items["id"], items["label"]) == ([own, "070"], [1, 0])

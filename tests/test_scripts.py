@@ -168,6 +168,11 @@ def test_a_newer_run_folder_is_not_overwritten(encoder, tmp_path):
         commonsense_lab.run_probe("sample", encoder(), output_dir=tmp_path, overwrite=True)
 
 
+def test_a_switch_may_stand_without_a_value(script, tmp_path):
+    script("comve --bf16 --max_steps 1 --do_train")
+    assert results(tmp_path / "runs/comve")["settings"]["bf16"] is True
+
+
 def test_a_repeated_list_flag_adds_up(script, tmp_path):
     script("mcscript --knowledge triples=sample --knowledge conceptnet=sample --max_steps 1 --do_train")
     assert list(results(tmp_path / "runs/mcscript")["graphs"]) == ["conceptnet", "triples"]

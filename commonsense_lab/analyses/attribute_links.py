@@ -6,7 +6,7 @@ from pandas import DataFrame
 
 from ..lexicon import attribute_stems, stems
 from ..reporting import figures
-from ..reporting.page import Findings, Section
+from ..reporting.findings import Findings, Section
 from ..reporting.statistics import FEWEST_SCORES, central, resampled_lines
 
 LINKS = "attribute_links"

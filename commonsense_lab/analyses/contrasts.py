@@ -8,7 +8,7 @@ import numpy as np
 from pandas import DataFrame, concat
 
 from ..reporting import figures
-from ..reporting.page import Findings, Section
+from ..reporting.findings import Findings, Section
 from ..reporting.statistics import central, holm, p_value, resampled_accuracies, with_interval
 
 TABLES = ("comparison", "pairs", "runs")

@@ -9,7 +9,7 @@ from modeling.encoding import Group
 from modeling.graph_index import GraphIndex
 from modeling.matching import matched_edges
 
-from ..reporting.page import Findings, Section
+from ..reporting.findings import Findings, Section
 
 SAMPLE_QUESTIONS = 5
 EDGES_SHOWN = 12

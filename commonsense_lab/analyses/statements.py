@@ -15,7 +15,7 @@ from data_utils.spool import text_key
 from modeling.graph_index import split_words
 
 from ..reporting import figures
-from ..reporting.page import Findings, Section
+from ..reporting.findings import Findings, Section
 from ..reporting.statistics import accuracy_interval
 
 BINS = 10

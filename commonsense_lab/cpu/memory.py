@@ -1,6 +1,7 @@
 """Keep the memory that one update frees for the next one."""
 
 import ctypes
+import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ def reusing_freed_memory() -> Iterator[None]:
 
     For the embeddings' gradient alone, that takes longer than all of the optimiser.
     """
-    if platform.libc_ver()[0] != "glibc":
+    if platform.libc_ver()[0] != "glibc" or "MALLOC_TRIM_THRESHOLD_" in os.environ:  # the user has chosen
         yield
         return
     libc = ctypes.CDLL(None)

@@ -39,7 +39,8 @@ def onednn_linear(linear: nn.Linear) -> Forward:
     def forward(values: torch.Tensor) -> torch.Tensor:
         if torch.is_autocast_enabled("cpu") or values.dtype != torch.float32 or not values.numel():
             return nn.Linear.forward(linear, values)  # bf16 goes to oneDNN anyway
-        return _OnednnLinear.apply(values.flatten(0, -2), linear.weight, linear.bias).view(*values.shape[:-1], -1)
+        tokens = values.flatten(0, -2).contiguous()  # with gaps between its rows, oneDNN is a hundred times slower
+        return _OnednnLinear.apply(tokens, linear.weight, linear.bias).view(*values.shape[:-1], -1)
 
     return forward
 

@@ -11,7 +11,7 @@ from data_utils.sources import Data
 
 from ..arguments import TrainerArguments
 from ..pretrained import Pretrained
-from ..reporting.page import Findings
+from ..reporting.findings import Findings
 from .models import Design
 from .scored import Scored, Scores
 

@@ -18,7 +18,7 @@ from data_utils.rows import NO_LABEL
 from ..analyses.contrasts import TABLES, Answers, contrasts
 from ..arguments import JobArguments
 from ..devices import advice_on_shortage
-from ..reporting.page import Findings
+from ..reporting.findings import Findings
 from ..runs import Run, RunFolder, stored_results
 from ..settings import resolve
 from .benchmark import Benchmark

@@ -19,7 +19,7 @@ from ..publishing.card import add_publishing_files, write_card
 from ..publishing.hub import Destination
 from ..publishing.provenance import check_graphs
 from ..publishing.push import push_model
-from ..reporting.page import Findings
+from ..reporting.findings import Findings
 from ..runs import MODEL_FOLDER, Run
 from ..training.checkpoints import CHECKPOINTS
 from .encoded import encoded

@@ -12,7 +12,7 @@ from data_utils.rows import NO_LABEL
 from modeling.encoding import Group
 
 from ..reporting.figures import learning_curves
-from ..reporting.page import Findings, Section
+from ..reporting.findings import Findings, Section
 from ..reporting.statistics import with_interval
 from ..training.trainer import loss_by_update
 from .benchmark import Benchmark

@@ -14,7 +14,7 @@ from ..arguments import McscriptArguments
 from ..pretrained import Pretrained
 from ..pretraining.loop import Loop
 from ..pretraining.report import SCORES_TABLE
-from ..reporting.page import Findings
+from ..reporting.findings import Findings
 from .benchmark import Study
 from .models import Design
 from .scored import SPLIT_NAMES, Scored

@@ -16,7 +16,7 @@ from ..analyses import statements
 from ..arguments import ComveArguments
 from ..digests import digest
 from ..pretrained import Pretrained
-from ..reporting.page import Findings
+from ..reporting.findings import Findings
 from .benchmark import Study
 from .models import Design
 from .scored import SPLIT_NAMES, Scored

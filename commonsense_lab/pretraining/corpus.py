@@ -27,7 +27,6 @@ from ..pretrained import Pretrained
 from ..reporting.spreadsheets import as_csv, unguarded
 from ..training.arguments import training_arguments
 from ..training.checkpoints import last_checkpoint, remove_checkpoints
-from ..training.trainer import diverged, loss_by_update
 from .heads import build_learner, require_masking
 from .selection import choose_text
 from .sequences import build_sequences, encodings
@@ -98,28 +97,20 @@ class Corpus:
         decisive = {flag: value for flag, value in settings.items() if flag not in ("disable_tqdm", "save_steps")}
         inputs = digest(texts, limits, length, own.pretrain_epochs, decisive, training.world_size)
         identity = fingerprint(learner.model), tokenizer_fingerprint(tokenizer)
-        folder, finished = self.stages.find(f"pretraining-{name}", _ENCODER, inputs, identity)
-        if not finished:
-            in_pairs, epochs = learner.next_sentence, own.pretrain_epochs
-            sequences = build_sequences(
-                texts, limits, tokenizer, length=length, in_pairs=in_pairs, epochs=epochs, seed=own.seed
-            )
-            width = learner.model.config.hidden_size
-            args = training_arguments({**settings, "output_dir": str(folder)}, folder, width, trains=True)
-            trainer = Pretrainer(learner, tokenizer, args, sequences)
-            trainer.train(last_checkpoint(folder))
-            if not all(parameter.isfinite().all() for parameter in learner.model.parameters()):
-                raise diverged(trainer.rate_flag)
-            if self.stages.is_main:
-                losses = loss_by_update(trainer.state.log_history)
-                fifth = max(1, len(losses) // 5)
-                record = {
-                    **{"passages": len(texts), "tokens": sum(limits), "updates": trainer.state.global_step},
-                    **{"next_sentence": learner.next_sentence, "new_head": learner.new_head},
-                    **{"first_loss": losses[:fifth].mean(), "last_loss": losses[-fifth:].mean()},
-                }
-                self._store(folder, learner.model, record)
-            trainer.accelerator.wait_for_everyone()
+        with self.stages.claimed(f"pretraining-{name}", _ENCODER, inputs, identity) as (folder, finished):
+            if not finished:
+                in_pairs, epochs = learner.next_sentence, own.pretrain_epochs
+                sequences = build_sequences(
+                    texts, limits, tokenizer, length=length, in_pairs=in_pairs, epochs=epochs, seed=own.seed
+                )
+                width = learner.model.config.hidden_size
+                args = training_arguments({**settings, "output_dir": str(folder)}, folder, width, trains=True)
+                trainer = Pretrainer(learner, tokenizer, args, sequences)
+                trainer.train(last_checkpoint(folder))
+                if self.stages.is_main:
+                    record = {"passages": len(texts), "tokens": sum(limits), "new_head": learner.new_head}
+                    self._store(folder, learner.model, record | trainer.record())
+                trainer.accelerator.wait_for_everyone()
         record = json.loads((folder / _ENCODER / _RECORD).read_bytes())
         return Pretrained.open(folder / _ENCODER), {**record, "folder": str(folder / _ENCODER)}
 

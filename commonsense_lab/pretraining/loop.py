@@ -12,7 +12,7 @@ from data_utils.errors import InputError
 from ..arguments import McscriptArguments
 from ..digests import digest
 from ..pretrained import Pretrained
-from ..reporting.page import Findings
+from ..reporting.findings import Findings
 from . import report
 from .corpus import Corpus
 from .probes import Probe, Prober

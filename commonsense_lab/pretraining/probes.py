@@ -100,8 +100,8 @@ class Prober:
 
     def __call__(self, name: str, encoder: Pretrained) -> tuple[Probe, Path]:
         identity = fingerprint(encoder.encoder), tokenizer_fingerprint(encoder.tokenizer)
-        folder, finished = self.stages.find(f"probe-{name}", RESULTS, self.inputs, identity)
-        if not finished:
-            model = encoder.name if encoder.loaded is None else encoder.loaded
-            run_probe(model=model, tokenizer=encoder.tokenizer, output_dir=folder, **self.settings)
+        with self.stages.claimed(f"probe-{name}", RESULTS, self.inputs, identity) as (folder, finished):
+            if not finished:
+                model = encoder.name if encoder.loaded is None else encoder.loaded
+                run_probe(model=model, tokenizer=encoder.tokenizer, output_dir=folder, **self.settings)
         return Probe.read(folder), folder

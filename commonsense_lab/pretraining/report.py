@@ -7,7 +7,7 @@ from pandas import DataFrame, Series, concat
 
 from data_utils.sources import describe
 
-from ..reporting.page import Findings, Section
+from ..reporting.findings import Findings, Section
 from ..reporting.statistics import mean_interval
 from .corpus import Corpus
 from .probes import SCORES, Probe

@@ -11,7 +11,7 @@ from transformers import PreTrainedTokenizerBase, TrainerCallback, TrainingArgum
 from modeling.batching import IGNORED_LABEL
 
 from ..training.ordering import Filled, LengthOrder
-from ..training.trainer import BaseTrainer
+from ..training.trainer import BaseTrainer, diverged, loss_by_update
 from ..training.vocabulary import outputs_at
 from .heads import Learner
 from .sequences import FILLER, MaskingCollator
@@ -32,6 +32,19 @@ class Pretrainer(BaseTrainer):
         self.next_sentence = learner.next_sentence
         if learner.new_head:
             self.add_callback(_HeadFirst)
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        output = super().train(*args, **kwargs)
+        if not all(parameter.isfinite().all() for parameter in self.model.parameters()):
+            raise diverged(self.rate_flag)
+        return output
+
+    def record(self) -> dict[str, Any]:
+        """Of the training, for the report."""
+        losses = loss_by_update(self.state.log_history)
+        fifth = max(1, len(losses) // 5)
+        ends = {"first_loss": losses[:fifth].mean(), "last_loss": losses[-fifth:].mean()}
+        return {"updates": self.state.global_step, "next_sentence": self.next_sentence, **ends}
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None

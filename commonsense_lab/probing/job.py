@@ -26,7 +26,7 @@ from ..graphs import open_graphs
 from ..pretrained import Model, Pretrained
 from ..publishing.hub import Destination
 from ..publishing.push import push_probe
-from ..reporting.page import Findings
+from ..reporting.findings import Findings
 from ..reporting.spreadsheets import guarded
 from ..runs import Run, RunFolder
 from ..settings import named_settings, resolve

@@ -7,7 +7,7 @@ import numpy as np
 from pandas import DataFrame
 
 from ..reporting import figures
-from ..reporting.page import Section
+from ..reporting.findings import Section
 from ..reporting.statistics import with_interval
 from .analysis import SCORES, with_expectation
 from .attributes import count_left_out

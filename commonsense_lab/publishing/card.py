@@ -27,7 +27,7 @@ _PURPOSES = {
 _SHOWN_SETTINGS = (
     *("system", "input_format", "head", "folds", "reasons", "layout", "passages", "pooling", "shuffle_relations"),
     *("max_seq_length", "max_train_samples", "num_train_epochs", "max_steps", "learning_rate", "layer_decay"),
-    *("frozen_layers", "per_device_train_batch_size", "gradient_accumulation_steps", "bf16", "seed"),
+    *("frozen_layers", "per_device_train_batch_size", "gradient_accumulation_steps", "bf16", "seed", "int8"),
 )
 _METRICS = {
     "accuracy": "Accuracy",
