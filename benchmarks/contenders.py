@@ -95,9 +95,7 @@ def mcscript_training(model: str, count: int, **settings: object) -> Turn:
         lambda **more: lab.run_mcscript(items, model, do_train=True, **settings, **more), items
     )
     prompts = [(item["passage"], item["question"], answer) for item in items for answer in item["answers"]]
-    for graph in open_graphs(
-        settings.get("knowledge", [])
-    ):  # as if every epoch matched anew, where only the first does
+    for graph in open_graphs(settings.get("knowledge", [])):  # as if every epoch matched anew; only the first does
         began = now()
         match(graph, prompts)
         seconds += (now() - began) / len(items)

@@ -81,14 +81,14 @@ def product_rate(bf16: bool) -> float:
     return 2 * rows * 768 * 3072 / min(times)
 
 
-def measured(turn: Callable[[], run.Turn], bf16: bool) -> tuple[float, float, float]:
-    """Seconds for an item, the share of the product rate, and the peak memory in GB."""
+def measured(turn: Callable[[], run.Turn], bf16: bool) -> tuple[float, float, float, float]:
+    """Seconds and operations for an item, the machine's product rate just afterwards, and the peak memory in GB."""
     with contextlib.redirect_stdout(sys.stderr):
         seconds, operations = turn()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     if run.DEVICE.type != "cpu":
         peak = torch.accelerator.max_memory_allocated()
-    return seconds, operations and operations / seconds / product_rate(bf16), peak / 1e9
+    return seconds, operations, operations and product_rate(bf16), peak / 1e9
 
 
 def spread(values: np.ndarray, form: str = ".2f") -> str:
@@ -99,10 +99,11 @@ def print_table(title: str, turns: dict[str, np.ndarray]) -> None:
     baselines = [name for name in turns if not name.startswith(OURS)]
     columns = [title, "Items a second", *(f"Against {name}" for name in baselines), "Of the product rate", "Peak GB"]
     print("\n| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-    for name, (seconds, shares, peaks) in turns.items():
+    for name, (seconds, operations, rates, peaks) in turns.items():
         ours = name not in baselines  # a stock script's arithmetic counts its padding too
         ratios = [spread(turns[baseline][0] / seconds) if ours else "" for baseline in baselines]
-        share = spread(shares, ".0%") if ours and shares.any() else ""
+        rate = np.median(rates)  # one moment's rate is as noisy as a turn
+        share = f"{spread(operations / seconds / rate, '.0%')} of {rate / 1e9:.0f} GFLOPS" if ours and rate else ""
         print(f"| {name} | {1 / np.median(seconds):.3g} | {' | '.join(ratios)} | {share} | {peaks.max():.1f} |")
     if (with_graphs := turns.get("ours, shared, with knowledge")) is not None:
         print(f"\nKnowledge adds {spread(with_graphs[0] / turns['ours, shared'][0] - 1, '.0%')} to a step.")
