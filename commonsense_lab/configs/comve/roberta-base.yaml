@@ -1,4 +1,5 @@
-# The recommended recipe of base size, for either subtask.
+# The recommended recipe of base size, for subtask A.
 model_name_or_path: FacebookAI/roberta-base
 num_train_epochs: 2
-learning_rate: 3.0e-5
+learning_rate: 5.0e-5
+layer_decay: 0.9
