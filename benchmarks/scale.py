@@ -3,12 +3,11 @@
     python benchmarks/scale.py [--model NAME] [--only WORD]
 
 The data is generated from the samples. The encoder is tiny, so that it hides nothing. Use an idle Linux machine.
+A time is that of one more item, since the size before, so that loading a model and drawing a report do not count.
 """
 
 import argparse
 import contextlib
-import csv
-import json
 import multiprocessing
 import os
 import sys
@@ -17,10 +16,13 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
+import numpy as np
+import pandas as pd
 import psutil
 
 import commonsense_lab as lab
@@ -37,13 +39,16 @@ def repeated(items: Iterable[dict], count: int) -> Iterator[tuple[int, dict]]:
 
 
 def write(path: Path, rows: Iterator[dict]) -> Path:
-    with path.open("w", newline="") as file:
-        if path.suffix == ".jsonl":
-            file.writelines(json.dumps(row) + "\n" for row in rows)
-        else:
-            writer = csv.DictWriter(file, list(first := next(rows)))
-            writer.writeheader()
-            writer.writerows([first, *rows])
+    table = pd.DataFrame(rows)
+    writers = {
+        ".jsonl": partial(table.to_json, orient="records", lines=True),
+        ".parquet": partial(table.to_parquet, row_group_size=10_000),
+        ".xlsx": table.to_excel,
+    }
+    if path.suffix == ".zip":
+        table.to_csv(path, index=False, compression={"method": "zip", "archive_name": "train.csv"})
+    else:
+        writers.get(path.suffix, table.to_csv)(path, index=False)
     return path
 
 
@@ -88,26 +93,40 @@ def edges(path: Path, count: int) -> Path:
     return write(path, ({"head": f"head{h}", "relation": "near", "tail": f"tail{t}"} for h, t in ends))
 
 
-def trainer(job: str) -> Callable[[Path, str], object]:
+def trainer(job: str, **more: object) -> Callable[[Path, str], object]:
     def train_and_predict(file: Path, model: str) -> object:
         settings = {"num_train_epochs": 1, "disable_tqdm": True, "output_dir": file.parent / "run"}
-        return getattr(lab, job)(file, model, do_train=True, predict_file=file, **settings)
+        return getattr(lab, job)(file, model, do_train=True, predict_file=file, **settings, **more)
 
     return train_and_predict
 
 
+def zero_shot(file: Path, model: str) -> object:
+    return lab.run_comve(file, model, system="zero_shot", do_predict=True)
+
+
+def load_pairs(file: Path, _: str) -> object:
+    return lab.load_comve(file)
+
+
+WITH_A_GRAPH = trainer("run_mcscript", knowledge=["triples=sample"])
+
 # By name: what writes the file, its name, the smaller count, and the work.
 CASES: dict[str, tuple[Callable[[Path, int], Path], str, int, Callable[[Path, str], object]]] = {
-    "Loading pairs, CSV": (pairs, "train.csv", 20_000, lambda file, _: lab.load_comve(file)),
-    "Loading pairs, JSON Lines": (pairs, "train.jsonl", 20_000, lambda file, _: lab.load_comve(file)),
+    "Loading pairs, CSV": (pairs, "train.csv", 20_000, load_pairs),
+    "Loading pairs, JSON Lines": (pairs, "train.jsonl", 20_000, load_pairs),
+    "Loading pairs, Parquet": (pairs, "train.parquet", 20_000, load_pairs),
+    "Loading pairs, Excel": (pairs, "train.xlsx", 5_000, load_pairs),
+    "Loading pairs, zip": (pairs, "pairs.zip", 20_000, load_pairs),
     "Loading questions, XML": (questions, "train.xml", 10_000, lambda file, _: lab.load_questions(file)),
     "Loading norms": (norms, "norms.csv", 25_000, lambda file, _: lab.load_norms(file)),
     "Loading a corpus": (passages, "corpus.csv", 20_000, lambda file, _: load_corpus(file)),
     "Loading word vectors": (vectors, "vectors.txt", 50_000, lambda f, _: read_vectors(vector_file(f), {"word7"})),
     "Compiling a graph": (edges, "edges.csv", 50_000, lambda file, _: open_graphs({"triples": file})),
     "The probe": (norms, "norms.csv", 10_000, lambda file, model: lab.run_probe(file, model, random_control=False)),
-    "ComVE, training and predicting": (pairs, "train.csv", 3_000, trainer("run_comve")),
-    "MCScript, training and predicting": (questions, "train.xml", 1_000, trainer("run_mcscript")),
+    "ComVE, training and predicting": (pairs, "train.csv", 2_000, trainer("run_comve")),
+    "ComVE, zero-shot": (pairs, "test.csv", 300, zero_shot),
+    "MCScript with a graph, training and predicting": (questions, "train.xml", 600, WITH_A_GRAPH),
 }
 
 
@@ -139,13 +158,13 @@ def main() -> None:
     print("| | Items | For each, µs | At ten times | Memory, MB | At ten times |\n" + "|---" * 6 + "|")
     for name, (generate, file_name, count, _) in CASES.items():
         if given.only in name:
-            results = []
-            for size in (count, 10 * count):
+            results, sizes = [], (count // 10, count, 10 * count)
+            for size in sizes:
                 with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, processes) as process:
                     file = generate(Path(folder) / file_name, size)
-                    seconds, memory = process.submit(measured, name, file, given.model).result()
-                results.append((1e6 * seconds / size, memory))
-            cells = " | ".join(f"{value:,.0f}" for column in zip(*results, strict=True) for value in column)
+                    results.append(process.submit(measured, name, file, given.model).result())
+            seconds, memory = np.array(results).T
+            cells = " | ".join(f"{value:,.0f}" for value in (*1e6 * np.diff(seconds) / np.diff(sizes), *memory[1:]))
             print(f"| {name} | {count:,} | {cells} |", flush=True)
 
 

@@ -22,6 +22,8 @@ import numpy as np
 import torch
 
 from commonsense_lab.cpu import tuned_for_cpu
+from commonsense_lab.cpu.products import onednn_is_faster
+from commonsense_lab.devices import describe_device
 
 USUAL, BEST, OURS = "stock, as usual", "stock, at its best", "ours"
 
@@ -123,6 +125,8 @@ def main() -> None:
     parser.add_argument("--model", default="google-bert/bert-base-cased")
     parser.add_argument("--graph", nargs="+", default=["conceptnet=conceptnet"])
     given = parser.parse_args()
+    cpu = torch.cpu.get_capabilities().get("cpu_name")
+    print(f"On {describe_device(run.DEVICE)}. The CPU is {cpu}; fp32 through oneDNN: {onednn_is_faster()}.")
     processes = multiprocessing.get_context("forkserver")
     processes.set_forkserver_preload([f"commonsense_lab.{job}" for job in ("finetuning.comve", "finetuning.mcscript")])
     for title, contenders in contests(given.model, given.scale, given.graph).items():
