@@ -17,6 +17,10 @@ _FULL_DISK = re.compile(
     r"No space left|quota exceeded"
     r"|file write failed|unexpected pos|iostream error|requested and \d+ written"  # as torch and NumPy put it
 )
+_FULL_DISK_ADVICE = (
+    "The disk is full: that of --output_dir, of the cache (COMMONSENSE_CACHE) or of the temporary files (TMPDIR). "
+    "Free some of it, and the same command goes on"
+)
 
 
 def has_accelerator() -> bool:
@@ -51,7 +55,7 @@ def advice_on_shortage(cure: str) -> Iterator[None]:
         yield
     except Exception as error:  # tokenizers raises nothing narrower
         if _FULL_DISK.search(str(error)):
-            raise OSError(errno.ENOSPC, "The disk is full. Free some of it, and the same command goes on") from error
+            raise OSError(errno.ENOSPC, _FULL_DISK_ADVICE, getattr(error, "filename", None)) from error
         if isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error):
             raise InputError(f"The run is out of memory. {cure}") from error
         raise

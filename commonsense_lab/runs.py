@@ -26,7 +26,7 @@ from .reporting.page import render_page
 from .training.checkpoints import remove_checkpoints
 
 FORMAT_VERSION = 1
-MODEL_FOLDER = "model"
+MODEL_FOLDER, UNFINISHED = "model", "unfinished"
 RESULTS, REPORT = "results.json", "report.html"
 _BEGUN = ".writing"  # lists the files of a run that is storing them, until results.json does
 _INPUT_FLAGS = ("data", "predict_file", "vectors", "race", "probe_dir", "probe_data")
@@ -58,6 +58,7 @@ class RunFolder:
 
     path: Path | None
     is_main: bool
+    may_replace: bool = False  # a finished run
 
     @classmethod
     def claim(cls, arguments: JobArguments, is_main: bool, outputs: Sequence[str], is_own: bool = False) -> "RunFolder":
@@ -86,7 +87,7 @@ class RunFolder:
                 tempfile.TemporaryFile(dir=path).close()
             except OSError as error:
                 raise InputError(f"Cannot write to {path}: {error.strerror}. Choose another --output_dir.") from error
-        return cls(path, is_main)
+        return cls(path, is_main, arguments.overwrite or (path / RESULTS) in taken)
 
     @property
     def writable(self) -> Path | None:
@@ -94,6 +95,8 @@ class RunFolder:
 
     def clear(self) -> None:
         """Remove the files of the run that is being replaced, once there is something to replace it with."""
+        if self.writable and not self.may_replace and (self.writable / RESULTS).exists():
+            raise InputError(f"Another run has meanwhile finished in {self.path}. Choose another --output_dir.")
         for file in _files_of_run(self.writable) if self.writable else ():
             file.unlink()
 

@@ -1,5 +1,6 @@
 """Atomic writes, and the cache that downloads and graph indexes are kept in."""
 
+import glob
 import os
 import shutil
 import tempfile
@@ -38,6 +39,12 @@ def atomic(target: Path, *, replace: bool = True) -> Iterator[Path]:
             previous.rename(target)
         raise
     finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def remove_partials(target: Path) -> None:
+    """What `atomic` left when its process was killed. Nobody else may be writing `target`."""
+    for scratch in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):
         shutil.rmtree(scratch, ignore_errors=True)
 
 

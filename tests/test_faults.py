@@ -21,6 +21,7 @@ from commonsense_lab import InputError, load_comve, run_comve, run_mcscript, run
 from commonsense_lab.devices import advice_on_shortage
 from commonsense_lab.finetuning.outcome import Outcome
 from commonsense_lab.finetuning.trainer import GroupTrainer
+from commonsense_lab.pretraining.trainer import Pretrainer
 from commonsense_lab.runs import RunFolder
 from modeling.pipeline import CommonsensePipeline
 
@@ -154,6 +155,57 @@ def test_two_runs_do_not_write_to_one_folder(encoder, tmp_path):
         run_comve("sample", encoder(), output_dir=tmp_path, max_steps=1)
 
 
+@pytest.mark.parametrize("job", ["probe", "prediction"])
+def test_a_run_that_finished_in_the_folder_meanwhile_is_kept(job, encoder, trained, at_call, tmp_path):
+    run = {
+        "probe": partial(run_probe, "sample", encoder(), max_attributes=2),
+        "prediction": partial(run_comve, "sample", trained("statement").output_dir / "model"),
+    }[job]
+    at_call(RunFolder, "finish", 1, lambda: run(output_dir=tmp_path, seed=7))
+    with pytest.raises(InputError, match="Another run has meanwhile finished"):
+        run(output_dir=tmp_path)
+    assert runs.stored_results(tmp_path)["settings"]["seed"] == 7
+
+
+def test_a_resumed_run_goes_on_after_its_checkpoint_was_replaced(encoder, at_call, tmp_path):
+    run = partial(run_comve, "sample", encoder(), **SETTINGS)
+    run(output_dir=tmp_path / "unbroken")
+    resumed = partial(run, output_dir=tmp_path / "out", resume_from_checkpoint=str(tmp_path / "out/checkpoint-2"))
+    for stopped in (partial(run, output_dir=tmp_path / "out"), resumed):
+        at_call(GroupTrainer, "training_step", 3)
+        with pytest.raises(Killed):
+            stopped()
+    assert not (tmp_path / "out/checkpoint-2").exists()
+    resumed()
+    assert_same_run(tmp_path / "out", tmp_path / "unbroken")
+
+
+def test_a_run_goes_on_in_the_precision_that_it_began_in(encoder, at_call, monkeypatch, tmp_path):
+    run = partial(run_comve, "sample", encoder(), **SETTINGS)
+    run(output_dir=tmp_path / "unbroken", bf16=True)
+    at_call(GroupTrainer, "training_step", 4)
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr("commonsense_lab.training.arguments.bf16_is_faster", lambda *_: True)
+        run(output_dir=tmp_path / "moved")
+    run(output_dir=tmp_path / "moved")
+    assert_same_run(tmp_path / "moved", tmp_path / "unbroken")
+
+
+def test_a_process_that_is_killed_while_it_stores_its_model_leaves_nothing_behind(encoder, tmp_path):
+    given = {"data": "sample", "model": str(encoder()), **SETTINGS}
+    script = f"""
+import os, signal, commonsense_lab.finetuning.job as job, commonsense_lab as lab
+job.add_publishing_files = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+lab.run_comve(output_dir={str(tmp_path / "killed")!r}, **{given})
+"""
+    assert python("-c", script, check=False).returncode == -signal.SIGKILL
+    assert list(tmp_path.rglob("*.partial"))
+    for name in ("killed", "unbroken"):
+        run_comve(output_dir=tmp_path / name, **given)
+    assert_same_run(tmp_path / "killed", tmp_path / "unbroken")
+    assert not list(tmp_path.rglob("*.partial"))
+
+
 def test_a_loss_that_is_not_a_number_stops_the_run_early(encoder, at_call):
     steps = at_call(GroupTrainer, "training_step", 0)
     with pytest.raises(InputError, match=r"diverged\. Lower --learning_rate"):
@@ -173,10 +225,14 @@ def test_a_full_disk_is_named_whichever_library_meets_it(writer, encoder):
         write("/dev/full")
 
 
-def test_running_out_of_memory_gives_advice(encoder, at_call):
-    at_call(GroupTrainer, "training_step", 1, lambda: torch.empty(1 << 60, dtype=torch.int8))
-    with pytest.raises(InputError, match=r"out of memory\. Halve --per_device_train_batch_size"):
-        run_comve("sample", encoder())
+@pytest.mark.parametrize(
+    ("trainer", "advice"),
+    [(GroupTrainer, "Halve --per_device_train_batch_size"), (Pretrainer, "Lower --pretrain_batch")],
+)
+def test_running_out_of_memory_names_the_flag_that_helps(trainer, advice, encoder, at_call, tmp_path):
+    at_call(trainer, "training_step", 1, lambda: torch.empty(1 << 60, dtype=torch.int8))
+    with pytest.raises(InputError, match=rf"out of memory\. {advice}"):
+        run_mcscript("sample", encoder(), race="sample", race_selection="all", max_race_passages=4, output_dir=tmp_path)
 
 
 def test_two_runs_at_once_share_a_cache_and_each_stage_is_made_once(encoder, tmp_path):

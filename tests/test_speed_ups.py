@@ -91,6 +91,13 @@ def test_int8_scores_are_near_the_exact_ones_in_any_batch(encoder, narrow_layers
         rounded(bf16_full_eval=True)
 
 
+def test_a_comparison_does_not_pass_exact_scores_off_as_int8_ones(trained, tmp_path):
+    given = {"model": trained("statement").output_dir / "model", "seeds": [1], "output_dir": tmp_path}
+    run_comve("sample", **given)
+    with pytest.raises(InputError, match="already holds"):
+        run_comve("sample", int8=True, **given)
+
+
 def test_stored_groups_are_the_groups_that_were_stored(encoder):
     groups = fresh_pipeline(encoder())._encode(sample_items("shared").to_list()[:7]) * 300
     stored = StoredGroups(iter(groups))

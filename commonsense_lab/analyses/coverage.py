@@ -49,8 +49,8 @@ def _coverage(graph: GraphIndex, place: int, groups: Sequence[Group]) -> dict[st
 
 def _samples(graphs: Sequence[GraphIndex], groups: Sequence[Group]) -> Iterator[list[str]]:
     """Evenly spaced among the questions with a match, so that they are not the best cases."""
-    matched = [group for group in groups if any(len(pairs) for each in group.candidates for pairs in each.matches)]
-    for group in matched[:: max(1, len(matched) // SAMPLE_QUESTIONS)][:SAMPLE_QUESTIONS]:
+    matched = [n for n, group in enumerate(groups) if any(len(p) for each in group.candidates for p in each.matches)]
+    for group in (groups[n] for n in matched[:: max(1, len(matched) // SAMPLE_QUESTIONS)][:SAMPLE_QUESTIONS]):
         for position, candidate in enumerate(group.candidates):
             _, question, answer = candidate.prompt
             for graph in graphs:

@@ -65,6 +65,11 @@ class _OnednnLinear(torch.autograd.Function):
         )
 
 
+def has_int8_products() -> bool:
+    """Without these instructions, torch multiplies 8-bit matrices in plain loops."""
+    return bool(torch.cpu.get_capabilities().get("avx512_vnni")) and torch.backends.mkldnn.is_available()
+
+
 def int8_linear(linear: nn.Linear) -> Forward:
     """Each token is rounded on a scale of its own, so that no score depends on the rest of its batch."""
     weight, weight_scales = _as_int8(linear.weight.detach().float())

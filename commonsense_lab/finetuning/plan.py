@@ -22,9 +22,11 @@ from modeling.configuration import EnsembleConfig
 from modeling.families import encoder_config, position_limit
 
 from ..arguments import TrainerArguments
+from ..cpu.products import has_int8_products
 from ..digests import digest, fingerprint, tokenizer_fingerprint
 from ..pretrained import Pretrained, as_input_errors
 from ..publishing.provenance import sources_of, stored_sources
+from ..runs import UNFINISHED
 from ..training.arguments import training_arguments
 from .benchmark import Benchmark, Study
 from .models import Design
@@ -103,13 +105,15 @@ class Plan:
 
     def identity(self) -> str:
         """The same for two runs just when they do the same work."""
-        return digest(self.description, self.checksums(), {stage: len(items) for stage, items in self.stages.items()})
+        sizes = {stage: len(items) for stage, items in self.stages.items()}
+        return digest(self.description, self.checksums(), sizes, self.arguments.int8)
 
 
 @contextmanager
 def planned(
     benchmark: Benchmark, chosen: Mapping[str, Any], tokenizer: PreTrainedTokenizerBase | None
 ) -> Iterator[Plan]:
+    chosen = _without_replaced_checkpoint(chosen)
     start = benchmark.open_start(_own_arguments(benchmark, chosen), tokenizer)
     arguments = _settle_arguments(benchmark, chosen, start)
     width = encoder_config(start.config).hidden_size
@@ -117,6 +121,8 @@ def planned(
         training = training_arguments({**chosen, **vars(arguments)}, Path(scratch), width, arguments.do_train)
         if arguments.int8 and (training.device.type != "cpu" or training.bf16_full_eval or training.fp16_full_eval):
             raise InputError("--int8 is for a CPU, in place of --bf16_full_eval. Add --use_cpu, or leave one out.")
+        if arguments.int8 and not has_int8_products():
+            logger.warning("This CPU lacks AVX-512 VNNI, so --int8 may well be slower than full precision.")
         with training.main_process_first(local=False, desc="preparing the data"):  # the others find the cache filled
             items = load_items(benchmark, arguments, chosen)
             design = benchmark.design(arguments, start)
@@ -124,6 +130,15 @@ def planned(
                 raise InputError("Folds go on by themselves. Run the same command, without --resume_from_checkpoint.")
             study = benchmark.study(arguments, start, items, training.process_index == 0)
         yield Plan(benchmark, chosen, arguments, training, start, items.stages, design, study, Path(scratch))
+
+
+def _without_replaced_checkpoint(chosen: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A resumed run removes its checkpoint when it saves the next. The same command must then go on from that one."""
+    if (resumed := chosen.get("resume_from_checkpoint")) and chosen.get("output_dir"):
+        checkpoint, folder = Path(resumed).resolve(), Path(chosen["output_dir"]).expanduser().resolve()
+        if checkpoint.parent == folder and not checkpoint.exists() and (folder / UNFINISHED).is_dir():
+            return {name: value for name, value in chosen.items() if name != "resume_from_checkpoint"}
+    return chosen
 
 
 def _own_arguments(benchmark: Benchmark, chosen: Mapping[str, Any]) -> TrainerArguments:

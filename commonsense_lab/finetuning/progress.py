@@ -12,15 +12,14 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from data_utils.errors import InputError
-from data_utils.storage import write_text
+from data_utils.storage import remove_partials, write_text
 
-from ..runs import MODEL_FOLDER, RESULTS, RunFolder
+from ..runs import MODEL_FOLDER, RESULTS, UNFINISHED, RunFolder
 from ..training.checkpoints import CHECKPOINTS
 from .plan import Plan
 
 logger = logging.getLogger(__name__)
 
-UNFINISHED = "unfinished"
 DESCRIPTION = "run.json"  # in that folder, and in each of Trainer's checkpoints
 FITS = "fits.json"  # beside a model that is trained and stored
 
@@ -39,7 +38,7 @@ class Progress:
                 shutil.rmtree(fold)
             if not plan.training.resume_from_checkpoint:
                 self.folder.remove_checkpoints()
-            write_json(self.work / DESCRIPTION, plan.description)
+            write_json(self.work / DESCRIPTION, {**plan.description, "bf16": plan.training.bf16})
         plan.wait_for_everyone()
 
 
@@ -53,6 +52,7 @@ def claimed(plan: Plan, outputs: Sequence[str]) -> Iterator[Progress]:
             progress = _claim(plan, outputs, stack)
         yield progress
     if progress.folder.writable and plan.arguments.do_train:
+        remove_partials(progress.folder.writable / MODEL_FOLDER)
         shutil.rmtree(progress.work)
 
 
@@ -85,6 +85,8 @@ def _claim(plan: Plan, outputs: Sequence[str], stack: ExitStack) -> Progress:
             raise InputError(f"Another run is writing to {work.parent}. Choose another --output_dir.") from None
         if has_work and not difference:
             logger.info("Going on with the unfinished run in %s.", work.parent)
+    if has_work and not difference:
+        plan.training.bf16 = stored["bf16"]  # its default is timed, and may come out otherwise on another machine
     return Progress(folder, work, is_new=bool(difference))
 
 

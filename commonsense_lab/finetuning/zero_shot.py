@@ -33,7 +33,7 @@ from ..training.vocabulary import outputs_at
 from .scored import Scores
 
 BECAUSE = "This makes no sense, because:"
-_ROWS_IN_A_BATCH = 64
+_TEXTS_AT_ONCE = 500  # sorted by length together; a masked model has a row for each of their tokens
 
 
 class LikelihoodScorer:
@@ -41,6 +41,7 @@ class LikelihoodScorer:
 
     def __init__(self, arguments: ComveArguments, start: Pretrained) -> None:
         self.start, self.max_length = start, arguments.max_seq_length
+        self.batch_size = arguments.per_device_eval_batch_size
         kind = type(start.config)
         self.is_masked = kind in MODEL_FOR_MASKED_LM_MAPPING and start.tokenizer.mask_token_id is not None
         if start.task or not (self.is_masked or kind in MODEL_FOR_CAUSAL_LM_MAPPING):
@@ -61,7 +62,9 @@ class LikelihoodScorer:
         began = time.monotonic()
         texts = [self._texts(item) for item in items]
         with PartialState().split_between_processes([text for own in texts for text in own]) as share:
-            means = iter(gather_object(self._mean_log_probabilities(share)))
+            firsts = tqdm(range(0, len(share), _TEXTS_AT_ONCE), desc="Likelihoods", unit_scale=_TEXTS_AT_ONCE, delay=1)
+            parts = (self._mean_log_probabilities(share[first : first + _TEXTS_AT_ONCE]) for first in firsts)
+            means = iter(gather_object([mean for part in parts for mean in part]))
         sign = -1 if "statements" in items.column_names else 1  # subtask A asks for the less likely
         probabilities = [softmax(sign * np.array(list(islice(means, len(own))))) for own in texts]
         return Scores(probabilities, None, round(time.monotonic() - began, 1))
@@ -78,8 +81,8 @@ class LikelihoodScorer:
     def _mean_log_probabilities(self, texts: Sequence[tuple[str, str]]) -> list[float]:
         rows = sorted(((n, *row) for n, text in enumerate(texts) for row in self._rows(*text)), key=lambda r: len(r[1]))
         totals, counts = np.zeros(len(texts)), np.zeros(len(texts))
-        for start in tqdm(range(0, len(rows), _ROWS_IN_A_BATCH), desc="Likelihoods", unit=" batches", delay=1):
-            numbers, tokens, places, targets = zip(*rows[start : start + _ROWS_IN_A_BATCH], strict=True)
+        for start in range(0, len(rows), self.batch_size):
+            numbers, tokens, places, targets = zip(*rows[start : start + self.batch_size], strict=True)
             owners = np.repeat(np.arange(len(numbers)), [len(own) for own in places])
             found = self._log_probabilities(tokens, (owners, np.concatenate(places)))
             picked = found[np.arange(len(owners)), np.concatenate(targets)].cpu().numpy()

@@ -22,6 +22,7 @@ from modeling.families import encoder_config, position_limit
 from modeling.graph_index import split_words
 
 from ..arguments import McscriptArguments
+from ..devices import advice_on_shortage
 from ..digests import digest, fingerprint, tokenizer_fingerprint
 from ..pretrained import Pretrained
 from ..reporting.spreadsheets import as_csv, unguarded
@@ -106,7 +107,8 @@ class Corpus:
                 width = learner.model.config.hidden_size
                 args = training_arguments({**settings, "output_dir": str(folder)}, folder, width, trains=True)
                 trainer = Pretrainer(learner, tokenizer, args, sequences)
-                trainer.train(last_checkpoint(folder))
+                with advice_on_shortage("Lower --pretrain_batch_size."):
+                    trainer.train(last_checkpoint(folder))
                 if self.stages.is_main:
                     record = {"passages": len(texts), "tokens": sum(limits), "new_head": learner.new_head}
                     self._store(folder, learner.model, record | trainer.record())

@@ -39,7 +39,7 @@ from .sentences import WRITERS
 from .systems import open_encoders, plan_systems
 
 
-@advice_on_shortage("Lower --batch_size, or ask for fewer --layers.")
+@advice_on_shortage("Lower the probe's --batch_size, or ask for fewer --layers. The loop's are in --probe_config.")
 def run_probe(
     data: Data | None = None,
     model: Model | Sequence[Model] | None = None,
