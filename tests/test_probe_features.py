@@ -66,7 +66,7 @@ SENTENCES = [contextualize(noun, "is loud") for noun in NOUNS]
 def test_every_layer_and_pooling_equals_that_of_each_sentence_alone(family, encoder):
     model, tokenizer = AutoModel.from_pretrained(encoder(family)), AutoTokenizer.from_pretrained(encoder(family))
     read, passes = SentenceEncoder(model, tokenizer, 3, False, ArrayCache(False)), []
-    with model.embeddings.register_forward_hook(lambda *_: passes.append(1)):
+    with model.get_input_embeddings().register_forward_hook(lambda *_: passes.append(1)):
         vectors = read(SENTENCES, [View(pooling, layer) for pooling in POOLINGS for layer in range(4)])
     assert len(passes) == 2  # one for each batch, whatever the number of layers
     for number, (noun, sentence) in enumerate(zip(NOUNS, SENTENCES, strict=True)):
@@ -90,7 +90,7 @@ def test_cached_vectors_are_reused_only_while_all_that_they_depend_on_stays(enco
 
     def computed(sentences=SENTENCES, view=View("cls", 3), bf16=False):  # noqa: B008
         read, passes = SentenceEncoder(model, tokenizer, 8, bf16, ArrayCache(True)), []
-        with model.embeddings.register_forward_hook(lambda *_: passes.append(1)):
+        with model.get_input_embeddings().register_forward_hook(lambda *_: passes.append(1)):
             vectors = read(sentences, [view])[view]
         assert np.array_equal(
             vectors, SentenceEncoder(model, tokenizer, 8, bf16, ArrayCache(False))(sentences, [view])[view]

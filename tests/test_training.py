@@ -215,7 +215,9 @@ def test_loaded_objects_give_what_names_give_and_stay_unchanged(encoder, trained
 
 
 def test_activation_checkpointing_changes_nothing(encoder):
-    plain, frugal = (train("shared", encoder(), max_steps=2, activation_checkpointing=on) for on in (False, True))
+    # Adam would take a whole step on the rounding error of a gradient that should be zero.
+    settings = {"max_steps": 2, "optim": "sgd", "learning_rate": 0.1, "max_grad_norm": 0}
+    plain, frugal = (train("shared", encoder(), activation_checkpointing=on, **settings) for on in (False, True))
     torch.testing.assert_close(weights(frugal), weights(plain))
 
 
