@@ -91,6 +91,15 @@ def test_int8_scores_are_near_the_exact_ones_in_any_batch(encoder, narrow_layers
         rounded(bf16_full_eval=True)
 
 
+def test_int8_gives_the_same_scores_without_the_instructions_for_it(monkeypatch):
+    linear, values, scores = torch.nn.Linear(3072, 8), torch.rand(2, 5, 3072), []
+    torch.nn.init.uniform_(linear.weight, 0.5, 1)  # sums too large for fp32 to hold exactly
+    for has_them in (True, False):
+        monkeypatch.setattr(products, "has_int8_products", lambda answer=has_them: answer)
+        scores.append(products.int8_linear(linear)(values))
+    assert torch.equal(*scores)
+
+
 def test_a_comparison_does_not_pass_exact_scores_off_as_int8_ones(trained, tmp_path):
     given = {"model": trained("statement").output_dir / "model", "seeds": [1], "output_dir": tmp_path}
     run_comve("sample", **given)

@@ -73,13 +73,19 @@ def has_int8_products() -> bool:
 def int8_linear(linear: nn.Linear) -> Forward:
     """Each token is rounded on a scale of its own, so that no score depends on the rest of its batch."""
     weight, weight_scales = _as_int8(linear.weight.detach().float())
+    product = torch._int_mm if has_int8_products() else _product_in_doubles
 
     def forward(values: torch.Tensor) -> torch.Tensor:
         tokens, token_scales = _as_int8(values.flatten(0, -2))
-        result = torch._int_mm(tokens, weight.T).float().mul_(token_scales).mul_(weight_scales.T)
+        result = product(tokens, weight.T).float().mul_(token_scales).mul_(weight_scales.T)
         return (result if linear.bias is None else result.add_(linear.bias)).view(*values.shape[:-1], len(weight))
 
     return forward
+
+
+def _product_in_doubles(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
+    """The same whole numbers, tens of times as fast as torch's plain loops."""
+    return left.double() @ right.double()
 
 
 def _as_int8(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

@@ -122,7 +122,7 @@ def planned(
         if arguments.int8 and (training.device.type != "cpu" or training.bf16_full_eval or training.fp16_full_eval):
             raise InputError("--int8 is for a CPU, in place of --bf16_full_eval. Add --use_cpu, or leave one out.")
         if arguments.int8 and not has_int8_products():
-            logger.warning("This CPU lacks AVX-512 VNNI, so --int8 may well be slower than full precision.")
+            logger.warning("This CPU lacks AVX-512 VNNI, so --int8 is emulated, and slower than full precision.")
         with training.main_process_first(local=False, desc="preparing the data"):  # the others find the cache filled
             items = load_items(benchmark, arguments, chosen)
             design = benchmark.design(arguments, start)
