@@ -13,7 +13,7 @@ from helpers import ROOT, python
 from commonsense_lab import load_norms
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-NOT_RUN = ("make ", "export ")  # CI itself runs under make; the token is the stand-in's
+NOT_RUN = ("make ", "source ", "export ")  # CI itself runs under make; the token is the stand-in's
 
 
 def commands(page):
@@ -58,6 +58,17 @@ def test_the_commands_run(page, encoder, hub, tmp_path, monkeypatch, capsys):
             importlib.import_module(words[0].removesuffix(".py")).main()
             printed = capsys.readouterr().out
         assert "%" in printed or "F1" in printed or hub.files(words[-1])
+
+
+def test_no_command_is_refused_the_folder_of_an_earlier_one():
+    folders = [
+        words[words.index("--output_dir") + 1] if "--output_dir" in words else f"runs/{script[4:-3]}"
+        for page in PAGES
+        for words in commands(page)
+        for script in words
+        if re.fullmatch(r"run_\w+\.py", script)
+    ]
+    assert len(folders) == len(set(folders)) > 10
 
 
 def test_the_python_examples_run(encoder, trained, capsys):
