@@ -116,7 +116,7 @@ class TrainerArguments(JobArguments):
     warmup_steps: Amount = flag(0.1, "Steps of warm-up, or a share of all steps if below 1.")
     weight_decay: Amount = flag(0.01, "AdamW's weight decay.")
     bf16: bool | None = flag(None, "Train in bfloat16. By default, only where that is faster.")
-    int8: bool = flag(False, "On a CPU, score dev and test in 8-bit arithmetic: faster, and a little less exact.")
+    int8: bool = flag(False, "On a CPU, score dev and test in 8-bit arithmetic: faster, but it changes some choices.")
     hub_space: str | None = flag(None, "A Space that serves this model, as OWNER/NAME. The card links to it.")
     compare: list[str] = flag(
         [], "Run each of these configs, and test it against the first. --config and the flags override each one."
