@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 DEMO := --config demo --overwrite
 
-.PHONY: demo test lint
+.PHONY: demo test test-lowest lint
 
 demo: $(INSTALLED)
 	$(BIN)/python run_probe.py $(DEMO) --output_dir runs/demo/probe
@@ -14,6 +14,13 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest
+
+# The tests on the lowest release of every dependency. It installs gigabytes: that torch has no CPU build on PyPI.
+test-lowest: $(INSTALLED)
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --seed --allow-existing --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[dev]'
+	.venv/lowest/bin/python -m pytest
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -23,7 +23,8 @@ _SHORT_ROW = 64
 def can_run_lean(encoder: PreTrainedModel) -> bool:
     config = encoder.config
     suits = config.model_type in _FAMILIES and config._attn_implementation == "sdpa"
-    is_plain = not getattr(config, "is_decoder", False) and not encoder.is_activation_checkpointing
+    recomputes = any(getattr(module, "gradient_checkpointing", False) for module in encoder.modules())
+    is_plain = not getattr(config, "is_decoder", False) and not recomputes
     return suits and is_plain and encoder.device.type == "cpu"
 
 

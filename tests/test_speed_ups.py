@@ -100,6 +100,26 @@ def test_int8_gives_the_same_scores_without_the_instructions_for_it(monkeypatch)
     assert torch.equal(*scores)
 
 
+@pytest.mark.parametrize("fault", ["missing", "changed"])
+def test_without_torchs_private_operators_the_plain_path_gives_the_same(fault, trained, narrow_layers, monkeypatch):
+    def scores(int8):
+        run = run_comve("sample", trained("statement").output_dir / "model", do_predict=True, int8=int8)
+        return run.tables["probabilities"]["probability"].tolist()
+
+    expected = [scores(False), scores(True)]
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"cpu_name": "AMD", "avx512_vnni": True}, raising=False)
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+    assert products.onednn_is_faster() == products.has_int8_products() == torch.backends.mkldnn.is_available()
+    if fault == "missing":
+        monkeypatch.delattr(torch, "_int_mm")
+        monkeypatch.setattr(torch.ops, "mkldnn", object())
+    else:
+        monkeypatch.setattr(torch, "_int_mm", lambda left: left)
+        monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", lambda left, right, *_: -left @ right.T)
+    assert not products.onednn_is_faster() and not products.has_int8_products()
+    np.testing.assert_allclose([scores(False), scores(True)], expected, atol=1e-5)
+
+
 def test_a_comparison_does_not_pass_exact_scores_off_as_int8_ones(trained, tmp_path):
     given = {"model": trained("statement").output_dir / "model", "seeds": [1], "output_dir": tmp_path}
     run_comve("sample", **given)

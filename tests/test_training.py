@@ -13,6 +13,7 @@ from transformers import AutoModel, AutoTokenizer
 import commonsense_lab
 from commonsense_lab import InputError, devices, run_comve, run_mcscript
 from commonsense_lab.finetuning.metric import ChoiceAccuracy
+from commonsense_lab.training.arguments import TRAINER_FIELDS
 from commonsense_lab.training.ordering import LengthOrder
 from data_utils.sources import SAMPLES
 
@@ -215,9 +216,10 @@ def test_loaded_objects_give_what_names_give_and_stay_unchanged(encoder, trained
 
 
 def test_activation_checkpointing_changes_nothing(encoder):
+    flag = next(name for name in ("activation_checkpointing", "gradient_checkpointing") if name in TRAINER_FIELDS)
     # Adam would take a whole step on the rounding error of a gradient that should be zero.
     settings = {"max_steps": 2, "optim": "sgd", "learning_rate": 0.1, "max_grad_norm": 0}
-    plain, frugal = (train("shared", encoder(), activation_checkpointing=on, **settings) for on in (False, True))
+    plain, frugal = (train("shared", encoder(), **{flag: on}, **settings) for on in (False, True))
     torch.testing.assert_close(weights(frugal), weights(plain))
 
 

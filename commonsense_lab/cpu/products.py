@@ -1,6 +1,6 @@
 """Other ways than torch's own to do a linear layer's product."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
@@ -31,8 +31,26 @@ def onednn_is_faster() -> bool:
 
     It is not timed, since a choice that may differ between two runs would change their last digits.
     """
-    is_amd = "AMD" in str(torch.cpu.get_capabilities().get("cpu_name"))
-    return is_amd and torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.backends.mkldnn.is_available()
+    is_amd = "AMD" in str(_capabilities().get("cpu_name"))
+    return is_amd and torch.backends.cpu.get_cpu_capability() == "AVX512" and has_onednn_products()
+
+
+def has_onednn_products() -> bool:
+    return _multiplies(_times_transposed, torch.float32)
+
+
+def _capabilities() -> Mapping[str, Any]:
+    """Older releases of torch do not tell them, and then take the plain path."""
+    return getattr(torch.cpu, "get_capabilities", dict)()
+
+
+def _multiplies(times_transposed: Callable[[torch.Tensor, torch.Tensor], torch.Tensor], dtype: torch.dtype) -> bool:
+    """Try a private operator of torch, which any release may rename, change or drop."""
+    left, right = (torch.arange(rows * 32).remainder(7).view(rows, 32) for rows in (24, 32))
+    try:
+        return torch.equal(times_transposed(left.to(dtype), right.to(dtype)).long(), left @ right.T)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
 
 
 def onednn_linear(linear: nn.Linear) -> Forward:
@@ -67,7 +85,8 @@ class _OnednnLinear(torch.autograd.Function):
 
 def has_int8_products() -> bool:
     """Without these instructions, torch multiplies 8-bit matrices in plain loops."""
-    return bool(torch.cpu.get_capabilities().get("avx512_vnni")) and torch.backends.mkldnn.is_available()
+    has_instructions = bool(_capabilities().get("avx512_vnni")) and torch.backends.mkldnn.is_available()
+    return has_instructions and _multiplies(lambda left, right: torch._int_mm(left, right.T), torch.int8)
 
 
 def int8_linear(linear: nn.Linear) -> Forward:
