@@ -3,49 +3,79 @@
 import random
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from datasets import DatasetDict, Features, List, Value
 
+from .cells import whole_number
+from .columns import ColumnNames, Columns, Layout, checked
 from .errors import InputError, report_unread
 from .files import DataFile
 from .formats import TABLE_SUFFIXES
 from .labels import Labels
-from .rows import NO_LABEL, Row, whole_number
+from .rows import NO_LABEL, Row
 from .sources import Data, by_split, describe, files_beside, open_source
 from .spool import is_loaded, to_dataset
-from .tables import Layout, find_table, read_table
+from .tables import find_table, read_table
 
 FEATURES = {
     "a": Features(id=Value("string"), statements=List(Value("string")), label=Value("int32")),
     "b": Features(id=Value("string"), statement=Value("string"), reasons=List(Value("string")), label=Value("int32")),
 }
 
-_ALIASES = {"answer": "label", "gold": "label", "labels": "label", "falsesent": "statement", "options": "reasons"}
+_LABEL_ALIASES = dict.fromkeys(("answer", "gold", "labels", "correctanswer"), "label")
+_ALIASES = {**_LABEL_ALIASES, "falsesent": "statement", "options": "reasons"}
 _ANSWERS = Layout(("id", "label"), _ALIASES, positional=("id", "label"))
 # The organisers' train.csv, dev.csv and test.csv: both subtasks, with the answers in the column names.
-_COMBINED = Layout(("correctstatement", "incorrectstatement"))
-# Without B's name for its statement: B's files give away A's answers, and must never pass for A's.
-_SINGLE = Layout(("statement",), {"sentence": "statement", "text": "statement", "answer": "label", "gold": "label"})
+_COMBINED = Layout(
+    ("correctstatement", "incorrectstatement"), optional=("rightreason1", "confusingreason#"), published=True
+)
 VERDICTS = ("sense", "nonsense")
+# Without B's name for its statement: B's files give away A's answers, and must never pass for A's.
+_SINGLE = Layout(
+    ("statement",), {"sentence": "statement", "text": "statement", **_LABEL_ALIASES}, ("id", "label", *VERDICTS)
+)
+_OF_A, _OF_B = ("id", "label", "sent#"), ("id", "label", "option#", "#")
+_FROM_1 = Layout(("sent1", "sent2"), _ALIASES, _OF_A)
 _LAYOUTS = {
-    "a": (Layout(("sent0", "sent1"), _ALIASES), Layout(("statements",), _ALIASES), _COMBINED, _SINGLE),
-    "b": (Layout(("statement", "optiona", "optionb"), _ALIASES), Layout(("statement", "reasons"), _ALIASES), _COMBINED),
+    "a": (
+        Layout(("sent0", "sent1"), _ALIASES, _OF_A),
+        Layout(("statements",), _ALIASES, _OF_A),
+        _COMBINED,
+        _FROM_1,
+        _SINGLE,
+    ),
+    "b": (
+        *(Layout(("statement", *names), _ALIASES, _OF_B) for names in (("optiona", "optionb"), ("reasons",))),
+        _COMBINED,
+        *(Layout(("statement", *names), _ALIASES, _OF_B) for names in (("option1",), ("a", "b"))),
+    ),
 }
 
 
-def load_comve(data: Data = "comve", subtask: str = "a", label_base: int | None = None) -> DatasetDict:
+def load_comve(
+    data: Data = "comve", subtask: str = "a", label_base: int | None = None, columns: ColumnNames = None
+) -> DatasetDict:
     """ComVE's splits. `label` is the statement against common sense (A) or the right reason (B), and -1 if unknown.
 
     A statement without a partner is a list of one, whose label is 1 if it is against common sense, and 0 if not.
+    `columns` maps our names for the columns to those in the table, as in `{"sent0": "first", "sent1": "second"}`.
     """
     if subtask not in FEATURES:
         raise InputError(f"The subtask must be 'a' or 'b', not {subtask!r}.")
-    files = open_source(data, sample="comve")
+    with checked(columns) as own:
+        return _load(data, subtask, label_base, own)
+
+
+def _load(data: Data, subtask: str, label_base: int | None, columns: Columns) -> DatasetDict:
+    files = open_source(data, "comve", columns)
     if len(files) > 1:
         files = [file for file in files if file.suffix in TABLE_SUFFIXES and _subtask_of(file) in (subtask, None)]
     # A file that is named alone holds the items, whatever its name, and its answers may lie beside it.
-    answers = [file for file in (files if len(files) > 1 else files_beside(data)) if _holds_answers(file, subtask)]
+    answers = [
+        file for file in (files if len(files) > 1 else files_beside(data, columns)) if _holds_answers(file, subtask)
+    ]
     items = [file for file in files if file not in answers]
     if not items:
         raise InputError(f"{describe(data)} holds no table for subtask {subtask.upper()}.")
@@ -105,6 +135,12 @@ class _SplitReader:
 
     def _read(self, file: DataFile) -> Iterator[dict[str, Any]]:
         table = read_table(file, *_LAYOUTS[self._subtask])
+        if table.layout is _FROM_1:
+            count = sum(
+                bool(re.fullmatch(r"sent\d+", name)) for name in _FROM_1.names(table.header, file.columns) or ()
+            )
+            quietly = replace(_FROM_1, published=True)  # unread columns are named once, by the reading below
+            self._labels.count_from_1_if_certain(read_table(file, quietly).rows, count)
         for row in table.rows:
             item_id = row.text("id") if "id" in row.cells else str(len(self.found))
             if item_id in self._places:
@@ -150,21 +186,35 @@ def _plain_id(text: str) -> str:
 
 def _item(row: Row, subtask: str, labels: Labels) -> dict[str, Any]:
     if subtask == "a":
-        statements = row.candidates("statements", "sent", fewest=1 if "statements" in row.cells else 2)
-        return {"statements": statements, "label": labels.read(row, max(len(statements), 2))}
-    reasons = row.candidates("reasons", "option")
-    return {"statement": row.text("statement"), "reasons": reasons, "label": labels.read(row, len(reasons))}
+        row, names = row.spread("statements", "sent"), ["statements", "sent"]
+        texts = row.candidates(*names, fewest=1 if "statements" in row.cells else 2)
+        item: dict[str, Any] = {"statements": texts}
+    else:
+        row, names = row.spread("reasons", "option"), ["reasons", "option", ""]
+        texts = row.candidates(*names)
+        item = {"statement": row.text("statement"), "reasons": texts}
+    return item | {
+        "label": labels.read(row, max(len(texts), 2), texts * (len(texts) > 1), row.candidate_columns(*names))
+    }
 
 
 def _single_item(row: Row) -> dict[str, Any]:
-    if {"optiona", "reasons", "options"} & row.cells.keys():
+    if {"optiona", "option1", "reasons", "options"} & row.cells.keys() or {"a", "b"} <= row.cells.keys():
         raise row.error("this is a table of reasons. Add --subtask b.")
     return {"statements": [row.text("statement")], "label": _verdict(row)}
 
 
 def _verdict(row: Row) -> int:
+    """From a label that says `sense` or `nonsense`, or else from a column of that name that says yes or no."""
+    named = next((name for name in VERDICTS if name in row.cells), None)
+    if named and row.text(named, "") and row.cells.get("label") not in VERDICTS:
+        return int(row.truth(named) == (named == "nonsense"))
     if (text := row.text("label", "").lower()) and text not in VERDICTS:
-        raise row.error(f"the label {text!r} could mean either. Label a single statement `sense` or `nonsense`.")
+        column = row.header.spellings["label"]
+        raise row.error(
+            f"the label {text!r:.80} could mean either. Label a single statement `sense` or `nonsense`, or say which "
+            f"of them yes and 1 stand for, with --columns sense={column} or --columns nonsense={column}."
+        )
     return VERDICTS.index(text) if text else NO_LABEL
 
 

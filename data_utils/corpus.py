@@ -5,16 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from datasets import Dataset, Features, Value
 
+from .columns import Columns, Layout
 from .errors import InputError, report_unread
 from .files import DataFile
-from .formats import TABLE_SUFFIXES, records, whole_text
+from .formats import TABLE_SUFFIXES, records
 from .labels import Labels
 from .mcscript_xml import is_xml
 from .questions import Question, read_questions
 from .rows import NO_LABEL
 from .sources import Data, describe, open_source
 from .spool import text_key, to_dataset
-from .tables import Layout, find_table, read_table
+from .tables import find_table, read_table
+from .text import whole_text
 
 FEATURES = Features(id=Value("string"), passage=Value("string"), questions=Value("string"))
 # A longer file, such as a book, is cut between paragraphs or lines, so that its parts can be selected.
@@ -27,14 +29,16 @@ _BLANK = re.compile(r"\s*_+\s*")
 _last_read: dict[object, Dataset] = {}  # by content; every run of a comparison asks for it again
 
 
-def load_corpus(data: Data) -> Dataset:
+def load_corpus(data: Data, columns: Columns | None = None) -> Dataset:
     """A row for each distinct passage, of every split. `questions` holds its questions with their right answers."""
-    files = open_source(data, sample="corpus.csv", prose=True)
+    files = open_source(data, sample="corpus.csv", columns=columns, prose=True)
     if len(files) > 1:
         known = {".xml", *TABLE_SUFFIXES, *_PLAIN_SUFFIXES}
         report_unread((file.label for file in files if file.suffix not in known), "it is neither text nor a table")
         files = [file for file in files if file.suffix in known]
     key = tuple((file.path, file.sha256()) for file in files)
+    if columns:  # they have to see the tables being read
+        return to_dataset(_rows(files, describe(data)), FEATURES, files)
     if key not in _last_read:
         _last_read.clear()
         _last_read[key] = to_dataset(_rows(files, describe(data)), FEATURES, files)

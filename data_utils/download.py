@@ -1,19 +1,27 @@
 """Download a data set's files into the cache: all of them, whole and verified, or none."""
 
 import hashlib
+import re
+import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from http.client import HTTPException
 from pathlib import Path
-from urllib.request import Request, urlopen
 
+import pooch
+from filelock import FileLock
+from huggingface_hub import HfApi
 from tqdm.auto import tqdm
 
 from .errors import InputError
-from .storage import atomic, cache_folder
+from .storage import atomic, cache_folder, partials
 
 FORMAT_VERSION = 1
 TIMEOUT_SECONDS = 60
+RETRIES = 3
+_LOCK = "lock"
+_ON_THE_HUB = re.compile(r"https://huggingface\.co/(?P<repo>[^/]+/[^/]+)/resolve/(?P<revision>[^/]+)/(?P<file>.+)")
+_CURE = "Try again, or fetch it yourself and give its path instead of the name."
 
 
 @dataclass(frozen=True)
@@ -24,36 +32,45 @@ class RemoteFile:
 
 
 def download(name: str, files: Sequence[RemoteFile]) -> Path:
-    """The cached folder that holds `files`, fetched first if need be."""
+    """The cached folder that holds `files`, fetched first if need be. A file on the Hub is in the Hub's cache."""
     addresses = hashlib.sha256(repr([(file.url, file.path, file.sha256) for file in files]).encode()).hexdigest()
     folder = cache_folder() / f"downloads-v{FORMAT_VERSION}" / f"{name}-{addresses[:12]}"
-    if not folder.is_dir():
-        with atomic(folder, replace=False) as staged:
-            for file in files:
-                try:
-                    _fetch(file, staged / file.path)
-                except (OSError, HTTPException) as error:
-                    raise InputError(
-                        f"Could not download {name!r} from {file.url}: {error}. "
-                        "Try again, or fetch it yourself and give its path instead of the name."
-                    ) from error
+    if folder.is_dir():
+        return folder
+    if len(files) == 1 and (address := _ON_THE_HUB.fullmatch(files[0].url)):
+        try:
+            return Path(HfApi().hf_hub_download(address["repo"], address["file"], revision=address["revision"]))
+        except Exception as error:  # the Hub client's failures share no base class
+            raise InputError(
+                f"Could not download {name!r} from the Hub: {' '.join(str(error).split())} {_CURE}"
+            ) from error
+    _remove_abandoned(folder)
+    with atomic(folder, replace=False) as staged, FileLock(staged.with_name(_LOCK)):
+        for file in files:
+            _fetch(name, file, staged)
     return folder
 
 
-def _fetch(file: RemoteFile, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    digest = hashlib.sha256()
-    request = Request(file.url, headers={"User-Agent": "commonsense-lab"})
-    with urlopen(request, timeout=TIMEOUT_SECONDS) as response, target.open("wb") as output:
-        promised = int(response.headers.get("Content-Length", 0)) or None
-        with tqdm(total=promised, desc=target.name, unit="B", unit_scale=True) as progress:
-            while chunk := response.read(1 << 20):
-                output.write(chunk)
-                digest.update(chunk)
-                progress.update(len(chunk))
-        if promised and output.tell() != promised:
-            raise OSError(f"the connection closed after {output.tell()} of {promised} bytes")
-        if response.headers.get_content_type() == "text/html":
-            raise OSError("the server sent a web page instead of the file")
-    if file.sha256 and digest.hexdigest() != file.sha256:
-        raise OSError(f"its sha256 checksum is {digest.hexdigest()}, where {file.sha256} was expected")
+def _remove_abandoned(folder: Path) -> None:
+    """A killed download leaves its part behind. One that is still running holds its lock."""
+    for partial in partials(folder):
+        if (partial / _LOCK).exists():
+            with suppress(OSError):  # which a lock that is held raises too
+                FileLock(partial / _LOCK, blocking=False).acquire().lock.release()
+                shutil.rmtree(partial)
+
+
+def _fetch(name: str, file: RemoteFile, folder: Path) -> None:
+    source = pooch.create(
+        folder, "", registry={file.path: file.sha256}, urls={file.path: file.url}, retry_if_failed=RETRIES
+    )
+    try:
+        with tqdm(desc=Path(file.path).name, unit="B", unit_scale=True, total=1) as bar:
+            headers = {"User-Agent": "commonsense-lab"}
+            downloader = pooch.HTTPDownloader(bar, 1 << 16, timeout=TIMEOUT_SECONDS, headers=headers)
+            fetched = Path(source.fetch(file.path, downloader=downloader))
+        with fetched.open("rb") as content:
+            if re.match(rb"(?is)\s*<(!doctype html|html)", content.read(1000)):
+                raise OSError("the server sent a web page instead of the file")
+    except (OSError, ValueError) as error:  # the second is a wrong checksum
+        raise InputError(f"Could not download {name!r} from {file.url}: {str(error).rstrip('.')}. {_CURE}") from error

@@ -10,12 +10,13 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from . import limits
+from .columns import Columns
 from .errors import InputError, report_unread
 from .limits import Limited, check_unpacked
 
@@ -28,6 +29,7 @@ class DataFile:
     path: PurePosixPath  # within its source; folders and name may tell its split
     label: str  # what messages call it
     open_raw: Callable[[], IO[bytes]]
+    columns: Columns = field(default_factory=Columns, compare=False)  # the user's names for its columns
 
     @classmethod
     def on_disk(cls, file: Path, root: Path) -> "DataFile":

@@ -1,60 +1,28 @@
-"""The containers that a table comes in: delimited text, workbooks, JSON and Parquet. `tables.py` gives them meaning."""
+"""The containers that a table comes in: delimited text, JSON and Parquet. `tables.py` gives them meaning."""
 
-import codecs
 import csv
 import io
 import json
 import re
-import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO, Any
+from typing import Any
 
 import pyarrow
 from pyarrow import parquet
 
 from .errors import InputError
-from .files import DataFile, check_zip
-from .limits import MAX_CELL_CHARACTERS, MAX_PARQUET_ROWS, check_unpacked
+from .files import DataFile
+from .limits import MAX_CELL_CHARACTERS, MAX_PARQUET_ROWS, check_unpacked, too_long
+from .text import open_text
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".json", ".jsonl", ".ndjson", ".parquet"})
 DELIMITERS = ("\t", ",", ";", "|")
 _JSON_CHUNK = 1 << 16
-_NOT_SPACE = re.compile(r"\S")
+_JSON_LINES = (".jsonl", ".ndjson")
+_NOT_SPACE = re.compile(r"[^\s\ufeff]")  # files that are joined end to end may each begin with a byte order mark
 
 Grid = Iterator[tuple[int, list[Any]]]  # line number, cells
 Records = Iterator[tuple[int, Any]]  # line or record number, parsed value
-
-
-def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252"), error.end
-
-
-codecs.register_error("as_cp1252", _as_cp1252)
-
-
-@contextmanager
-def open_text(file: DataFile, *, by_lines: bool = True) -> Iterator[IO[str]]:
-    """UTF-8 or UTF-16, with or without a BOM. Bytes that are not UTF-8 are read as Windows' cp1252."""
-    with file.open(by_lines=by_lines) as stream:
-        start = stream.read(4)
-        stream.seek(0)
-        encoding, errors = "utf-8-sig", "as_cp1252"
-        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            encoding, errors = "utf-16", "strict"
-        elif 0 in start[:2]:
-            encoding, errors = ("utf-16-be" if start[0] == 0 else "utf-16-le"), "strict"
-        try:
-            yield io.TextIOWrapper(stream, encoding=encoding, errors=errors)
-        except UnicodeError as error:
-            raise InputError(f"{file.label} is not text in UTF-8, UTF-16 or cp1252. Save it as UTF-8.") from error
-
-
-def whole_text(file: DataFile) -> str:
-    file.check_document_size()
-    with open_text(file, by_lines=False) as text:
-        return text.read()
 
 
 def records(file: DataFile) -> Records | None:
@@ -66,7 +34,7 @@ def records(file: DataFile) -> Records | None:
             return _parquet_records(file)
     with open_text(file) as text:
         start = "".join(text.read(256).split())
-    is_json = start.startswith(('{"', '[{"')) or file.suffix in (".json", ".jsonl", ".ndjson")
+    is_json = start.startswith(('{"', '[{"')) or file.suffix in (".json", *_JSON_LINES)
     return _json_records(file) if is_json else None
 
 
@@ -93,7 +61,7 @@ def _json_records(file: DataFile) -> Records:
 def _json_values(file: DataFile) -> Records:
     """Each with the line that it starts in. Whole lines are read as they are needed: no token of JSON spans two."""
     decoder, content, position, line = json.JSONDecoder(), "", 0, 1
-    with open_text(file, by_lines=False) as text:
+    with open_text(file, by_lines=file.suffix in _JSON_LINES) as text:
         while more := "".join(text.readlines(max(_JSON_CHUNK, len(content) - position))):
             content, position, unfinished = content[position:] + more, 0, None
             while found := _NOT_SPACE.search(content, position):
@@ -116,31 +84,6 @@ def _json_values(file: DataFile) -> Records:
         raise unfinished
 
 
-def sheet_names(file: DataFile) -> list[str]:
-    with _workbook(file) as workbook:
-        return [sheet.title for sheet in workbook.worksheets]
-
-
-def sheet_grid(file: DataFile, sheet: str) -> Grid:
-    with _workbook(file) as workbook:
-        for number, cells in enumerate(workbook[sheet].iter_rows(values_only=True), start=1):
-            yield number, list(cells)
-
-
-@contextmanager
-def _workbook(file: DataFile) -> Iterator[Any]:
-    import openpyxl  # slow to import, and seldom needed
-
-    with file.open() as stream:
-        try:
-            check_zip(file.label, zipfile.ZipFile(stream))
-            yield openpyxl.load_workbook(stream, read_only=True, data_only=True)
-        except InputError:
-            raise
-        except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:  # the last two are its XML's
-            raise InputError(f"{file.label} is not an .xlsx workbook. Save it again, or as CSV.") from error
-
-
 def delimited_grid(file: DataFile, delimiter: str, *, quoted: bool) -> Grid:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
@@ -149,10 +92,12 @@ def delimited_grid(file: DataFile, delimiter: str, *, quoted: bool) -> Grid:
         line = 1
         try:
             for cells in reader:
-                if line > 1 or not "".join(cells).startswith("sep="):  # a hint for Excel
+                if cells and (line > 1 or not "".join(cells).startswith("sep=")):  # a hint for Excel
                     yield line, cells
                 line = reader.line_num + 1
         except csv.Error as error:
+            if "field limit" in str(error):
+                raise too_long(f"{file.label}, line {line}") from error
             raise InputError(
                 f"{file.label}, line {line}: {error}. The file is cut off, or a quotation mark stands alone: "
                 'put such a cell in quotation marks, and write each one inside it as "".'

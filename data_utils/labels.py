@@ -1,15 +1,36 @@
-"""Labels that name one of several candidates: letters from A, or numbers from 0 or from 1."""
+"""Labels that name one of several candidates: letters from A, numbers from 0 or from 1, or the candidate's own text."""
 
 import re
 import string
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from .cells import is_letter, whole_number
+from .columns import column_key
 from .errors import InputError
-from .rows import NO_LABEL, Row, is_letter, whole_number
+from .rows import NO_LABEL, Row
 
 # So many labels without a 0 are no accident.
 _SUSPICIOUS_COUNT = 20
 _NUMBERED = re.compile(r"(?:sent|answer|option|choice|ending)(\d+)")
+# (B), B., [2], Option B, and B) with the candidate's text after it
+_MARKED = re.compile(
+    r"(?:(?:option|answer|choice)[ :]+)?[(\[]?(?P<mark>[a-z]|\d+)(?:[)\].:]+(?:\s+(?P<text>.+))?)?", re.IGNORECASE
+)
+
+
+def bare_mark(text: str) -> str:
+    """`(B)`, `B.` and `Option B` are all `B`. Any other text stays as it is."""
+    found = _MARKED.fullmatch(text)
+    return found["mark"] if found and not found["text"] else text
+
+
+def find_text(text: str, candidates: Sequence[str]) -> int | None:
+    """The candidate that has this text, or else the only one that has it but for case, blanks and a full stop."""
+    if text in candidates:
+        return candidates.index(text)
+    alike = [place for place, candidate in enumerate(candidates) if _loosely(candidate) == _loosely(text)]
+    return alike[0] if len(alike) == 1 else None
 
 
 @dataclass
@@ -22,44 +43,54 @@ class Labels:
     _first: Row | None = None
     _has_texts: bool = False
     _letter_or_text: Row | None = None
+    _number_or_text: Row | None = None
 
     def __post_init__(self) -> None:
         if self.base not in (None, 0, 1):
             raise InputError(f"Labels count from 0 or from 1, not from {self.base!r}.")
 
-    def read(self, row: Row, choices: int, column: str = "label") -> int:
+    def count_from_1_if_certain(self, rows: Iterable[Row], choices: int) -> None:
+        """For columns that count from 1: so do the labels, if one names the last column and none is 0."""
+        if self.base is None and not self._seen:
+            numbers = {whole_number(bare_mark(row.text("label", ""))) for row in rows}
+            self.base = 1 if choices in numbers and 0 not in numbers else None
+
+    def read(
+        self, row: Row, choices: int, texts: Sequence[str] = (), names: Sequence[str] = (), column: str = "label"
+    ) -> int:
+        """A label that is no letter or number may be one of the candidates' `texts`, or of their columns' `names`."""
         text, base = row.text(column, ""), self.base or 0
-        number = whole_number(text)
-        if not text or number == NO_LABEL:
+        if not text or whole_number(text) == NO_LABEL:
             return NO_LABEL
-        if number is not None:
-            self._seen.add(number)
-            self._count, self._first = self._count + 1, self._first or row
-        index = (
-            string.ascii_lowercase.index(text.lower()) if is_letter(text) else None if number is None else number - base
-        )
+        index = None
+        if not is_letter(text) and whole_number(text) is None:
+            index = self._spelt_out(text, texts, names)
+        if index is None:
+            index = self._position(row, bare_mark(text))
         if index is None or not 0 <= index < choices:
-            hint = " If the labels count from 1, add --label_base 1." * (number == choices and 0 not in self._seen)
+            hint = " If the labels count from 1, add --label_base 1." * (index == choices and 0 not in self._seen)
             raise row.error(
-                f"the label {text!r} names none of its {choices} candidates. "
+                f"the label {text!r:.80} names none of its {choices} candidates. "
                 f"Write a number from {base} to {choices - 1 + base}, or a letter counted from A.{hint}"
             )
         return index
 
-    def read_answer(self, row: Row, answers: list[str]) -> int:
+    def read_answer(self, row: Row, answers: Sequence[str], names: Sequence[str] = ()) -> int:
         """A column named `answer` may hold a letter, as in RACE, an index, or the answer's own text."""
-        if (text := row.text("answer", "")) not in answers:
-            return self.read(row, len(answers), "answer")
-        others = set(range(len(answers))) - {answers.index(text)}
-        if whole_number(text) in others:
-            raise row.error(
-                f"the answer {text!r} may be a text or an index. Give its letter, or name the column 'label'."
-            )
-        if is_letter(text) and (as_letter := string.ascii_lowercase.index(text.lower())) in others:
+        text = row.text("answer", "")
+        if not text or (as_text := find_text(text, answers)) is None:
+            return self.read(row, len(answers), answers, names, "answer")
+        mark, others = bare_mark(text), set(range(len(answers))) - {as_text}
+        if (number := whole_number(mark)) is not None:
+            if number - (self.base or 0) in others:
+                raise _text_or_index(row)
+            if self.base is None and number - 1 in others:
+                self._number_or_text = row
+        if is_letter(mark) and (as_letter := string.ascii_lowercase.index(mark.lower())) in others:
             self._letter_or_text = row
             return as_letter
-        self._has_texts |= not is_letter(text)
-        return answers.index(text)
+        self._has_texts |= not is_letter(mark)
+        return as_text
 
     def check(self) -> None:
         """Call this once all are read."""
@@ -67,6 +98,8 @@ class Labels:
             raise self._letter_or_text.error(
                 "the answer may be a text or a letter, since other rows give texts. Give every answer as a letter."
             )
+        if self._number_or_text and self._first:  # other rows give indexes
+            raise _text_or_index(self._number_or_text)
         if self.base is not None or self._first is None or 0 in self._seen:
             return
         columns = [int(found[1]) for name in self._first.cells if (found := _NUMBERED.fullmatch(name))]
@@ -75,3 +108,35 @@ class Labels:
                 f"the labels are {', '.join(map(str, sorted(self._seen)))} and never 0, so they may count from 0 or "
                 "from 1. Add --label_base 0 or --label_base 1."
             )
+
+    def _position(self, row: Row, mark: str) -> int | None:
+        if is_letter(mark):
+            return string.ascii_lowercase.index(mark.lower())
+        if (number := whole_number(mark)) is None:
+            return None
+        self._seen.add(number)
+        self._count, self._first = self._count + 1, self._first or row
+        return number - (self.base or 0)
+
+    def _spelt_out(self, text: str, texts: Sequence[str], names: Sequence[str]) -> int | None:
+        if (key := column_key(text[:100])) in names:
+            return names.index(key)
+        if bare_mark(text) != text:
+            return None
+        if (index := find_text(text, texts)) is not None:
+            return index
+        # A letter with a text after it counts only if the two agree.
+        found = _MARKED.fullmatch(text)
+        index = find_text(found["text"], texts) if found else None
+        return index if found and index == string.ascii_lowercase.find(found["mark"].lower()) else None
+
+
+def _loosely(text: str) -> str:
+    return " ".join(text.casefold().split()).removesuffix(".")
+
+
+def _text_or_index(row: Row) -> InputError:
+    return row.error(
+        f"the answer {row.text('answer')!r} may be a text or an index. Give its letter, or, if the column holds "
+        f"indexes, add --columns label={row.header.spellings.get('answer', 'answer')}."
+    )

@@ -1,6 +1,7 @@
 """How large a file may be. Each limit is well above what real data needs, and is met before the memory is spent."""
 
 import io
+from collections.abc import Callable
 from typing import IO, Any
 
 from .errors import InputError
@@ -12,8 +13,22 @@ MAX_ZIP_BYTES = 8 << 30  # its members are streamed; GloVe 840B has 5.3 GiB
 MAX_TAR_BYTES = 2 << 30  # it can only be read in order, so its members are held in memory
 MAX_PARQUET_ROWS = 50_000_000
 MAX_XML_DEPTH = 100
+MAX_NAME_CHARACTERS = 10_000  # of an object, an attribute, or an end of an edge
+MAX_SHEET_ROWS = 1 << 20
+MAX_BLANK_LINES = 1_100_000  # a spreadsheet may save every one of its empty rows
+_BLANK = b' \t\r\n\0,;|"'
 # ConceptNet's dump, the most repetitive real file, unpacks to 20 times its size.
 MAX_EXPANSION, FREE_BYTES = 200, 64 << 20
+
+
+def too_long(place: str, limit: int = MAX_CELL_CHARACTERS) -> InputError:
+    return InputError(f"{place}: a text has over {limit:,} characters. Shorten it, or close an open quotation mark.")
+
+
+def check_text(text: str, place: Callable[[], str], limit: int = MAX_CELL_CHARACTERS) -> str:
+    if len(text) > limit:
+        raise too_long(place(), limit)
+    return text
 
 
 def check_unpacked(label: object, unpacked: int, packed: int, limit: int | None = None) -> None:
@@ -31,7 +46,7 @@ class Limited(io.RawIOBase):
 
     def __init__(self, label: str, stream: IO[bytes], packed: IO[bytes] | None, by_lines: bool) -> None:
         self._label, self._stream, self._packed, self._by_lines = label, stream, packed, by_lines
-        self._line_start = 0
+        self._line_start = self._blank_lines = 0
 
     def readinto(self, buffer: Any) -> int:
         start, chunk = self._stream.tell(), self._stream.read(min(len(buffer), MAX_LINE_BYTES))
@@ -42,11 +57,15 @@ class Limited(io.RawIOBase):
             self._line_start = start + place
         if self._by_lines and end - self._line_start > MAX_LINE_BYTES:
             raise InputError(f"{self._label} has a line of over {MAX_LINE_BYTES >> 20} MiB. Is it a table of text?")
+        if not chunk.lstrip(_BLANK):
+            self._blank_lines += max(chunk.count(b"\n"), chunk.count(b"\r"))
+        if self._blank_lines > MAX_BLANK_LINES:
+            raise InputError(f"{self._label} has over {MAX_BLANK_LINES:,} empty lines. Remove them.")
         buffer[: len(chunk)] = chunk
         return len(chunk)
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._line_start = self._stream.seek(offset, whence)
+        self._line_start, self._blank_lines = self._stream.seek(offset, whence), 0
         return self._line_start
 
     def tell(self) -> int:

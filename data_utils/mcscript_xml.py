@@ -10,9 +10,10 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from .errors import InputError
 from .files import DataFile
-from .formats import TABLE_SUFFIXES, open_text, whole_text
-from .limits import MAX_XML_DEPTH
+from .formats import TABLE_SUFFIXES
+from .limits import MAX_XML_DEPTH, check_text
 from .rows import NO_LABEL
+from .text import open_text, whole_text
 
 
 def is_xml(file: DataFile) -> bool:
@@ -31,6 +32,7 @@ def xml_questions(file: DataFile) -> Iterator[dict[str, Any]]:
 
 def _questions(instance: Element, passage_id: str, file: DataFile) -> Iterator[dict[str, Any]]:
     text = instance.find("{*}text")
+    passage = "" if text is None else "".join(text.itertext()).strip()
     for number, question in enumerate(instance.iterfind(".//{*}question")):
         question_id = question.get("id", str(number)).strip()
         where = f"{file.label}, instance {passage_id}, question {question_id}"
@@ -38,10 +40,11 @@ def _questions(instance: Element, passage_id: str, file: DataFile) -> Iterator[d
         texts = [element.get("text", "").strip() for element in (question, *answers)]
         if len(answers) < 2 or not all(texts):
             raise InputError(f"{where}: it takes a text, and two or more answers that each have one.")
+        check_text(max(passage, *texts, key=len), lambda: f"{file.label}, instance {passage_id}")
         yield {
             "passage_id": passage_id,
             "question_id": question_id,
-            "passage": "" if text is None else "".join(text.itertext()).strip(),
+            "passage": passage,
             "question": texts[0],
             "answers": texts[1:],
             "answer_ids": [answer.get("id", str(position)).strip() for position, answer in enumerate(answers)],

@@ -10,13 +10,16 @@ from itertools import chain
 
 from datasets import Dataset, Features, Value
 
+from .cells import TRUTH
+from .columns import ColumnNames, Columns, Layout, checked, column_key, listing
 from .errors import InputError, report_unread
 from .files import DataFile
 from .formats import TABLE_SUFFIXES
-from .rows import Row, whole_number
+from .limits import MAX_NAME_CHARACTERS, check_text
+from .rows import Row
 from .sources import Data, describe, files_beside, open_source
-from .spool import to_dataset
-from .tables import Layout, Table, column_key, find_table, read_table
+from .spool import text_key, to_dataset
+from .tables import Table, find_table, lacking_columns, read_table
 
 logger = logging.getLogger(__name__)
 
@@ -30,12 +33,23 @@ FEATURES = Features(
 )
 NO_CATEGORY = "uncategorised"
 
-_CSLB = Layout(("concept", "feature", "featuretype"), raw_tabs=True)
-_MCRAE = Layout(("concept", "feature", "brlabel"), raw_tabs=True)
-_FORBES = Layout(("objectuid",))
-_OWN = Layout(("object", "attribute"), {"concept": "object", "feature": "attribute", "property": "attribute"})
-_FORBES_PROPERTIES = Layout(("uid", "sentence", "categorization"), raw_tabs=True)
-_LAYOUTS = (_CSLB, _MCRAE, _FORBES, _OWN)
+_TRUTH_ALIASES = dict.fromkeys(("labels", "value", "holds"), "label")
+_CSLB = Layout(("concept", "feature", "featuretype"), _TRUTH_ALIASES, raw_tabs=True, truth="label")
+_MCRAE = Layout(("concept", "feature", "brlabel"), _TRUTH_ALIASES, raw_tabs=True, truth="label")
+_FORBES = Layout(("objectuid",), published=True)
+_OWN = Layout(
+    ("object", "attribute"),
+    {"concept": "object", "feature": "attribute", "property": "attribute", **_TRUTH_ALIASES},
+    ("category", "noun", "phrase"),
+    truth="label",
+)
+_FORBES_PROPERTIES = Layout(("uid", "sentence", "categorization"), raw_tabs=True, published=True)
+# A user's table may borrow a publisher's columns. Only the publisher's own also counts how often a pair was named.
+_LAYOUTS = (
+    replace(_CSLB, required=(*_CSLB.required, "pf"), published=True),
+    replace(_MCRAE, required=(*_MCRAE.required, "prodfreq"), published=True),
+    *(_CSLB, _MCRAE, _FORBES, _OWN),
+)
 _PUBLISHED_NAMES = ("norms", "concs_feats_concstats_brm", "abstract")
 
 # McRae's ten types, folded into CSLB's five.
@@ -44,8 +58,7 @@ _MCRAE_CATEGORIES = {
     **dict.fromkeys(("smell", "sound", "tactile", "taste"), "other perceptual"),
     "function": "functional",
 }
-_TRUTH = {**dict.fromkeys(("1", "true", "yes"), True), **dict.fromkeys(("0", "false", "no"), False)}
-_FORBES_TRUTH = {**_TRUTH, "-1": False, "-2": False}  # as its authors read them
+_FORBES_TRUTH = {**TRUTH, "-1": False, "-2": False}  # as its authors read them
 
 
 @dataclass(frozen=True)
@@ -60,27 +73,38 @@ class Norm:
     phrase: str
 
 
-def load_norms(data: Data = "forbes") -> Dataset:
-    """A row for each listed pair of object and attribute. The layout is told from the header."""
-    return read_norms(data)[0]
+def load_norms(data: Data = "forbes", columns: ColumnNames = None) -> Dataset:
+    """A row for each listed pair of object and attribute. The layout is told from the header.
+
+    `columns` maps our names for the columns to those in the table, as in `{"label": "is_true"}`.
+    """
+    with checked(columns) as own:
+        return read_norms(data, own)[0]
 
 
-def read_norms(data: Data) -> tuple[Dataset, list[str]]:
+def read_norms(data: Data, columns: Columns | None = None) -> tuple[Dataset, list[str]]:
     """The norms, and the pairs that stood more than once."""
-    files = open_source(data, sample="norms.csv")
+    files = open_source(data, "norms.csv", columns)
     chosen = files if len(files) == 1 else _norm_files(files, describe(data))
-    matrices = [file for file in chosen if read_table(file, *_LAYOUTS).layout is _FORBES]
+    matrices = [file for file in chosen if _table(file).layout is _FORBES]
     wordings = {file: _forbes_properties(file, files, data) for file in matrices}
-    norms = chain.from_iterable(_norms_of(read_table(file, *_LAYOUTS), wordings.get(file)) for file in chosen)
+    norms = chain.from_iterable(_norms_of(_table(file), wordings.get(file)) for file in chosen)
     repeated: list[str] = []
     distinct = map(vars, _without_repeats(norms, describe(data), repeated))
     return to_dataset(distinct, FEATURES, [*chosen, *wordings.values()]), repeated
 
 
+def _table(file: DataFile) -> Table:
+    if table := find_table(file, *_LAYOUTS):
+        return table
+    raise lacking_columns(file, [_OWN])
+
+
 def _norms_of(table: Table, properties_file: DataFile | None) -> Iterator[Norm]:
     if properties_file:
         return _read_forbes(table, properties_file)
-    return map(_cslb if table.layout is _CSLB else _mcrae if table.layout is _MCRAE else _own, table.rows)
+    required = table.layout.required
+    return map(_cslb if "featuretype" in required else _mcrae if "brlabel" in required else _own, table.rows)
 
 
 def _norm_files(files: Sequence[DataFile], source: str) -> list[DataFile]:
@@ -91,6 +115,8 @@ def _norm_files(files: Sequence[DataFile], source: str) -> list[DataFile]:
         return published[:1]
     found = list(readable)
     report_unread((file.label for file in tables if file not in readable), "it has no columns object and attribute")
+    if tables and not found:
+        raise lacking_columns(tables[0], [_OWN])
     if not found:
         raise InputError(
             f"{source} holds no norms: neither CSLB's, McRae's or Forbes's, nor a table of object, attribute."
@@ -127,20 +153,11 @@ def _own(row: Row) -> Norm:
 
 
 def _holds(row: Row) -> bool:
-    column = next((name for name in ("label", "labels", "value", "holds") if name in row.cells), None)
-    return column is None or _truth(row, column, _TRUTH)
-
-
-def _truth(row: Row, column: str, spellings: dict[str, bool]) -> bool:
-    text = row.text(column)
-    number = whole_number(text)
-    if (spelling := text.lower() if number is None else str(number)) not in spellings:
-        raise row.error(f"{column!r} is {text!r}. Write one of: {', '.join(spellings)}.")
-    return spellings[spelling]
+    return "label" not in row.cells or row.truth("label")
 
 
 def _forbes_properties(matrix: DataFile, files: Sequence[DataFile], data: Data) -> DataFile:
-    for file in (*files, *files_beside(data)):
+    for file in (*files, *files_beside(data, matrix.columns)):
         if file.stem == "properties" and file.path.parent == matrix.path.parent:
             return file
     raise InputError(f"{matrix.label} needs properties.tsv beside it, which words each property.")
@@ -156,14 +173,22 @@ def _read_forbes(matrix: Table, properties_file: DataFile) -> Iterator[Norm]:
         name = row.text("objectuid")
         noun = _noun(name)
         for key, (uid, category, phrase) in wording.items():
-            yield Norm(name, uid, category, _truth(row, key, _FORBES_TRUTH), noun, phrase)
+            yield Norm(name, uid, category, row.truth(key, _FORBES_TRUTH), noun, phrase)
 
 
 def _without_repeats(norms: Iterable[Norm], source: str, repeated: list[str]) -> Iterator[Norm]:
     """Each pair once, and each attribute in the category of its first row. Other pairs are added to `repeated`."""
     labels: dict[str, dict[str, bool]] = defaultdict(dict)  # by object and attribute
     categories: dict[str, str] = {}
+    wordings: dict[tuple[str, str], bytes] = {}
+    disagreements: dict[str, dict[str, None]] = defaultdict(dict)  # by column, the names whose rows disagree on it
     for norm in norms:
+        check_text(
+            max(norm.object, norm.attribute, norm.noun, norm.phrase, key=len), lambda: source, MAX_NAME_CHARACTERS
+        )
+        for column, name in (("category", norm.attribute), ("phrase", norm.attribute), ("noun", norm.object)):
+            if wordings.setdefault((column, name), key := text_key(getattr(norm, column))) != key:
+                disagreements[column][name] = None
         own, pair = labels[norm.object], f"{norm.object} / {norm.attribute}"
         if norm.attribute not in own:
             own[sys.intern(norm.attribute)] = norm.label
@@ -174,6 +199,11 @@ def _without_repeats(norms: Iterable[Norm], source: str, repeated: list[str]) ->
             repeated.append(pair)
     if repeated:
         logger.warning("%s repeats %d pairs, which count once: %s", source, len(repeated), "; ".join(repeated[:5]))
+    for column, names in disagreements.items():
+        logger.warning(
+            "%s: the rows of %s disagree on its %s, and the first row's is used. A %s belongs to an %s.",
+            *(source, listing(names), column, column, "object" if column == "noun" else "attribute"),
+        )
     _report_lookalikes(labels)
     _report_lookalikes(categories)
 

@@ -1,17 +1,21 @@
-"""The column layouts of RACE, CommonsenseQA, SWAG and HellaSwag, each turned into rows of a user's own table."""
+"""The column layouts of RACE, COPA, CommonsenseQA, SWAG and HellaSwag, as rows of a user's own table."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from .cells import as_text
+from .columns import Layout
 from .errors import report_unread
 from .files import DataFile
-from .rows import Row, as_text
-from .tables import Layout, read_table
+from .labels import bare_mark, find_text
+from .rows import Row
+from .tables import read_table
 
 _ALIASES = {
     "article": "passage",
     "context": "passage",
     "story": "passage",
+    "premise": "passage",
     "text": "passage",
     "exampleid": "passageid",
     "instanceid": "passageid",
@@ -22,7 +26,14 @@ _ALIASES = {
     "choices": "answers",
     "labels": "label",
     "answerkey": "answer",
+    "correctanswer": "answer",
 }
+# The column that may list the answers, and then the beginnings of the names of columns that hold one each.
+ANSWERS = ("answers", "answer", "option", "choice", "ending", "")
+_OPTIONAL = (
+    *("passage", "answers", "answer#", "label", "answer", "passageid", "questionid", "answerids", "scenario", "type"),
+    *("option#", "choice#", "ending#", "#"),
+)
 
 
 def question_rows(file: DataFile) -> Iterator[Row]:
@@ -42,28 +53,30 @@ def without_duplicates_of_swag(files: Sequence[DataFile]) -> list[DataFile]:
 
 def _own_rows(row: Row) -> Iterator[Row]:
     """CommonsenseQA nests lettered choices: in its question as published, and beside it on the Hub."""
-    question = row.cells["question"]
-    if isinstance(question, dict):
+    question = row.nested("question")
+    if isinstance(question, dict) and "stem" in question:
         row = replace(row, cells={**row.cells, "question": question.get("stem"), "answers": question.get("choices")})
     choices = row.nested("answers")
     if isinstance(choices, list) and choices and all(isinstance(choice, dict) for choice in choices):
         choices = {name: [choice.get(name) for choice in choices] for name in ("label", "text")}
-    if not isinstance(choices, dict):
-        yield row
+    if not isinstance(choices, dict) or "text" not in choices:
+        yield row.spread("answers", "answer")
         return
     names, key = choices.get("label"), row.text("answer", "")
     if not isinstance(names, list) or not isinstance(choices.get("text"), list):
         raise row.error(f"its choices must each have a label and a text, but are {choices!r:.200}.")
     names = [as_text(name) for name in names]
-    if key and key not in names:
+    place = find_text(bare_mark(key), names)
+    place = find_text(key, [as_text(text) for text in choices["text"]]) if place is None else place
+    if key and place is None:
         raise row.error(f"the answer key {key!r} is none of {names}.")
-    label = {"label": chr(ord("A") + names.index(key))} if key else {}
+    label = {"label": chr(ord("A") + place)} if key and place is not None else {}
     yield replace(row, cells={**row.cells, "answers": choices["text"], "answerids": names, **label})
 
 
 def _race_rows(article: Row) -> Iterator[Row]:
     """RACE ships a passage with parallel lists of questions, options and answers."""
-    questions, options, labels = (article.cells.get(name) for name in ("questions", "options", "answers"))
+    questions, options, labels = (article.nested(name) for name in ("questions", "options", "answers"))
     if isinstance(questions, list) and not labels:
         labels = [""] * len(questions)
     if not (isinstance(questions, list) and isinstance(options, list) and isinstance(labels, list)):
@@ -88,8 +101,8 @@ def _hellaswag_rows(row: Row) -> Iterator[Row]:
 
 
 _LAYOUTS: list[tuple[Layout, Callable[[Row], Iterator[Row]]]] = [
-    (Layout(("question",), _ALIASES), _own_rows),
-    (Layout(("article", "questions", "options")), _race_rows),
-    (Layout(("sent1", "sent2", "ending0"), {"id": "questionid"}), _swag_rows),
-    (Layout(("activitylabel", "ctxa", "ctxb", "endings")), _hellaswag_rows),
+    (Layout(("question",), _ALIASES, _OPTIONAL), _own_rows),
+    (Layout(("article", "questions", "options"), published=True), _race_rows),
+    (Layout(("sent1", "sent2", "ending0"), {"id": "questionid"}, ("ending#", "label"), published=True), _swag_rows),
+    (Layout(("activitylabel", "ctxa", "ctxb", "endings"), optional=("label",), published=True), _hellaswag_rows),
 ]

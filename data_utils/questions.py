@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from datasets import DatasetDict, Features, List, Value
 from pyarrow import compute
 
+from .columns import ColumnNames, Columns, checked
 from .errors import InputError
 from .files import DataFile
 from .formats import TABLE_SUFFIXES
 from .labels import Labels
 from .mcscript_xml import is_xml, xml_questions
-from .question_layouts import question_rows, without_duplicates_of_swag
+from .question_layouts import ANSWERS, question_rows, without_duplicates_of_swag
 from .sources import Data, by_split, describe, open_source
 from .spool import is_loaded, text_key, to_dataset
 
@@ -45,9 +46,17 @@ class Question:
     type: str = ""
 
 
-def load_questions(data: Data = "mcscript2", label_base: int | None = None) -> DatasetDict:
-    """A row for each question. Questions may differ in their number of answers, and `label` is -1 if unknown."""
-    files = open_source(data, sample="mcscript")
+def load_questions(data: Data = "mcscript2", label_base: int | None = None, columns: ColumnNames = None) -> DatasetDict:
+    """A row for each question. Questions may differ in their number of answers, and `label` is -1 if unknown.
+
+    `columns` maps our names for the columns to those in the table, as in `{"question": "goal"}`.
+    """
+    with checked(columns) as own:
+        return _load(data, label_base, own)
+
+
+def _load(data: Data, label_base: int | None, columns: Columns) -> DatasetDict:
+    files = open_source(data, "mcscript", columns)
     if len(files) > 1:
         files = [file for file in files if file.suffix in {".xml", *TABLE_SUFFIXES}]
         files = without_duplicates_of_swag(files)
@@ -103,7 +112,7 @@ def _read_rows(file: DataFile, numbering: _Numbering, labels: Labels) -> Iterato
     for row in question_rows(file):
         passage = row.text("passage", "")
         passage_id = row.text("passageid", "") or numbering.passage(passage)
-        answers = row.candidates("answers", "answer", "option", "choice", "ending")
+        answers, names = row.candidates(*ANSWERS), row.candidate_columns(*ANSWERS)
         answer_ids = row.candidates("answerids") if "answerids" in row.cells else _positions(answers)
         if len(answer_ids) != len(answers):
             raise row.error(f"it has {len(answers)} answers, but {len(answer_ids)} answer ids.")
@@ -114,7 +123,9 @@ def _read_rows(file: DataFile, numbering: _Numbering, labels: Labels) -> Iterato
             question=row.text("question"),
             answers=answers,
             answer_ids=answer_ids,
-            label=labels.read(row, len(answers)) if "label" in row.cells else labels.read_answer(row, answers),
+            label=labels.read(row, len(answers), answers, names)
+            if "label" in row.cells
+            else labels.read_answer(row, answers, names),
             scenario=row.text("scenario", ""),
             type=row.text("type", ""),
         )

@@ -1,22 +1,20 @@
-"""One row of a table: its cells as texts, candidates and labels, and errors that name its line."""
+"""One row of a table: its cells as texts, truth values and candidates, and errors that name its line."""
 
-import ast
-import json
-import math
 import re
 import string
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import takewhile
 from typing import Any
 
+from .cells import TRUTH, Unreadable, as_number, as_text, parsed, truth_spelling
+from .columns import Header, column_key
 from .errors import InputError
 from .files import DataFile
+from .limits import check_text
 
 NO_LABEL = -1
-REPEATED = object()  # in place of a cell, under a name that two columns have; harmless until it is read
+_BARE_LETTERS = "abcdefgh"  # a column named by a later letter, such as n or x, is seldom a candidate
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,88 +23,111 @@ class Row:
     unit: str  # "line", "row" or "record"
     number: int
     cells: Mapping[str, Any]
+    header: Header = field(default_factory=Header)
+
+    @property
+    def place(self) -> str:
+        return f"{self.file.label}, {self.unit} {self.number}"
 
     def error(self, problem: str) -> InputError:
-        return InputError(f"{self.file.label}, {self.unit} {self.number}: {problem}")
+        return InputError(f"{self.place}: {problem}")
+
+    def cell(self, column: str) -> Any:
+        self.header.read.add(column)
+        if isinstance(cell := self.cells.get(column), Unreadable):
+            raise self.error(cell.problem)
+        return cell
 
     def text(self, column: str, default: str | None = None) -> str:
         """A cell as text. Without a default, an empty cell is an error."""
-        cell = self._cell(column)
+        cell = self.cell(column)
         if isinstance(cell, list | dict):
             raise self.error(f"{column!r} must be text, but is {str(cell)[:80]}.")
         if text := as_text(cell):
-            return text
+            return check_text(text, lambda: self.place)
         if default is None:
             raise self.error(f"{column!r} is empty. Fill it in, or remove the row.")
         return default
 
     def fraction(self, column: str) -> float:
         text = self.text(column)
-        with suppress(ValueError):
-            if 0 <= (number := float(text.replace(",", "."))) <= 1:
-                return number
-        raise self.error(f"{column!r} must be a number from 0 to 1, but is {text!r}.")
+        if (number := as_number(text)) is None or not 0 <= number <= 1:
+            raise self.error(f"{column!r} must be a number from 0 to 1, but is {text!r}.")
+        return number
+
+    def truth(self, column: str, spellings: Mapping[str, bool] = TRUTH) -> bool:
+        if (spelling := truth_spelling(text := self.text(column))) not in spellings:
+            raise self.error(f"{column!r} is {text!r:.80}. Write one of: {', '.join(spellings)}.")
+        return spellings[spelling]
 
     def nested(self, column: str) -> Any:
-        """A list or a mapping, which JSON or Python may have written into the cell as text. Otherwise the cell."""
-        cell = self._cell(column)
-        if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
-            try:
-                return json.loads(cell)
-            except (ValueError, RecursionError):
-                with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-                    return ast.literal_eval(cell.strip())
-        return cell
+        """A list or a mapping, which a program may have written into the cell as text. Otherwise the cell."""
+        cell = self.cell(column)
+        return parsed(cell) if isinstance(cell, str) else cell
 
     def listed(self, column: str) -> list[Any]:
         if not isinstance(cells := self.nested(column), list) and as_text(cells):
             raise self.error(f'{column!r} must be a list, as ["a", "b"], but is {self.cells[column]!r:.200}.')
         return cells if isinstance(cells, list) else []
 
-    def candidates(self, column: str, *prefixes: str, fewest: int = 2) -> list[str]:
-        """Two or more texts: a list in `column`, or columns such as `sent0, sent1` or `optiona, optionb`."""
+    def spread(self, column: str, prefix: str) -> "Row":
+        """Turn a mapping such as {"A": "cat", "B": "dog"} in `column` into a column for each candidate."""
+        if not isinstance(mapping := self.nested(column), dict):
+            return self
+        added = {prefix + column_key(str(key)): cell for key, cell in mapping.items()}
+        if len(_series(tuple(added), (prefix,))[0]) != len(mapping):
+            raise self.error(
+                f"the keys of {column!r} must be letters from A, or numbers, but are {list(mapping)!r:.200}."
+            )
+        return replace(self, cells={name: cell for name, cell in self.cells.items() if name != column} | added)
+
+    def candidate_columns(self, column: str, *prefixes: str) -> tuple[str, ...]:
+        """Such as `sent0, sent1` or `optiona, optionb`. There are none if `column` lists the candidates."""
         if column in self.cells:
-            cells = self.listed(column)
-        else:
-            cells = [self._cell(name) for name in _numbered(tuple(self.cells), prefixes)]
-        texts = [as_text(cell) for cell in cells]
+            return ()
+        names, stray = _series(tuple(self.cells), prefixes)
+        if stray:
+            raise self.error(
+                f"the column {self.header.spellings.get(stray, stray)!r} leaves a gap among the {column}, so a label "
+                "could name the wrong one. Number or letter them without a gap, or rename them with --columns."
+            )
+        if not names:
+            raise self.error(
+                f"no column holds its {column}. {self.header.advice(f'{prefixes[0]}1=NAME {prefixes[0]}2=NAME')}"
+            )
+        return names
+
+    def candidates(self, column: str, *prefixes: str, fewest: int = 2) -> list[str]:
+        """Two or more texts: a list in `column`, or a series of columns whose names begin with one of `prefixes`."""
+        names = self.candidate_columns(column, *prefixes)
+        cells = list(map(self.cell, names)) if names else self.listed(column)
+        texts = [check_text(as_text(cell), lambda: self.place) for cell in cells]
         while texts and not texts[-1]:
             texts.pop()
-        if len(texts) < fewest or not all(texts) or any(isinstance(cell, list | dict) for cell in cells):
-            raise self.error(f"it takes two or more {column}, as texts with no gap between them, but has {cells}.")
+        is_text = not any(isinstance(cell, list | dict | tuple) or cell is ... for cell in cells)
+        if len(texts) < fewest or not all(texts) or not is_text:
+            raise self.error(
+                f"it takes two or more {column}, as texts with no gap between them, but has {cells!r:.300}."
+            )
         return texts
-
-    def _cell(self, column: str) -> Any:
-        if (cell := self.cells.get(column)) is REPEATED:
-            raise InputError(f"{self.file.label}: two columns are named {column!r}. Remove one.")
-        return cell
-
-
-def as_text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell.strip()
-    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
-        return ""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-
-
-def is_letter(text: str) -> bool:
-    return len(text) == 1 and text in string.ascii_letters
-
-
-def whole_number(text: str) -> int | None:
-    """As a spreadsheet may write it: `1`, `1.0`, `1,0` or `1E+00`."""
-    with suppress(ValueError):
-        if (number := float(text.replace(",", "."))).is_integer():
-            return int(number)
-    return None
 
 
 @lru_cache
-def _numbered(columns: tuple[str, ...], prefixes: tuple[str, ...]) -> list[str]:
+def _series(columns: tuple[str, ...], prefixes: tuple[str, ...]) -> tuple[tuple[str, ...], str | None]:
+    """The numbered or lettered columns of the first prefix that has any, and the first of them that follows a gap."""
     for prefix in prefixes:
-        numbered = sorted((name for name in columns if re.fullmatch(prefix + r"\d+", name)), key=lambda n: (len(n), n))
-        lettered = list(takewhile(columns.__contains__, (prefix + letter for letter in string.ascii_lowercase)))
-        if numbered or lettered:
-            return numbered or lettered
-    return []
+        numbers = {
+            int(found[1]): name for name in columns if prefix and (found := re.fullmatch(prefix + r"(\d{1,9})", name))
+        }
+        alphabet = string.ascii_lowercase if prefix else _BARE_LETTERS
+        # The s of a plural, as in `options`, is no letter of the series.
+        letters = {
+            n: prefix + c
+            for n, c in enumerate(alphabet)
+            if prefix + c in columns and (c != "s" or prefix + "r" in columns)
+        }
+        if series := numbers or (letters if 0 in letters else {}):
+            first = min(min(series), 1)
+            strays = (series[number] for place, number in enumerate(sorted(series), first) if number != place)
+            return tuple(series[number] for number in sorted(series)), next(strays, None)
+    return (), None

@@ -6,20 +6,23 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
 import datasets
 from datasets import Dataset
+from pandas import DataFrame
 from pyarrow import parquet
 
 from .catalog import CATALOG, known_files
+from .columns import Columns
 from .errors import InputError, report_unread, suggestion
 from .files import DataFile, is_archive, list_files
 
 logger = logging.getLogger(__name__)
 
-Data: TypeAlias = str | os.PathLike[str] | Dataset | Mapping[str, Dataset]
+Data: TypeAlias = str | os.PathLike[str] | Dataset | DataFrame | Mapping[str, Dataset | DataFrame]
 
 SAMPLES = Path(__file__).parent / "samples"
 _HUB_ID = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(:(?P<config>[\w.-]+))?")
@@ -31,20 +34,29 @@ _SPLIT_WORDS = {
 }
 
 
-def open_source(data: Data, sample: str | None, *, prose: bool = False) -> list[DataFile]:
+def open_source(
+    data: Data, sample: str | None, columns: Columns | None = None, *, prose: bool = False
+) -> list[DataFile]:
     """The files behind `data`. `sample` names the bundled sample that suits the caller, if there is one.
 
     Markdown beside other files is taken for notes, unless the caller reads `prose`.
     """
-    if isinstance(data, Dataset):
-        return [_as_parquet(data, "data", "the data set")]
+    files = _files_of(data, sample, prose)
+    return [replace(file, columns=columns) for file in files] if columns else files
+
+
+def _files_of(data: Data, sample: str | None, prose: bool) -> list[DataFile]:
+    if isinstance(data, Dataset | DataFrame):
+        return [_as_file(data, "data", "the data set")]
     if isinstance(data, Mapping):
-        files = [_as_parquet(rows, split, f"the {split} split") for split, rows in data.items()]
+        files = [_as_file(rows, split, f"the {split} split") for split, rows in data.items()]
         if not files or (len(files) > 1 and not any(map(split_of, files))):
             raise InputError(f"The splits {list(data)} must be named train, validation or test.")
         return files
     if not isinstance(data, str | os.PathLike):
-        raise InputError(f"Data must be a path, a name, a Dataset or a DatasetDict, not a {type(data).__name__}.")
+        raise InputError(
+            f"Data must be a path, a name, a Dataset, a DatasetDict or a DataFrame, not a {type(data).__name__}."
+        )
     name = os.fspath(data)
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises on an unknown user)
     if name and os.path.exists(path):  # noqa: PTH110 (and on a name that is too long)
@@ -71,22 +83,24 @@ def open_source(data: Data, sample: str | None, *, prose: bool = False) -> list[
 def is_one_table(data: Data) -> bool:
     if isinstance(data, str | os.PathLike):
         return Path(data).expanduser().is_file() and not is_archive(Path(data))
-    return isinstance(data, Dataset)
+    return isinstance(data, Dataset | DataFrame)
 
 
-def files_beside(data: Data) -> list[DataFile]:
+def files_beside(data: Data, columns: Columns) -> list[DataFile]:
     """A file that is named alone may need others from its folder, such as its answers."""
     if not isinstance(data, str | os.PathLike) or not is_one_table(data):
         return []
     path = Path(data).expanduser()
-    return [DataFile.on_disk(file, path.parent) for file in path.parent.iterdir() if file.is_file() and file != path]
+    others = (file for file in path.parent.iterdir() if file.is_file() and file != path)
+    return [replace(DataFile.on_disk(file, path.parent), columns=columns) for file in others]
 
 
 def describe(source: object) -> str:
     """A name, a path or a loaded object, as messages and results call it."""
     if isinstance(source, str | os.PathLike):
         return os.fspath(source)
-    return getattr(source, "name_or_path", "") or f"a loaded {type(source).__name__}"
+    name = "" if isinstance(source, DataFrame) else getattr(source, "name_or_path", "")
+    return name or f"a loaded {type(source).__name__}"
 
 
 def split_of(file: DataFile) -> str | None:
@@ -123,10 +137,12 @@ def by_split(files: Iterable[DataFile], official: Callable[[DataFile], bool]) ->
     return splits
 
 
-def _as_parquet(rows: Dataset, name: str, label: str) -> DataFile:
+def _as_file(rows: Dataset | DataFrame, name: str, label: str) -> DataFile:
     """A loaded data set goes through the same reader, and so the same checks, as a file."""
+    if isinstance(rows, DataFrame):
+        return DataFile.in_memory(f"{name}.jsonl", label, _as_json_lines(rows, label))
     if not isinstance(rows, Dataset):
-        raise InputError(f"{label.capitalize()} must be a Dataset, not a {type(rows).__name__}.")
+        raise InputError(f"{label.capitalize()} must be a Dataset or a DataFrame, not a {type(rows).__name__}.")
     table = rows.with_format("arrow")[:]
     for place, column in enumerate(table.column_names):
         names = getattr(rows.features[column], "names", None)
@@ -137,6 +153,16 @@ def _as_parquet(rows: Dataset, name: str, label: str) -> DataFile:
     content = io.BytesIO()
     parquet.write_table(table, content)
     return DataFile.in_memory(f"{name}.parquet", label, content.getvalue())
+
+
+def _as_json_lines(frame: DataFrame, label: str) -> bytes:
+    """JSON, unlike Arrow, takes a column that mixes numbers and texts. An index that has a name is a column."""
+    try:
+        named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+        frame = frame.reset_index(named) if named else frame
+        return frame.to_json(orient="records", lines=True, date_format="iso", default_handler=str).encode()
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"{label.capitalize()} cannot be read as a table: {error}") from error
 
 
 def _from_hub(repository: str, config: str | None) -> Mapping[str, Dataset]:

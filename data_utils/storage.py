@@ -1,12 +1,20 @@
 """Atomic writes, and the cache that downloads and graph indexes are kept in."""
 
+import errno
 import glob
 import os
 import shutil
+import signal
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from .errors import InputError
 
 
 def cache_folder() -> Path:
@@ -21,8 +29,14 @@ def atomic(target: Path, *, replace: bool = True) -> Iterator[Path]:
 
     With `replace=False` a `target` that appeared meanwhile is kept, since another run may be reading it.
     """
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{target.name}.", suffix=".partial", dir=target.parent))
+    with _exiting_on_sigterm():
+        with _naming_the_cache(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            scratch = Path(tempfile.mkdtemp(prefix=f".{target.name}.", suffix=".partial", dir=target.parent))
+        yield from _staged(target, scratch, replace)
+
+
+def _staged(target: Path, scratch: Path, replace: bool) -> Iterator[Path]:
     staged, previous = scratch / "new", scratch / "previous"
     try:
         yield staged
@@ -42,9 +56,54 @@ def atomic(target: Path, *, replace: bool = True) -> Iterator[Path]:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
+@contextmanager
+def _exiting_on_sigterm() -> Iterator[None]:
+    """By default SIGTERM ends the process on the spot, and nothing is cleaned up."""
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+
+    def stop(*_: Any) -> None:
+        raise SystemExit(128 + signal.SIGTERM)
+
+    signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+@contextmanager
+def _naming_the_cache(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT) or not path.is_relative_to(cache_folder()):
+            raise
+        raise InputError(
+            f"Cannot write to the cache, {cache_folder()}: {error.strerror}. "
+            "Set COMMONSENSE_CACHE to a folder that you may write to."
+        ) from error
+
+
+@contextmanager
+def locked(lock: Path) -> Iterator[None]:
+    """Wait until no other process holds the file `lock`, and hold it."""
+    with _naming_the_cache(lock):
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        held = FileLock(lock).acquire()
+    with held:
+        yield
+
+
+def partials(target: Path) -> list[Path]:
+    """The folders in which `atomic` is writing `target`, or was when its process was killed."""
+    return list(target.parent.glob(f".{glob.escape(target.name)}.*.partial"))
+
+
 def remove_partials(target: Path) -> None:
-    """What `atomic` left when its process was killed. Nobody else may be writing `target`."""
-    for scratch in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):
+    """Nobody else may be writing `target`."""
+    for scratch in partials(target):
         shutil.rmtree(scratch, ignore_errors=True)
 
 

@@ -1,42 +1,26 @@
 """The one table reader. It finds the header and the delimiter, and hands loaders rows that know their own line."""
 
 import logging
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, dropwhile, islice
 from typing import Any
 
-from . import formats
+from . import formats, workbooks
+from .cells import as_text
+from .columns import Layout, listing
 from .errors import InputError
 from .files import DataFile
-from .formats import Grid, Records
-from .rows import REPEATED, Row, as_text
+from .formats import Grid
+from .rows import Row
+from .table_rows import grid_rows, is_rule, record_rows, width
+from .unread import naming_unread_columns
 
 logger = logging.getLogger(__name__)
 
 HEADER_SEARCH_LINES = 30
-
-
-@dataclass(frozen=True)
-class Layout:
-    """The columns that mark one kind of table. Names are compared by `column_key`."""
-
-    required: tuple[str, ...]
-    aliases: Mapping[str, str] = field(default_factory=dict)  # another name -> ours
-    positional: tuple[str, ...] = ()  # all columns in order, if the table may lack a header
-    raw_tabs: bool = False  # between tabs, a quotation mark is an ordinary character
-
-    def names(self, header: Sequence[Any]) -> list[str] | None:
-        """Our name for each column, or None if `header` is not this layout's."""
-        keys = [column_key(as_text(cell)) for cell in header]
-        names = list(keys)
-        for alias, name in self.aliases.items():
-            if alias in keys and name not in names:
-                names[keys.index(alias)] = name
-        return names if set(self.required) <= set(names) else None
 
 
 @dataclass(frozen=True)
@@ -46,22 +30,30 @@ class Table:
     rows: Iterator[Row]
 
 
-def column_key(name: str) -> str:
-    """`Option A`, `option_a` and `OptionA` are one column."""
-    return re.sub(r"[\W_]+", "", name.casefold())
-
-
 def read_table(file: DataFile, *layouts: Layout) -> Table:
     """Read `file` as the first of `layouts` that fits it. Rows are read as they are asked for."""
     if table := find_table(file, *layouts):
         return table
-    wanted = "; or ".join(dict.fromkeys(", ".join(layout.required) for layout in layouts))
-    raise InputError(f"{file.label} is empty, or lacks the columns that are needed: {wanted}. Check its header.")
+    raise lacking_columns(file, layouts)
+
+
+def lacking_columns(file: DataFile, layouts: Sequence[Layout]) -> InputError:
+    offered = [layout for layout in layouts if not layout.published] or layouts
+    wanted = "; or ".join(dict.fromkeys(", ".join(layout.required) for layout in offered))
+    if not (found := _likeliest_header(file)):
+        return InputError(f"{file.label} is empty, or lacks the columns that are needed: {wanted}.")
+    return InputError(
+        f"{file.label} lacks the columns that are needed: {wanted}. Its columns are {listing(found)}. "
+        f"Name yours with --columns OURS=THEIRS, as in --columns {offered[0].required[0]}=NAME."
+    )
 
 
 def find_table(file: DataFile, *layouts: Layout) -> Table | None:
     if (records := formats.records(file)) is not None:
-        return _record_table(file, records, layouts)
+        first = next(records, None)
+        keys = list(first[1]) if first and isinstance(first[1], dict) else []
+        layout = next((layout for layout in layouts if layout.names(keys, file.columns)), None)
+        return _table(layout, keys, record_rows(file, chain([first], records), layout)) if layout and first else None
     grids = {
         raw: [(grid, _start(grid())) for grid in _grids(file, raw)] for raw in {layout.raw_tabs for layout in layouts}
     }
@@ -74,30 +66,59 @@ def find_table(file: DataFile, *layouts: Layout) -> Table | None:
             return tables[0] if file.suffix == ".xlsx" else max(tables, key=lambda table: len(table.header))
     for layout in layouts:
         for grid, start in grids[layout.raw_tabs]:
-            line, cells = next(((line, cells) for line, cells in start if _width(cells) > 1), (0, []))  # past any title
-            if layout.positional and _width(cells) == len(layout.positional):
-                return Table(layout, [], _grid_rows(file, grid(), layout.positional, line, None))
+            line, cells = next(((line, cells) for line, cells in start if width(cells) > 1), (0, []))  # past any title
+            if layout.positional and width(cells) == len(layout.positional):
+                return _table(layout, [], grid_rows(file, grid(), layout, line, []))
     return None
+
+
+def _table(layout: Layout, header: list[str], rows: Iterator[Row]) -> Table:
+    return Table(layout, header, rows if layout.published else naming_unread_columns(rows, layout))
 
 
 def _headed(file: DataFile, layout: Layout, grid: Callable[[], Grid], start: list[Any]) -> Table | None:
     widest = 0
     for line, cells in start:
         # A title is narrower than its table. Below wider lines, this is a row that holds a column's name by chance.
-        is_row = len(layout.required) == 1 and widest > 1 and widest >= _width(cells)
-        widest = max(widest, _width(cells) if file.suffix == ".xlsx" or len(cells) == len(start[-1][1]) else 0)
-        if not is_row and (names := layout.names(cells)):
-            return Table(layout, [as_text(cell) for cell in cells], _grid_rows(file, grid(), names, line, cells))
+        is_row = len(layout.required) == 1 and widest > 1 and widest >= width(cells)
+        widest = max(widest, width(cells) if file.suffix == ".xlsx" or len(cells) == len(start[-1][1]) else 0)
+        header = _as_names(cells)
+        if not is_row and layout.names(header, file.columns):
+            return _table(layout, header, grid_rows(file, grid(), layout, line, header))
     return None
+
+
+def _as_names(cells: Sequence[Any]) -> list[str]:
+    return [as_text(cell)[:1000] for cell in cells]  # a line that is tried as the header may hold a huge text
+
+
+def _likeliest_header(file: DataFile) -> list[str]:
+    """For a message: the first record's keys, or the first line that is as wide as most, under the best delimiter."""
+    if (records := formats.records(file)) is not None:
+        first = next(records, (0, None))[1]
+        return list(first) if isinstance(first, dict) else []
+    guesses: list[tuple[bool, int, int, list[str]]] = []
+    for grid in _grids(file, raw_tabs=False):
+        if lines := [cells for _, cells in _start(grid()) if width(cells)]:
+            sizes = [len(cells) for cells in lines]
+            usual = max(sizes) if file.suffix == ".xlsx" else max(sizes, key=sizes.count)
+            guesses.append((usual > 1, sizes.count(usual), usual, _as_names(lines[sizes.index(usual)])))
+    return max(guesses)[-1] if guesses else []
 
 
 def _grids(file: DataFile, raw_tabs: bool) -> list[Callable[[], Grid]]:
     """The ways in which a file might be cut into cells: by sheet, or by delimiter."""
     if file.suffix == ".xlsx":
-        return [partial(formats.sheet_grid, file, sheet) for sheet in formats.sheet_names(file)]
+        return [partial(workbooks.sheet_grid, file, sheet) for sheet in workbooks.sheet_names(file)]
     quoted = dict.fromkeys(formats.DELIMITERS, True)
     quoted["\t"] = _every_cell_is_quoted(file) if raw_tabs else _tabs_are_quoted(file)
+    quoted["|"] = not _is_markdown(file)
     return [partial(formats.delimited_grid, file, delimiter, quoted=quoted[delimiter]) for delimiter in quoted]
+
+
+def _is_markdown(file: DataFile) -> bool:
+    lines = _start(formats.delimited_grid(file, "|", quoted=False))
+    return any(len(cells) > 1 and width(cells) and is_rule(cells) for _, cells in lines)
 
 
 def _every_cell_is_quoted(file: DataFile) -> bool:
@@ -109,7 +130,7 @@ def _tabs_are_quoted(file: DataFile) -> bool:
     """Spreadsheets quote cells between tabs, and most programs do not."""
 
     def widths(quoted: bool) -> list[int]:
-        lengths = (len(cells) for _, cells in formats.delimited_grid(file, "\t", quoted=quoted) if cells)
+        lengths = (len(cells) for _, cells in formats.delimited_grid(file, "\t", quoted=quoted))
         return list(dropwhile(lambda length: length == 1, lengths))
 
     if all(len(cells) < 2 for _, cells in _start(formats.delimited_grid(file, "\t", quoted=False))):
@@ -136,47 +157,3 @@ def _start(grid: Grid) -> list[tuple[int, list[Any]]]:
         for line in islice(grid, HEADER_SEARCH_LINES):
             lines.append(line)
     return lines
-
-
-def _grid_rows(file: DataFile, grid: Grid, names: Sequence[str], first_line: int, header: Any) -> Iterator[Row]:
-    """The header is skipped wherever it stands, since files get joined end to end."""
-    unit = "row" if file.suffix == ".xlsx" else "line"
-    repeated, filler = _repeated(names), [""] * len(names)
-    for line, cells in grid:
-        if line < first_line or cells == header or not (width := _width(cells)):
-            continue
-        row = Row(file, unit, line, dict(zip(names, chain(cells, filler), strict=False), **repeated))
-        if width > len(names):
-            raise row.error(f"{width} cells under {len(names)} columns. Put quotation marks around text with commas.")
-        yield row
-
-
-def _record_table(file: DataFile, records: Records, layouts: Sequence[Layout]) -> Table | None:
-    first = next(records, None)
-    if first is None or not isinstance(first[1], dict):
-        return None
-    layout = next((layout for layout in layouts if layout.names(list(first[1]))), None)
-    return Table(layout, list(first[1]), _record_rows(file, chain([first], records), layout)) if layout else None
-
-
-def _record_rows(file: DataFile, records: Records, layout: Layout) -> Iterator[Row]:
-    known: dict[tuple[str, ...], list[str] | None] = {}
-    for number, record in records:
-        keys = tuple(record) if isinstance(record, dict) else ()
-        if keys not in known:
-            known[keys] = layout.names(keys)
-        if not (names := known[keys]):
-            raise Row(file, "record", number, {}).error(f"it must be an object with {', '.join(layout.required)}.")
-        yield Row(file, "record", number, dict(zip(names, record.values(), strict=True), **_repeated(names)))
-
-
-def _repeated(names: Sequence[str]) -> dict[str, object]:
-    return {name: REPEATED for name in names if names.count(name) > 1}
-
-
-def _width(cells: Sequence[Any]) -> int:
-    """The number of cells, not counting empty ones at the end."""
-    width = len(cells)
-    while width and not as_text(cells[width - 1]):
-        width -= 1
-    return width

@@ -8,8 +8,8 @@ from tqdm.auto import tqdm
 
 from .errors import InputError
 from .files import DataFile
-from .formats import open_text
 from .sources import Data, describe, open_source
+from .text import open_text
 
 
 def vector_file(data: Data) -> DataFile:

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from ..cells import as_text
+from ..columns import Layout, column_key
 from ..files import DataFile
-from ..rows import as_text
-from ..tables import Layout, column_key, read_table
+from ..tables import read_table
 from .triples import ALIASES, COLUMNS, Edge
 
 _RELATIONS = ("oEffect", "oReact", "oWant", "xAttr", "xEffect", "xIntent", "xNeed", "xReact", "xWant")
-_EVENTS = Layout(("event", *map(column_key, _RELATIONS)))
-_EDGES = Layout(COLUMNS, ALIASES, positional=COLUMNS, raw_tabs=True)
+_EVENTS = Layout(("event", *map(column_key, _RELATIONS)), published=True)
+_EDGES = Layout(COLUMNS, ALIASES, positional=COLUMNS, raw_tabs=True, published=True)
 # No story says PersonX, so a phrase that kept it would never match. Workers also wrote "person x" and "Y's".
 _PLACEHOLDER = re.compile(r"\b(person ?)?[xyz]\b(?!-)|_{2,}", re.IGNORECASE)
 

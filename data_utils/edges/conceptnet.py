@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
+from ..columns import Layout
 from ..files import DataFile
 from ..rows import Row
-from ..tables import Layout, read_table
+from ..tables import read_table
 from .triples import ALIASES, COLUMNS, Edge
 
 _DUMP_COLUMNS = ("uri", "relation", "head", "tail", "details")
 _LAYOUTS = [
-    Layout(COLUMNS, ALIASES, positional=columns, raw_tabs=True)
+    Layout(COLUMNS, ALIASES, positional=columns, raw_tabs=True, published=True)
     for columns in (_DUMP_COLUMNS, ("relation", "head", "tail", "weight"), ("relation", "head", "tail"))
 ]
 
@@ -43,7 +44,10 @@ def _read_dump(file: DataFile) -> Iterator[Edge]:
                     problem = f"{len(cells)} cells, where the dump has {len(_DUMP_COLUMNS)}. Is it cut off?"
                     raise Row(file, "line", number, {}).error(problem)
             elif cells[2].startswith(b"/c/en/") and cells[3].startswith(b"/c/en/"):
-                relation, head, tail = (cell.decode(errors="as_cp1252") for cell in cells[1:4])
+                try:
+                    relation, head, tail = (cell.decode() for cell in cells[1:4])
+                except UnicodeError as error:
+                    raise Row(file, "line", number, {}).error("it is not in UTF-8, as the dump is.") from error
                 yield _english(head), relation.removeprefix("/r/"), _english(tail)
 
 

@@ -1,10 +1,17 @@
 """A user's own table of head, relation and tail."""
 
-from collections.abc import Iterator
+import logging
+import re
+from collections.abc import Iterator, Sequence
 
+from ..cells import as_number
+from ..columns import Layout, column_key, listing
 from ..errors import InputError
 from ..files import DataFile
-from ..tables import Layout, column_key, read_table
+from ..rows import Row
+from ..tables import read_table
+
+logger = logging.getLogger(__name__)
 
 Edge = tuple[str, str, str]
 
@@ -14,25 +21,79 @@ ALIASES = {
     **dict.fromkeys(("rel", "predicate"), "relation"),
     **dict.fromkeys(("end", "object", "target"), "tail"),
 }
-_LAYOUTS = [Layout(COLUMNS, ALIASES, positional=columns) for columns in (COLUMNS, (*COLUMNS, "weight"))]
+_LAYOUTS = [Layout(COLUMNS, ALIASES, positional=each, truth="holds") for each in (COLUMNS, (*COLUMNS, "weight"))]
+_ROWS_TO_TELL_BY = 200
+# kettle.n.01 (NLTK), kettle#n#1 (WebChild), kettle%1:06:00:: (WordNet), __kettle_NN_1 (WN18), kettle/n, bat_(animal)
+_SENSE = re.compile(
+    r"(?<=\S)(\.[nvasr]\.\d+|#[nvasr](#\d+)?|%\d:\d\d:\d\d:[^:]*:\d*|_(NN|VB|JJ|RB)_\d+|/[nvasr]|[_ ]\([^()]*\))$"
+)
+_HEADER_WORD = re.compile(
+    rf"({'|'.join((*COLUMNS, *ALIASES))}|from|to|src|dst|node|entity|concept|word|term|arg|edge|link|type|label|kind|e)"
+    r"(\d|id|name|type|label)?|[hrtspo]|id"
+)
+_RELATION_NAME = re.compile(r"[A-Za-z][a-z]*([A-Z][a-z]*)+|_\w+|/r/\w+")  # IsA, hasPart, _hypernym, /r/IsA
+_NAME_THEM = "Give it a header, and if need be name the columns with --columns head=NAME relation=NAME tail=NAME."
 
 
 def read_triples(file: DataFile) -> Iterator[Edge]:
     table = read_table(file, *_LAYOUTS)
-    distinct: list[set[str]] = [set(), set(), set()]
-    for number, row in enumerate(table.rows):
-        head, relation, tail = edge = row.text("head"), row.text("relation"), row.text("tail")
+    for row in table.rows if table.header else _checked_guess(file, table.rows):
+        head, relation, tail = (row.text(column) for column in COLUMNS)
         if tail.startswith("/c/"):
             raise row.error(f"{tail!r} is a node of ConceptNet. For this file, use conceptnet=PATH.")
-        if not table.header:
-            if number == 0 and "relation" in map(column_key, edge):
-                raise row.error("this looks like a header. Name its columns head, relation and tail.")
-            for seen, text in zip(distinct, edge, strict=True):
-                seen.add(text)
-        yield head, relation, tail
+        if "holds" not in row.cells or row.truth("holds"):
+            yield _SENSE.sub("", head), relation, _SENSE.sub("", tail)
+
+
+def _checked_guess(file: DataFile, rows: Iterator[Row]) -> Iterator[Row]:
+    """Without a header that we know, the columns are guessed by position. Refuse whatever speaks against the guess."""
+    first: list[Row] = []
+    distinct: list[set[str]] = [set(), set(), set()]
+    for row in rows:
+        texts = [row.text(name, "") for name in COLUMNS]
+        if not first:
+            _refuse_header(row)
+        if (weight := str(row.cells.get("weight") or "").strip()) and as_number(weight) is None:
+            raise row.error(
+                f"a fourth column must be a weight, and the row is {listing([*texts, weight])}. {_NAME_THEM}"
+            )
+        if len(first) < _ROWS_TO_TELL_BY:
+            first.append(row)
+        for seen, text in zip(distinct, texts, strict=True):
+            seen.add(text)
+        yield row
+    if not first:
+        return
     heads, relations, tails = map(len, distinct)
     if relations > max(50, 5 * min(heads, tails)):
-        raise InputError(
-            f"{file.label} has {relations:,} different relations, so its columns seem not to be head, relation, tail. "
-            "Add a header that names them."
+        _refuse(first, f"it has {relations:,} different relations")
+    columns = [[row.text(name) for row in first] for name in COLUMNS]
+    if any(all(as_number(text) is not None for text in column) for column in columns[:2]):
+        _refuse(first, "its first or second column holds only numbers")
+    is_relation = [all(map(_RELATION_NAME.fullmatch, column)) for column in columns]
+    if any(is_relation) and not is_relation[1]:
+        _refuse(first, "its relations are not in the middle")
+    logger.warning(
+        "%s has no header, so its columns are taken for head, relation and tail. Its first edge is %s.",
+        file.label,
+        listing(column[0] for column in columns),
+    )
+
+
+def _refuse_header(row: Row) -> None:
+    texts = [str(cell).strip() for cell in row.cells.values()]
+    keys = [column_key(text[:100]) for text in texts]
+    is_mapped = not set(map(column_key, row.file.columns.values())).isdisjoint(keys)
+    if is_mapped or "relation" in keys or sum(bool(_HEADER_WORD.fullmatch(key)) for key in keys) > 1:
+        raise row.error(
+            f"this looks like a header, with the columns {listing(texts)}. Say which of them are the head, the "
+            "relation and the tail, with --columns head=NAME relation=NAME tail=NAME."
         )
+
+
+def _refuse(rows: Sequence[Row], reason: str) -> None:
+    first = listing(rows[0].text(name) for name in COLUMNS)
+    raise InputError(
+        f"{rows[0].file.label} begins with {first}, and {reason}, so its columns seem not to be head, relation, tail. "
+        + _NAME_THEM
+    )

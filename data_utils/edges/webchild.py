@@ -4,24 +4,26 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
+from ..columns import Layout
 from ..files import DataFile
 from ..rows import Row
-from ..tables import Layout, read_table
+from ..tables import read_table
 from .triples import ALIASES, COLUMNS, Edge
 
 _PROPERTY_COLUMNS = "xdisambi attr ydisambi x y freq numsources numpatterns source score higherattr"
-_PROPERTY = Layout(("x", "attr", "y"), positional=tuple(_PROPERTY_COLUMNS.split()), raw_tabs=True)
-_SPATIAL = Layout(("word", "location"), {"locationword": "location"}, raw_tabs=True)
+_PROPERTY = Layout(("x", "attr", "y"), positional=tuple(_PROPERTY_COLUMNS.split()), raw_tabs=True, published=True)
+_SPATIAL = Layout(("word", "location"), {"locationword": "location"}, raw_tabs=True, published=True)
 _ACTIVITY = Layout(
     COLUMNS,
     {"action": "head", "activity": "head", "attribute": "relation", "value": "tail", **ALIASES},
     positional=(*COLUMNS, "score"),
     raw_tabs=True,
+    published=True,
 )
 _LAYOUTS = (
     _PROPERTY,
-    Layout(COLUMNS, {"toword": "head", "fromword": "tail"}, raw_tabs=True),  # the whole, and its part
-    Layout(COLUMNS, {"x": "head", "r": "relation", "y": "tail"}, raw_tabs=True),  # comparative
+    Layout(COLUMNS, {"toword": "head", "fromword": "tail"}, raw_tabs=True, published=True),  # the whole, and its part
+    Layout(COLUMNS, {"x": "head", "r": "relation", "y": "tail"}, raw_tabs=True, published=True),  # comparative
     _SPATIAL,
     _ACTIVITY,
 )

@@ -1,0 +1,72 @@
+"""What a cell's text stands for: a number, a truth value, or a list that a program has written out."""
+
+import ast
+import json
+import math
+import re
+import string
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+TRUTH = {
+    **dict.fromkeys(("1", "true", "yes", "t", "y"), True),
+    **dict.fromkeys(("0", "false", "no", "f", "n"), False),
+}
+_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+# NumPy, and so pandas and datasets, write ['a' 'b'] without commas, and array([...], dtype=object) inside a mapping.
+_NUMPY_SPELLING = re.compile(
+    rf"""(?P<item>{_STRING}|\d[\d.]*+|\bNone\b)(?P<gap>\s*+(?=['"\d]|None|-\d(?<=\s..)))?"""
+    r"|\b(?:array|np\.\w+)(?=\()|,\s*+dtype=[^)]*+"
+)
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Stands in for a cell whose value is not known. It is harmless until it is read."""
+
+    problem: str
+
+
+def as_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def is_letter(text: str) -> bool:
+    return len(text) == 1 and text in string.ascii_letters
+
+
+def as_number(text: str) -> float | None:
+    """As a spreadsheet may write it: `1`, `1.0`, `1,0` or `1E+00`."""
+    with suppress(ValueError):
+        if math.isfinite(number := float(text.replace(",", "."))):
+            return number
+    return None
+
+
+def whole_number(text: str) -> int | None:
+    number = as_number(text)
+    return int(number) if number is not None and number.is_integer() else None
+
+
+def truth_spelling(text: str) -> str:
+    """The key to look up in `TRUTH`."""
+    number = whole_number(text)
+    return text.lower() if number is None else str(number)
+
+
+def parsed(text: str) -> Any:
+    """The list or mapping that JSON, Python or NumPy wrote as `text`. Otherwise the text."""
+    if not text.lstrip().startswith(("[", "{")):
+        return text
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    # Python itself would join two strings that have no comma between them.
+    literal = _NUMPY_SPELLING.sub(lambda found: (found["item"] or "") + "," * (found["gap"] is not None), text)
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return ast.literal_eval(literal.strip())
+    return text

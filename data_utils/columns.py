@@ -1,0 +1,150 @@
+"""A table's columns: the layouts that readers look for, and the user's own names for them (`--columns OURS=THEIRS`)."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from .errors import InputError
+
+ColumnNames: TypeAlias = Mapping[str, str] | Sequence[str] | None  # {ours: theirs}, or texts of OURS=THEIRS
+LABEL_COLUMNS = ("label", "answer")
+_LISTED = 40
+
+
+def column_key(name: str) -> str:
+    """`Option A`, `option_a` and `OptionA` are one column."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def listing(spellings: Iterable[str]) -> str:
+    names = [repr(name[:60]) for name in spellings if name]
+    return ", ".join(names[:_LISTED]) + f" and {len(names) - _LISTED:,} more" * (len(names) > _LISTED)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns that mark one kind of table. Names are compared by `column_key`."""
+
+    required: tuple[str, ...]
+    aliases: Mapping[str, str] = field(default_factory=dict)  # another name -> ours
+    optional: tuple[str, ...] = ()  # in these, # stands for a number or a letter, as in answer1 and answerA
+    positional: tuple[str, ...] = ()  # all columns in order, if the table may lack a header
+    raw_tabs: bool = False  # between tabs, a quotation mark is an ordinary character
+    published: bool = False  # it is a publisher's, whose further columns are known to be of no use
+    truth: str = ""  # where each row is a fact: the optional column that may say that it is false
+
+    def reads(self, name: str) -> bool:
+        patterns = (*self.required, *self.optional, self.truth)
+        return bool(name) and any(re.fullmatch(each.replace("#", r"(\d+|[a-z])"), name) for each in patterns)
+
+    def our_name(self, name: str) -> str:
+        key = column_key(name)
+        return self.aliases.get(key, key)
+
+    def names(self, header: Sequence[str], columns: Mapping[str, str]) -> list[str] | None:
+        """Our name for each column, or None if `header` is not this layout's."""
+        chosen = {place: self.our_name(ours) for ours, place in self.mapped(header, columns).items()}
+        # A column whose name the user has given to another is set aside, under a name that nothing reads.
+        keys = [f"-{key}" if key in chosen.values() else key for key in map(column_key, header)]
+        names = [chosen.get(place, key) for place, key in enumerate(keys)]
+        free = {key: place for place, key in reversed(list(enumerate(keys))) if place not in chosen}
+        for alias, name in self.aliases.items():
+            if alias in free and name not in names:
+                names[free[alias]] = name
+        return names if set(self.required) <= set(names) else None
+
+    def mapped(self, header: Sequence[str], columns: Mapping[str, str]) -> dict[str, int]:
+        """For each of the user's pairs that suits this layout, the place of its column in `header`."""
+        places = {ours: _place(theirs, header) for ours, theirs in columns.items() if self.reads(self.our_name(ours))}
+        return {ours: place for ours, place in places.items() if place is not None}
+
+
+@dataclass
+class Header:
+    """What the rows of one table share."""
+
+    spellings: dict[str, str] = field(default_factory=dict)  # our name -> the file's
+    read: set[str] = field(default_factory=set)  # the names that a reader has asked for so far
+
+    def advice(self, ours: str) -> str:
+        return f"The columns are {listing(self.spellings.values())}. Name yours with --columns {ours}."
+
+
+class Columns(dict[str, str]):
+    """The user's names for our columns. One set serves every table of a run, and each pair must serve at least one."""
+
+    def __init__(self, given: Any = None) -> None:
+        super().__init__()
+        self._tables: list[tuple[Layout, Header, Mapping[str, int]]] = []
+        if not isinstance(given, Mapping | Sequence | None):
+            raise InputError(f"--columns takes pairs of OURS=THEIRS, not {given!r:.80}.")
+        texts = [given] if isinstance(given, str) else given or ()
+        pairs = given.items() if isinstance(given, Mapping) else (_pair(text) for text in texts)
+        for ours, theirs in pairs:
+            if not isinstance(ours, str) or not isinstance(theirs, str | int) or not column_key(ours) or theirs == "":
+                raise InputError("--columns takes pairs of OURS=THEIRS, such as label=gold. Neither may be empty.")
+            if column_key(ours) in map(column_key, self) or str(theirs) in self.values():
+                raise InputError(f"--columns {ours}={theirs} repeats a name. Give each column once.")
+            self[ours] = str(theirs)
+
+    @classmethod
+    def of(cls, given: ColumnNames) -> "Columns":
+        """The same object if it is one already, so that all readers of a run report to it."""
+        return given if isinstance(given, cls) else cls(given)
+
+    def note(self, layout: Layout, header: Header, spellings: Sequence[str]) -> None:
+        """Remember a table that is being read, for `check`."""
+        if self:
+            self._tables.append((layout, header, layout.mapped(spellings, self)))
+
+    def used(self) -> dict[str, str]:
+        read = {o for layout, header, mapped in self._tables for o in mapped if layout.our_name(o) in header.read}
+        return {ours: theirs for ours, theirs in self.items() if ours in read}
+
+    def adopt(self, other: "Columns") -> None:
+        """Count the tables that `other` has served as served by these pairs too."""
+        self._tables += other._tables
+
+    def check(self) -> None:
+        """Call this once all tables are read. A misspelt pair must not leave its column unread in silence."""
+        used = self.used()
+        for ours, theirs in self.items():
+            if ours not in used:
+                raise InputError(f"--columns {ours}={theirs} has no effect: {self._reason(ours, theirs)}")
+
+    def _reason(self, ours: str, theirs: str) -> str:
+        if not self._tables:
+            return "no table with a header was read. Leave it out."
+        for layout, header, _ in self._tables:
+            if _place(theirs, list(header.spellings.values())) is not None:
+                if layout.reads(layout.our_name(ours)):
+                    return f"another of the columns {listing(header.spellings.values())} is read in its place."
+                known = (name.replace("#", "1") for name in (*layout.required, *layout.optional, layout.truth))
+                return (
+                    f"{ours!r} is not read from that table. Ours come first, and are {listing(dict.fromkeys(known))}."
+                )
+        found = dict.fromkeys(name for _, header, _ in self._tables for name in header.spellings.values())
+        return f"there is no column {theirs!r}. The columns are {listing(found)}."
+
+
+@contextmanager
+def checked(columns: ColumnNames) -> Iterator[Columns]:
+    """For a loader. A job hands in `Columns` that also serve its other tables, and checks those itself."""
+    own = Columns.of(columns)
+    yield own
+    if own is not columns:
+        own.check()
+
+
+def _pair(text: Any) -> tuple[Any, str]:
+    ours, _, theirs = text.partition("=") if isinstance(text, str) else (None, "", "")
+    return ours and ours.strip(), theirs.strip()
+
+
+def _place(theirs: str, header: Sequence[str]) -> int | None:
+    if theirs in header:
+        return header.index(theirs)
+    key = column_key(theirs)
+    return next((place for place, name in enumerate(header) if key and column_key(name) == key), None)

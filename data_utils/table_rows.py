@@ -1,0 +1,118 @@
+"""Cells to rows under a header that has been found. A row that does not fit is refused."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from .cells import Unreadable, as_text
+from .columns import LABEL_COLUMNS, Header, Layout, column_key, listing
+from .files import DataFile
+from .formats import Grid, Records
+from .rows import Row
+
+_RULE = re.compile(r"[\s|:+]*+[-=][-=\s|:+]*+")  # the line under a Markdown table's header
+_LONGEST_NAME = 200
+
+
+def width(cells: Sequence[Any]) -> int:
+    """The number of cells, not counting empty ones at the end."""
+    count = len(cells)
+    while count and not as_text(cells[count - 1]):
+        count -= 1
+    return count
+
+
+def is_rule(cells: Sequence[Any]) -> bool:
+    """Whether the line only draws a table's border."""
+    return all(isinstance(cell, str) and (not cell.strip() or _RULE.fullmatch(cell)) for cell in cells) and (
+        len(cells) > 1 or len(cells[0].strip()) > 2
+    )
+
+
+def grid_rows(file: DataFile, grid: Grid, layout: Layout, first_line: int, spellings: Sequence[str]) -> Iterator[Row]:
+    """`spellings` is the header, and is empty if the columns are known by their positions."""
+    names = layout.names(spellings, file.columns) if spellings else layout.positional
+    assert names
+    header, unit = _header(file, layout, names, spellings), "row" if file.suffix == ".xlsx" else "line"
+    repeated, filler, keys = _repeated(names), [""] * len(names), [column_key(name) for name in spellings]
+    needed, shortest, last = width(spellings) or len(names), len(names), None
+    for line, cells in grid:
+        if line < first_line or not (filled := width(cells)) or is_rule(cells):
+            continue
+        if not spellings and isinstance(cells[0], str):
+            cells[0] = cells[0].removeprefix("\ufeff")  # the byte order mark of a second file, joined to the first
+        row = Row(file, unit, line, dict(zip(names, chain(cells, filler), strict=False), **repeated), header)
+        if spellings and (line == first_line or _repeats_header(row, cells, spellings, keys)):
+            continue
+        if filled > len(names):
+            cure = (
+                "Clear the last, or name its column."
+                if unit == "row"
+                else "Put quotation marks around text with commas."
+            )
+            raise row.error(f"{filled} cells under {len(names)} columns. {cure}")
+        if last:
+            shortest = min(shortest, last[1])
+        last = (row, len(cells))
+        if len(cells) < needed and unit == "line" and not _may_end_early(layout, names, cells):
+            raise _too_short(row, len(cells), needed)
+        yield row
+    if last and unit == "line" and layout.published and last[1] < min(shortest, needed):
+        raise _too_short(*last, needed)
+
+
+def _repeats_header(row: Row, cells: Sequence[Any], spellings: Sequence[str], keys: Sequence[str]) -> bool:
+    """Files get joined end to end, each with its header, and perhaps with a byte order mark before it."""
+    first = as_text(cells[0])
+    if len(keys) == 1:
+        return first.removeprefix("\ufeff").strip('"') == spellings[0]
+    if len(first) > _LONGEST_NAME or column_key(first) not in keys:
+        return False
+    own, named = ([key for key in each if key] for each in ((column_key(as_text(cell)) for cell in cells), keys))
+    if own != named and sorted(own) == sorted(named):
+        raise row.error(
+            "this is the header again, with its columns in another order. Give the parts as separate files."
+        )
+    return own == named
+
+
+def _may_end_early(layout: Layout, names: Sequence[str], cells: Sequence[Any]) -> bool:
+    """A cell that is missing before the end would move those after it into the wrong columns."""
+    if layout.published and layout.raw_tabs:  # publishers leave out empty cells at the end of a row
+        return True
+    ends_with_label = names[len(cells) - 1] in LABEL_COLUMNS and as_text(cells[-1])
+    return bool(ends_with_label) and not any(map(layout.reads, names[len(cells) :]))
+
+
+def _too_short(row: Row, count: int, needed: int) -> Exception:
+    return row.error(
+        f"{count} cells under {needed} columns, so it is unclear which are missing. If the file is cut off, fetch it "
+        "again. Otherwise keep the delimiter of each empty cell, as in a,b,,c."
+    )
+
+
+def record_rows(file: DataFile, records: Records, layout: Layout) -> Iterator[Row]:
+    known: dict[tuple[str, ...], tuple[list[str], Header]] = {}
+    for number, record in records:
+        keys = tuple(record) if isinstance(record, dict) else ()
+        if keys not in known:
+            if not (names := layout.names(keys, file.columns)):
+                found = f", but has {listing(keys)}" * bool(keys)
+                problem = f"it must be an object with {', '.join(layout.required)}{found}."
+                raise Row(file, "record", number, {}).error(problem)
+            known[keys] = names, _header(file, layout, names, keys)
+        names, header = known[keys]
+        yield Row(file, "record", number, dict(zip(names, record.values(), strict=True), **_repeated(names)), header)
+
+
+def _header(file: DataFile, layout: Layout, names: Sequence[str], spellings: Sequence[str]) -> Header:
+    header = Header(dict(zip(names, spellings or names, strict=True)))
+    if spellings:
+        file.columns.note(layout, header, spellings)
+    return header
+
+
+def _repeated(names: Sequence[str]) -> dict[str, Unreadable]:
+    twice = (name for name in names if names.count(name) > 1)
+    return {name: Unreadable(f"two columns are named {name!r}. Remove one.") for name in twice}

@@ -1,0 +1,51 @@
+"""Bytes to text. Every file that a user gives, be it a table, XML or YAML, is decoded here."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import dropwhile, islice
+from typing import IO
+from weakref import WeakKeyDictionary
+
+import chardet
+
+from .errors import InputError
+from .files import DataFile
+from .limits import MAX_DOCUMENT_BYTES
+
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_BLOCK = 1 << 16
+_encodings: WeakKeyDictionary[DataFile, str] = WeakKeyDictionary()  # a table is opened once for each delimiter
+
+
+@contextmanager
+def open_text(file: DataFile, *, by_lines: bool = True) -> Iterator[IO[str]]:
+    with file.open(by_lines=by_lines) as stream:
+        try:
+            if file not in _encodings:
+                _encodings[file] = _encoding(file)
+            yield io.TextIOWrapper(stream, encoding=_encodings[file])
+        except UnicodeError as error:
+            raise InputError(
+                f"{file.label} is not text in one of UTF-8, UTF-16 and cp1252, or is cut off. Save it as UTF-8."
+            ) from error
+
+
+def whole_text(file: DataFile) -> str:
+    file.check_document_size()
+    with open_text(file, by_lines=False) as text:
+        return text.read()
+
+
+def _encoding(file: DataFile) -> str:
+    with file.open() as stream:
+        blocks = islice(iter(partial(stream.read, _BLOCK), b""), MAX_DOCUMENT_BYTES // _BLOCK)
+        # ASCII fits every encoding, and a file's first accent may come late.
+        sample = b"".join([next(blocks, b""), *islice(dropwhile(bytes.isascii, blocks), 3)])
+    encoding = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"] or "utf-8"
+    if "1252" in encoding and any(
+        not line.isascii() and "\ufffd" not in line for line in sample.decode(errors="replace").split("\n")
+    ):
+        raise UnicodeError("Some lines are UTF-8, and would be garbled as cp1252.")
+    return encoding
