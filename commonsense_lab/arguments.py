@@ -45,6 +45,9 @@ class JobArguments:
     output_dir: str | None = flag(None, "Where the results go. A script's default is runs/<job>.")
     overwrite: bool = flag(False, "Replace a finished run in the output folder.")
     seed: Seed = flag(42, "Seeds every random choice.")
+    columns: list[str] = flag(
+        [], "Your tables' names for our columns, each as OURS=THEIRS, such as label=gold. They apply to every table."
+    )
     push_to_hub: bool = flag(False, "Upload the finished model, or a probe's scores. The token is taken from HF_TOKEN.")
     hub_model_id: str | None = flag(None, "The repository to upload to, as OWNER/NAME.")
     hub_private_repo: bool | None = flag(None, "Whether a new repository is private.")

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import cache
 
 import torch
@@ -13,14 +14,26 @@ from data_utils.errors import InputError
 
 # bf16 also pays for casts, and for all that is not a matrix product, so a narrow win there is a loss overall.
 REQUIRED_SPEEDUP = 1.5
+# The other processes wait while the first downloads gigabytes and compiles graphs. NCCL would give up in ten minutes.
+WAIT_FOR_PROCESSES = timedelta(hours=6)
+_OUT_OF_MEMORY = re.compile(
+    r"out of memory|can(no|')t allocate memory|bad_alloc|ALLOC_FAILED"  # Linux, CUDA, and Apple's MPS
+    r"|Invalid buffer size"  # MPS, for a single tensor that is too large
+    r"|not enough memory|paging file is too small|bad allocation",  # Windows
+    re.IGNORECASE,
+)
 _FULL_DISK = re.compile(
-    r"No space left|quota exceeded"
+    r"No space left|quota exceeded|not enough space on the disk"
     r"|file write failed|unexpected pos|iostream error|requested and \d+ written"  # as torch and NumPy put it
 )
 _FULL_DISK_ADVICE = (
     "The disk is full: that of --output_dir, of the cache (COMMONSENSE_CACHE) or of the temporary files (TMPDIR). "
     "Free some of it, and the same command goes on"
 )
+
+
+class _OutOfMemory(InputError):
+    pass
 
 
 def has_accelerator() -> bool:
@@ -54,10 +67,14 @@ def advice_on_shortage(cure: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # tokenizers raises nothing narrower
-        if _FULL_DISK.search(str(error)):
-            raise OSError(errno.ENOSPC, _FULL_DISK_ADVICE, getattr(error, "filename", None)) from error
-        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error):
-            raise InputError(f"The run is out of memory. {cure}") from error
+        # Our own messages may quote a user's text, so what counts is the library's error behind them.
+        cause = error.__cause__ if isinstance(error, InputError) else error
+        if isinstance(error, _OutOfMemory):  # a step within this one has given more fitting advice
+            raise
+        if _FULL_DISK.search(str(cause)):
+            raise OSError(errno.ENOSPC, _FULL_DISK_ADVICE, getattr(cause, "filename", None)) from error
+        if isinstance(cause, MemoryError | torch.OutOfMemoryError) or _OUT_OF_MEMORY.search(str(cause)):
+            raise _OutOfMemory(f"The run is out of memory. {cure}") from error
         raise
 
 

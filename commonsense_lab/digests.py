@@ -1,18 +1,24 @@
-"""Hashes of all that a result depends on, under which it can be stored and found again."""
+"""Hashes of what a result depends on, under which it can be stored and found again."""
 
 import hashlib
 import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from transformers import PreTrainedModel, PreTrainedTokenizerBase
+from datasets import Dataset
+from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
-from . import __version__
+# Every stored hash begins with this. It is not the package's version: changing it orphans all that users have stored.
+_SALT = b"0.1.0"
+_BOOKKEEPING = ("_name_or_path", "architectures", "auto_map", "custom_pipelines", "dtype", "transformers_version")
+_TOKENIZER_TRIAL = (" The café's 2 Dogs\tdon't bark!", "Naïve, UNBELIEVABLE 猫.")
 
 
 def digest(*parts: Any) -> str:
     """Of arrays, and of values that their `repr` describes in full."""
-    hashed = hashlib.sha256(__version__.encode())
+    hashed = hashlib.sha256(_SALT)
     for part in parts:
         if isinstance(part, np.ndarray):
             hashed.update(repr((part.shape, part.dtype)).encode())
@@ -22,13 +28,47 @@ def digest(*parts: Any) -> str:
     return hashed.hexdigest()
 
 
-def fingerprint(model: PreTrainedModel) -> str:
-    """By content, since a name may come to mean other weights. The pooler is unused, and often drawn at random."""
-    config = {name: value for name, value in model.config.to_dict().items() if name != "_name_or_path"}
+def fingerprint(model: PreTrainedModel, config: Mapping[str, Any] | None = None) -> str:
+    """Hash the weights and the config, since a name may come to mean other weights.
+
+    By default the whole config counts, and with it the release of transformers. That suits work that can be redone.
+    """
+    config = model.config.to_dict() if config is None else config
+    fields = sorted((name, value) for name, value in config.items() if name != "_name_or_path")
+    # The pooler is left out, because it is often drawn at random.
     weights = ((name, value) for name, value in model.state_dict().items() if "pooler." not in name)
-    return digest(sorted(config.items()), *(digest(name, value.float().cpu().numpy()) for name, value in weights))
+    return digest(fields, *(digest(name, value.float().cpu().numpy()) for name, value in weights))
 
 
 def tokenizer_fingerprint(tokenizer: PreTrainedTokenizerBase) -> str:
     parts = json.loads(tokenizer.backend_tokenizer.to_str())
     return digest([parts[name] for name in parts if name not in ("truncation", "padding")])  # the last call sets those
+
+
+def lasting_fingerprint(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> str:
+    """Hash a model and its tokenizer in a way that upgrading the libraries does not change."""
+    tokens = tokenizer(*_TOKENIZER_TRIAL, verbose=False)["input_ids"]
+    return digest(fingerprint(model, _changed_fields(model.config)), sorted(tokenizer.get_vocab().items()), tokens)
+
+
+def _changed_fields(config: PreTrainedConfig) -> dict[str, Any]:
+    """Leave out the fields that have their defaults, because new releases of transformers add such fields."""
+    defaults = {}
+    with suppress(TypeError, ValueError):  # a few configs cannot be made without arguments
+        defaults = type(config)().to_dict()
+    changed: dict[str, Any] = {"model_type": config.model_type}
+    for name, value in sorted(config.to_dict().items()):
+        if isinstance(inner := getattr(config, name, None), PreTrainedConfig):
+            changed[name] = _changed_fields(inner)
+        elif name not in _BOOKKEEPING and value != defaults.get(name):
+            changed[name] = value
+    return changed
+
+
+def items_digest(items: Dataset, columns: Sequence[str]) -> str:
+    """Hash the items as they were read, whichever file they came from and however it was saved."""
+    hashed = hashlib.sha256()
+    present = [name for name in columns if name in items.column_names]
+    for batch in items.select_columns(present).with_format("arrow").iter(1000):
+        hashed.update(json.dumps(batch.to_pylist(), sort_keys=True).encode())
+    return hashed.hexdigest()

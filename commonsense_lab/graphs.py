@@ -12,15 +12,17 @@ from typing import TypeAlias
 import numpy as np
 from tqdm.auto import tqdm
 
-from data_utils.edges import READERS, graph_files
+from data_utils.columns import Columns
+from data_utils.edges import READER_REVISIONS, READERS, graph_files
 from data_utils.edges.triples import Edge
 from data_utils.errors import InputError, suggestion
+from data_utils.files import DataFile
+from data_utils.limits import MAX_NAME_CHARACTERS, check_text
 from data_utils.sources import Data, describe
 from data_utils.storage import atomic, cache_folder
 from modeling.graph_index import FORMAT_VERSION, STOP_WORD, GraphIndex, extend_keys, split_words, word_key
 from modeling.task import ModelInputError
 
-from . import __version__
 from .lexicon import STOP_WORDS, forms, lemma
 
 logger = logging.getLogger(__name__)
@@ -28,7 +30,7 @@ logger = logging.getLogger(__name__)
 Knowledge: TypeAlias = Sequence[str] | Mapping[str, Data]
 
 
-def open_graphs(knowledge: Knowledge) -> list[GraphIndex]:
+def open_graphs(knowledge: Knowledge, columns: Columns | None = None) -> list[GraphIndex]:
     """A graph for each kind, from `KIND=PATH` texts or a mapping. Sources of one kind are merged."""
     if not isinstance(knowledge, Mapping | Sequence):
         raise InputError(f"Knowledge is a list of KIND=PATH, or a mapping from kind to data, not {knowledge!r:.80}.")
@@ -37,7 +39,7 @@ def open_graphs(knowledge: Knowledge) -> list[GraphIndex]:
         if kind not in READERS:
             raise InputError(f"A graph's kind is one of {', '.join(READERS)}, not {kind!r}.{suggestion(kind, READERS)}")
         sources[kind].append(data)
-    return [_cached_index(kind, sources[kind]) for kind in sorted(sources)]
+    return [_cached_index(kind, sources[kind], columns or Columns()) for kind in sorted(sources)]
 
 
 def with_shuffled_relations(graph: GraphIndex, seed: int) -> GraphIndex:
@@ -52,9 +54,10 @@ def _kind_and_path(text: str) -> tuple[str, str]:
     return kind, path
 
 
-def _cached_index(kind: str, sources: Sequence[Data]) -> GraphIndex:
-    files = [file for data in sources for file in graph_files(data)]
-    inputs = [kind, __version__, version("lemminflect"), *(file.sha256() for file in files)]
+def _cached_index(kind: str, sources: Sequence[Data], columns: Columns) -> GraphIndex:
+    files = [file for data in sources for file in graph_files(data, columns)]
+    inputs = [kind, READER_REVISIONS[kind], version("lemminflect"), *(file.sha256() for file in files)]
+    inputs += _pairs_in_use(kind, files, columns)
     key = hashlib.sha256(" ".join(inputs).encode()).hexdigest()[:20]
     path = cache_folder() / f"graphs-v{FORMAT_VERSION}" / key / GraphIndex.file_name(kind)
     if path.exists():
@@ -71,6 +74,15 @@ def _cached_index(kind: str, sources: Sequence[Data]) -> GraphIndex:
     return GraphIndex.open(path)
 
 
+def _pairs_in_use(kind: str, files: Sequence[DataFile], columns: Columns) -> list[str]:
+    """The pairs of --columns that change this graph. An edge of each file is read, since the index may be cached."""
+    own = Columns(columns)
+    for file in files if own else ():
+        next(READERS[kind](replace(file, columns=own)), None)
+    columns.adopt(own)
+    return sorted(f"{ours}={theirs}" for ours, theirs in own.used().items())
+
+
 def compile_graph(kind: str, edges: Iterable[Edge]) -> GraphIndex | None:
     """A node is the lemmas of a phrase, less its stop words. None if no edge joins two such nodes."""
     words: set[str] = set()
@@ -80,6 +92,7 @@ def compile_graph(kind: str, edges: Iterable[Edge]) -> GraphIndex | None:
 
     def node(text: str) -> int:
         if text not in known_texts:
+            check_text(text, lambda: f"The {kind} graph", MAX_NAME_CHARACTERS)
             content = [word for word in split_words(text) if word not in STOP_WORDS]
             words.update(content)
             phrase = tuple(lemmas.setdefault(lemma(word), len(lemmas)) for word in content)

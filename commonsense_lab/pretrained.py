@@ -1,8 +1,10 @@
 """Open a stock encoder or a finished checkpoint, by name or already loaded. Remote code is never run."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,9 +13,11 @@ from typing import Any, TypeAlias
 import torch
 from safetensors import SafetensorError
 from transformers import (
+    MODEL_FOR_TEXT_ENCODING_MAPPING,
     AutoConfig,
     AutoModel,
     AutoModelForSequenceClassification,
+    AutoModelForTextEncoding,
     AutoTokenizer,
     PreTrainedConfig,
     PreTrainedModel,
@@ -27,6 +31,10 @@ from modeling.ensemble import OWN_MODELS
 from modeling.families import encoder_config
 from modeling.pipeline import CommonsensePipeline
 from modeling.task import FORMAT_VERSION, ModelInputError, Task, check_format
+
+from .soundness import scoring_fault
+
+logger = logging.getLogger(__name__)
 
 Model: TypeAlias = str | os.PathLike[str] | PreTrainedModel
 
@@ -80,6 +88,8 @@ class Pretrained:
                 tokenizer = AutoTokenizer.from_pretrained(
                     **_source(name), config=encoder_config(config), trust_remote_code=False
                 )
+        else:
+            tokenizer = deepcopy(tokenizer)  # every call of a tokenizer resets its truncation and padding
         if len(tokenizer) <= len(tokenizer.all_special_ids):  # what AutoTokenizer makes of a folder without one
             raise InputError(f"{name} has no tokenizer. Save one there with tokenizer.save_pretrained.")
         if len(tokenizer) > getattr(encoder_config(config), "vocab_size", len(tokenizer)):
@@ -100,11 +110,15 @@ class Pretrained:
         """A finished checkpoint with its head; otherwise the bare encoder, or what the caller had loaded."""
         if self.loaded is not None:
             return self.loaded
-        stock = AutoModelForSequenceClassification if self.task else AutoModel
+        stock = AutoModelForSequenceClassification if self.task else _encoder_class(self.config)
         model, lacking = self.load_as(OWN_MODELS.get(self.config.model_type, stock))
         # Many encoders ship without a pooler, which training then learns.
         if missing := sorted(key for key in lacking if self.task or not key.startswith("pooler.")):
-            raise InputError(f"{self.name} lacks {len(missing)} of its weights, such as {missing[0]}. Fetch it again.")
+            saved_as, needed = (self.config.architectures or [type(model).__name__])[0], type(model).__name__
+            cure = "Fetch it again."
+            if saved_as != needed:
+                cure = f"It was saved as a {saved_as}, which may be only a part of the {needed} that is needed."
+            raise InputError(f"{self.name} lacks {len(missing)} of its weights, such as {missing[0]}. {cure}")
         if lacking:
             model.pooler = None  # loading drew it at random, and without the run's seed
         return model
@@ -167,7 +181,20 @@ def load_pipeline(
 ) -> CommonsensePipeline:
     """The `commonsense` pipeline of a finished `model/`. `options` are those of any pipeline, such as `device`."""
     checkpoint = Pretrained.open_finished(model, tokenizer)
-    return CommonsensePipeline(model=checkpoint.model, tokenizer=checkpoint.tokenizer, task="commonsense", **options)
+    pipeline = pipeline_of(checkpoint.model, checkpoint.tokenizer, **options)
+    if fault := scoring_fault(pipeline.model, pipeline.tokenizer, is_trained=True):
+        logger.warning("Do not trust %s: %s. Train again, from an encoder such as BERT.", checkpoint.name, fault)
+    return pipeline
+
+
+def pipeline_of(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, **options: Any) -> CommonsensePipeline:
+    return CommonsensePipeline(model=model, tokenizer=tokenizer, task="commonsense", **options)
+
+
+def _encoder_class(config: PreTrainedConfig) -> Any:
+    """For the encoder half of a model such as T5, `AutoModel` would build the decoder too, and miss its weights."""
+    half = MODEL_FOR_TEXT_ENCODING_MAPPING.get(type(config), None)
+    return AutoModelForTextEncoding if half and config.architectures == [half.__name__] else AutoModel
 
 
 def _source(name: str) -> dict[str, Any]:

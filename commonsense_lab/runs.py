@@ -162,7 +162,7 @@ def _files_begun(folder: Path) -> list[Path]:
 def _input_paths(arguments: JobArguments) -> set[Path]:
     named = [getattr(arguments, name, None) for name in _INPUT_FLAGS]
     named += [str(graph).partition("=")[2] for graph in getattr(arguments, "knowledge", ())]
-    return {Path(name).expanduser().resolve() for name in named if name and isinstance(name, str)}
+    return {Path(name).expanduser().resolve() for name in named if isinstance(name, str) and name}
 
 
 def _is_checkpoint(folder: Path) -> bool:

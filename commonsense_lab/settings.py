@@ -12,7 +12,10 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 
 import yaml
 
+from data_utils.columns import Columns
 from data_utils.errors import InputError, suggestion
+from data_utils.files import DataFile
+from data_utils.text import whole_text
 
 from .arguments import JobArguments, Range, bundled_recipes
 
@@ -28,11 +31,14 @@ def resolve(own: type[JobArguments], given: Mapping[str, Any], also: type | None
         source_hints = get_type_hints(source, include_extras=True)
         hints.update({field.name: source_hints[field.name] for field in fields(source) if field.init})
     recipe = _read_recipe(own.job, given["config"]) if given.get("config") else {}
-    chosen = {}
+    chosen: dict[str, Any] = {}
     for settings, place in ((recipe, f" in {given.get('config')}"), (given, "")):
         for name, value in settings.items():
             if name not in hints:
                 raise InputError(f"{name!r}{place} is not a setting of this job.{suggestion(str(name), hints)}")
+            if name == "columns":
+                chosen[name] = Columns(value) or []
+                continue
             try:
                 chosen[name] = _checked(name, value, hints[name], from_file=settings is recipe)
             except ValueError as error:
@@ -50,13 +56,7 @@ def _read_recipe(job: str, config: str | os.PathLike[str], extended_by: tuple[Pa
                 f"No config {name!r}. Give a YAML file, or one of: {', '.join(bundled)}.{suggestion(name, bundled)}"
             )
         file = bundled[name]
-    try:
-        if file.stat().st_size > MAX_CONFIG_BYTES:
-            raise InputError(f"{file} has over {MAX_CONFIG_BYTES >> 20} MiB. Give --config a few lines of YAML.")
-        with file.open("rb") as stream:
-            recipe = yaml.safe_load(stream) or {}
-    except (yaml.YAMLError, OSError, RecursionError) as error:
-        raise InputError(f"{file} cannot be read as YAML: {' '.join(str(error).split())}") from error
+    recipe = _read_yaml(file) or {}
     if not isinstance(recipe, dict) or "config" in recipe:
         raise InputError(f"{file} must hold lines of `setting: value`. It names another config with `extends:`.")
     if file.resolve() in extended_by:
@@ -66,6 +66,23 @@ def _read_recipe(job: str, config: str | os.PathLike[str], extended_by: tuple[Pa
     if "extends" not in recipe:
         return recipe
     return _read_recipe(job, _beside(file, recipe.pop("extends")), (*extended_by, file.resolve())) | recipe
+
+
+def _read_yaml(file: Path) -> Any:
+    source = DataFile.on_disk(file, file.parent)
+    with source.open() as stream:
+        if len(stream.read(MAX_CONFIG_BYTES + 1)) > MAX_CONFIG_BYTES:
+            raise InputError(f"{file} has over {MAX_CONFIG_BYTES >> 20} MiB. Give --config a few lines of YAML.")
+    text = whole_text(source)
+    try:
+        return yaml.safe_load(text)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{file} cannot be read as YAML: {' '.join(str(error).split())}") from error
+    except Exception as error:  # making a date or a number of a value fails with that type's own error
+        raise InputError(
+            f"{file} cannot be read as YAML: a value looks like a date, a number or another type, but is not one "
+            f"({str(error)[:100]}). If it is text, put it in quotation marks."
+        ) from error
 
 
 def _beside(file: Path, name: Any) -> str:
@@ -120,7 +137,7 @@ def _number(value: Any, kind: type, allowed: Range | None = None) -> Any:
         raise ValueError(wanted)
     try:
         number = kind(value)  # YAML reads `1e-5` as text
-    except ValueError:
+    except (ValueError, OverflowError):
         raise ValueError(wanted) from None
     if allowed and not (allowed.least <= number <= allowed.most and number < allowed.below):
         raise ValueError(wanted)

@@ -20,6 +20,8 @@ Example = Mapping[str, Any]
 NO_LABEL = -1
 # The shared layout keeps this much room for a question and an answer, so that all questions see the same passage.
 BLOCK_ROOM = 64
+# Tokenising a huge text takes gigabytes. So it is first cut at this many characters for each token that will be read.
+CHARACTERS_PER_TOKEN = 100
 EXPECTED_INPUT = {
     "comve_a": '{"statements": [first, second]}',
     "comve_b": '{"statement": ..., "reasons": [...]}',
@@ -92,13 +94,20 @@ class InputEncoder:
                 f"A model of joined pairs takes exactly two statements, and {texts[0]!r} comes in a group of "
                 f"{len(texts)}. A model trained with --input_format statement takes any number."
             )
-        return texts
+        return [text.strip() for text in texts]
 
     def _text(self, example: Example, key: str, default: str | None = None) -> str:
         text = example.get(key) or default
-        if not isinstance(text, str):
+        if not isinstance(text, str) or (default is None and not text.strip()):
             raise self._unexpected(example)
-        return text
+        return text.strip()  # as the readers of files do; a byte-level tokenizer would see the blanks
+
+    def _shortened(self, text: Any) -> Any:
+        """Cut a text, or each of a pair, to what its tokens could possibly cover."""
+        if not isinstance(text, str):
+            return tuple(map(self._shortened, text))
+        most = CHARACTERS_PER_TOKEN * self.task.max_length
+        return text[-most:] if self.tokenizer.truncation_side == "left" else text[:most]
 
     def _unexpected(self, example: Any) -> ModelInputError:
         return ModelInputError(
@@ -108,21 +117,21 @@ class InputEncoder:
     def _blocks(self, groups: list[list[Any]]) -> list[list[Candidate]]:
         """Tokenise groups of texts, or of pairs of texts, in one call."""
         texts = [text for group in groups for text in group]
-        encodings = iter(self._tokenise(texts))
+        encodings = iter(self._tokenise(list(map(self._shortened, texts))))
         return [[self._block(text, next(encodings)) for text in group] for group in groups]
 
     def _tokenise(self, texts: list[Any], **options: Any) -> list[Any]:
         return self.tokenizer(texts, verbose=False, **options).encodings if texts else []
 
     def _block(self, text: str | tuple[str, str], encoding: Any) -> Candidate:
-        cut = len(encoding) > self.task.max_length
+        cut = len(encoding) > self.task.max_length or self._shortened(text) != text
         if cut and self.task.name == "mcscript":
             raise ModelInputError(
-                f"The question {text[0].strip()!r:.80} and an answer take {len(encoding)} tokens, and only passages "
-                f"are cut. Shorten them, or train with a --max_seq_length above {self.task.max_length}."
+                f"The question {text[0].strip()!r:.80} and an answer take {len(encoding)} tokens or more, and only "
+                f"passages are cut. Shorten them, or train with a --max_seq_length above {self.task.max_length}."
             )
         if cut:
-            [encoding] = self._tokenise([text], truncation=True, max_length=self.task.max_length)
+            [encoding] = self._tokenise([self._shortened(text)], truncation=True, max_length=self.task.max_length)
         parts = encoding.sequence_ids
         last = [place for place, part in enumerate(parts) if part == (0 if isinstance(text, str) else 1)] or [0]
         text_start = next((place for place, part in enumerate(parts) if part is not None), 1)
@@ -135,8 +144,8 @@ class InputEncoder:
         reads_passages = self.task.input_format != "no_passage"
         passages = [self._text(example, "passage", "") if reads_passages else "" for example in examples]
         questions = [self._text(example, "question") for example in examples]
-        distinct = list(dict.fromkeys(passages))
-        encodings = dict(zip(distinct, self._tokenise(distinct, add_special_tokens=False), strict=True))
+        starts = {passage: passage[: CHARACTERS_PER_TOKEN * self.task.max_length] for passage in passages}
+        encodings = dict(zip(starts, self._tokenise(list(starts.values()), add_special_tokens=False), strict=True))
         passage_tokens = {passage: tuple(encoding.ids) for passage, encoding in encodings.items()}
         # In the joint layout the question runs on from the passage, and byte-level tokenizers see the space between.
         joint = self.task.input_format == "joint"
@@ -151,8 +160,8 @@ class InputEncoder:
             for answer, block in zip(answers, group, strict=True):
                 kept = passage_tokens[passage][: self._passage_budget(len(block.tokens))]
                 cut = len(kept) < len(passage_tokens[passage])
-                read = passage[: encodings[passage].offsets[len(kept)][0]] if cut else passage
-                candidates.append(replace(block, passage=kept, cut=cut, prompt=(read, question, answer)))
+                read = passage[: encodings[passage].offsets[len(kept)][0]] if cut else starts[passage]
+                candidates.append(replace(block, passage=kept, cut=read != passage, prompt=(read, question, answer)))
         matched = iter(with_matches(candidates, self.graphs))
         return (list(islice(matched, len(answers))) for answers in choices)
 

@@ -74,3 +74,14 @@ def test_two_processes_run_the_loop_as_one_does(encoder, tmp_path):
     assert two["weak_attributes_f1"]["before"] == pytest.approx(one["weak_attributes_f1"]["before"])
     for kind in ("selected", "random"):
         assert two["pretraining"][kind]["last_loss"] == pytest.approx(one["pretraining"][kind]["last_loss"], abs=1e-4)
+
+
+@pytest.mark.parametrize("job", ["run_probe", "run_comve"])
+def test_the_processes_wait_hours_for_the_first_ones_downloads(job, encoder, tmp_path):
+    limit = {"max_attributes": 1} if job == "run_probe" else {"max_steps": 1}
+    (tmp_path / "job.py").write_text(f"""
+import torch, commonsense_lab
+commonsense_lab.{job}("sample", {str(encoder())!r}, **{limit})
+print("waits", torch.distributed.group.WORLD._get_backend(torch.device("cpu")).options._timeout)
+""")
+    assert launch(tmp_path / "job.py").count("6:00:00") == 2

@@ -235,6 +235,29 @@ def test_running_out_of_memory_names_the_flag_that_helps(trainer, advice, encode
         run_mcscript("sample", encoder(), race="sample", race_selection="all", max_race_passages=4, output_dir=tmp_path)
 
 
+@pytest.mark.parametrize(
+    "error",
+    [
+        RuntimeError(
+            "[enforce fail at alloc_cpu.cpp:114] DefaultCPUAllocator: not enough memory: you tried to allocate"
+        ),
+        OSError("The paging file is too small for this operation to complete. (os error 1455)"),
+        RuntimeError("MPS backend out of memory (MPS allocated: 17.9 GB, other allocations: 0.2 GB)"),
+        RuntimeError("Invalid buffer size: 24.00 GB"),
+        RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"),
+        OSError(errno.ENOMEM, "Cannot allocate memory"),
+    ],
+)
+def test_every_systems_way_of_running_out_of_memory_is_known(error):
+    with pytest.raises(InputError, match=r"out of memory\. Lower it"), advice_on_shortage("Lower it."):
+        raise error
+
+
+def test_a_users_text_is_not_taken_for_a_shortage():
+    with pytest.raises(InputError, match="line 2"), advice_on_shortage("Lower it."):
+        raise InputError("line 2: 'He ran out of memory. No space left.' is no label.")
+
+
 def test_two_runs_at_once_share_a_cache_and_each_stage_is_made_once(encoder, tmp_path):
     flags = ["--data", "sample", "--model_name_or_path", encoder(), "--knowledge", "triples=sample", "--max_steps", 2]
     flags += ["--race", "sample", "--probe_data", "sample", "--token_budget", 300, "--stages_dir", tmp_path / "stages"]

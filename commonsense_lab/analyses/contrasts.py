@@ -1,6 +1,6 @@
 """The table of a comparison: each config's accuracy over its seeds, and a paired test against the first."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -24,9 +24,19 @@ class Answers:
     facets: Mapping[str, Sequence[str]]
 
 
-def contrasts(configs: Sequence[str], seeds: Sequence[int], splits: Mapping[str, Answers]) -> Findings:
-    """The last of `splits` is the one in the summary."""
-    parts = {split: _tables(configs, seeds, answers) for split, answers in splits.items()}
+def contrasts(
+    configs: Sequence[str],
+    seeds: Sequence[int],
+    splits: Mapping[str, Answers],
+    untrained: Collection[str] = (),
+    checkpoints: Collection[str] = (),
+) -> Findings:
+    """The last of `splits` is the one in the summary.
+
+    The `untrained` configs were scored once, and have those answers under every seed. Those of them that are finished
+    `checkpoints` came from one training run each, whose luck cannot be told from its merit.
+    """
+    parts = {split: _tables(configs, seeds, answers, untrained) for split, answers in splits.items()}
     tables = {
         name: concat({split: own[name] for split, own in parts.items()}, names=["split"]).reset_index(0)
         for name in TABLES
@@ -40,9 +50,19 @@ def contrasts(configs: Sequence[str], seeds: Sequence[int], splits: Mapping[str,
     sections.append(Section("runs", "Every run", "Accuracy, in percent.", tables["runs"]))
     split = list(splits)[-1]
     summary = [f"Mean {split} accuracy over the seeds {', '.join(map(str, seeds))}:"]
+    if len(untrained) == len(configs):
+        summary = [f"Accuracy on {split}:"]
     enough = len(seeds) >= FEWEST_SEEDS and len(set(splits[split].passages)) >= FEWEST_PASSAGES
-    summary += [_in_words(row, configs[0], enough) for row in parts[split]["comparison"].to_dict("records")]
-    if not enough and len(configs) > 1:
+    for row in parts[split]["comparison"].to_dict("records"):
+        pair = {row["config"], configs[0]}
+        has_verdict = enough and pair.isdisjoint(checkpoints) and not pair.issubset(untrained)
+        summary.append(_in_words(row, configs[0], has_verdict))
+    if untrained and len(configs) > 1:
+        summary.append(
+            f"Scored once, without training: {', '.join(name for name in configs if name in untrained)}. "
+            "Their intervals cover the choice of items, and not the luck of a training run."
+        )
+    if not enough and len(configs) > 1 and len(untrained) < len(configs):
         summary.append(
             f"To tell a difference from noise takes {FEWEST_SEEDS} --seeds and {FEWEST_PASSAGES} passages or items."
         )
@@ -50,7 +70,9 @@ def contrasts(configs: Sequence[str], seeds: Sequence[int], splits: Mapping[str,
     return Findings(summary, {"comparison": rows.to_dict("records")}, sections, tables)
 
 
-def _tables(configs: Sequence[str], seeds: Sequence[int], answers: Answers) -> dict[str, DataFrame]:
+def _tables(
+    configs: Sequence[str], seeds: Sequence[int], answers: Answers, untrained: Collection[str]
+) -> dict[str, DataFrame]:
     by_seed = answers.correct.mean(axis=2)
     means, draws = by_seed.mean(axis=1), resampled_accuracies(answers.correct, answers.passages, seed=0)
     pairs = DataFrame(
@@ -65,6 +87,8 @@ def _tables(configs: Sequence[str], seeds: Sequence[int], answers: Answers) -> d
     low, high = central(draws.T)
     comparison = DataFrame({"config": configs, "accuracy": means, "low": low, "high": high})
     comparison["seed_deviation"] = by_seed.std(axis=1, ddof=1) if len(seeds) > 1 else np.nan
+    scored_once = comparison["config"].isin(untrained).to_numpy()
+    comparison.loc[scored_once, "seed_deviation"] = by_seed[scored_once, 1:] = np.nan
     comparison = comparison.merge(against_first.assign(p_holm=holm(against_first["p"])), on="config", how="left")
     runs = DataFrame(by_seed, columns=[f"seed_{seed}" for seed in seeds])
     runs.insert(0, "config", configs)

@@ -20,6 +20,7 @@ from ..reporting.statistics import accuracy_interval
 
 BINS = 10
 ERRORS_SHOWN = 20
+CHARACTERS_SHOWN, CHARACTERS_COMPARED = 1000, 20_000
 
 
 def texts_of(item: Mapping[str, Any]) -> list[str]:
@@ -28,7 +29,7 @@ def texts_of(item: Mapping[str, Any]) -> list[str]:
 
 def plain(text: str) -> str:
     """Without case and punctuation."""
-    return " ".join(split_words(text))
+    return " ".join(split_words(text[:CHARACTERS_COMPARED]))
 
 
 def truths_of(count: int, label: int) -> list[bool]:
@@ -104,7 +105,9 @@ def confident_errors(items: Dataset, probabilities: Sequence[np.ndarray], split:
             given, choices = item.get("statement", ""), item.get("reasons") or item["statements"]
             if len(choices) == 1:
                 given, choices = choices[0], VERDICTS
-            rows.append([item["id"], given, choices[chosen], choices[item["label"]], row[chosen]])
+            texts = (given, choices[chosen], choices[item["label"]])
+            shown = [text[:CHARACTERS_SHOWN] + "…" * (len(text) > CHARACTERS_SHOWN) for text in texts]
+            rows.append([item["id"], *shown, row[chosen]])
     if not rows:
         return Findings()
     table = DataFrame(rows, columns=["id", "statement", "chosen", "labelled", "probability"])

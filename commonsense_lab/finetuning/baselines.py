@@ -12,7 +12,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from data_utils.errors import InputError
 from data_utils.vectors import read_vectors, vector_file
 from modeling.configuration import WordModelConfig
-from modeling.encoding import Group
+from modeling.encoding import CHARACTERS_PER_TOKEN, Group
 from modeling.task import Task
 from modeling.words import WordModel
 
@@ -29,7 +29,7 @@ _NORMALIZER, _SPLITTER = normalizers.Lowercase(), pre_tokenizers.BertPreTokenize
 
 def baseline_start(arguments: ComveArguments, texts: Iterable[str]) -> Pretrained:
     """A vocabulary with its vectors, in a model whose other weights are never used."""
-    words = sorted({word for text in texts for word in _words(text)})
+    words = sorted({word for text in texts for word in _words(text[: CHARACTERS_PER_TOKEN * arguments.max_seq_length])})
     vectors = {} if arguments.system == "svm" else _vectors(arguments, words)
     tokenizer = _tokenizer(list(vectors) or words)
     size = len(next(iter(vectors.values()), ()))

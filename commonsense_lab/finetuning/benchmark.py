@@ -13,7 +13,8 @@ from ..arguments import TrainerArguments
 from ..pretrained import Pretrained
 from ..reporting.findings import Findings
 from .models import Design
-from .scored import Scored, Scores
+from .scored import Scored
+from .zero_shot import LikelihoodScorer
 
 
 class Study:
@@ -21,7 +22,7 @@ class Study:
 
     calibration_items: Dataset | None = None  # on which to fit each model's probabilities for single statements
     training_items: Dataset | None = None  # the training items in their order, where it adds to them
-    scorer: Callable[[Dataset], Scores] | None = None  # what scores in place of a trained model
+    scorer: LikelihoodScorer | None = None  # what scores in place of a trained model
 
     def outputs(self) -> list[str]:
         """The files that it may add to the output folder."""

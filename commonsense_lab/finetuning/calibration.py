@@ -21,19 +21,22 @@ def calibrate(model: PreTrainedModel, scores: Scores, labels: Sequence[int]) -> 
     # Platt's targets stop short of 0 and 1, so that a dev set without an error gives a finite scale.
     nonsense, sense = truths.sum(), (~truths).sum()
     targets = np.where(truths, (nonsense + 1) / (nonsense + 2), 1 / (sense + 2))
-    centre, spread = margins.mean(), max(margins.std(), 1e-3)
+    head = last_layer(model)
+    can_shift = head.bias is not None  # the stock heads of causal models have no bias, and can only be scaled
+    centre, spread = margins.mean() * can_shift, max(margins.std(), 1e-3)
 
     def loss(fit: np.ndarray) -> float:
         scaled = fit[0] * (margins - centre) / spread + fit[1]
         return -np.mean(targets * log_expit(scaled) + (1 - targets) * log_expit(-scaled))
 
-    slope, level = minimize(loss, [1.0, 0.0], bounds=[(_LEAST_SCALE, None), (None, None)], tol=1e-12).x
+    bounds = [(_LEAST_SCALE, None), (None, None) if can_shift else (0, 0)]
+    slope, level = minimize(loss, [1.0, 0.0], bounds=bounds, tol=1e-12).x
     scale, shift = float(slope / spread), float(level - slope * centre / spread)
-    head = last_layer(model)
     with torch.no_grad():
         head.weight.mul_(scale)
-        head.bias.mul_(scale)
-        head.bias[1] += shift
+        if can_shift:
+            head.bias.mul_(scale)
+            head.bias[1] += shift
     return {"scale": scale, "shift": shift, "statements": len(truths)}
 
 

@@ -22,7 +22,8 @@ from ..reporting.findings import Findings
 from ..runs import Run, RunFolder, stored_results
 from ..settings import resolve
 from .benchmark import Benchmark
-from .job import finetune, record_of
+from .identity import Identity
+from .job import check_model, finetune, record_of
 from .outcome import TABLE_NAMES
 from .plan import Plan, planned
 from .scored import SPLIT_NAMES
@@ -55,7 +56,14 @@ def _compare(benchmark: Benchmark, chosen: Mapping[str, Any], tokenizer: PreTrai
     if len(set(seeds)) < len(seeds):
         raise InputError(f"--seeds {' '.join(map(str, seeds))} names a seed twice.")
     members = _members(benchmark, chosen)
-    first, labelled = _check(benchmark, members, tokenizer)
+    plans, labelled = _check(benchmark, members, tokenizer)
+    first, trained = next(iter(plans.values())), [name for name, plan in plans.items() if plan.arguments.do_train]
+    checkpoints = [name for name, plan in plans.items() if name not in trained and plan.start.task]
+    del plans
+    if len(seeds) > 1 and len(trained) < len(members) and first.is_main:
+        untrained = ", ".join(name for name in members if name not in trained)
+        logger.warning("Seeds count only where something is trained, so these are scored once: %s.", untrained)
+    seeds = seeds if trained else seeds[:1]
     # A larger set may be run over a smaller one: the table is made anew from runs that are kept.
     is_own = "comparison" in ((chosen.get("output_dir") and stored_results(_root(chosen))) or {})
     claimed = JobArguments(None, chosen.get("output_dir"), chosen.get("overwrite", False))
@@ -65,6 +73,9 @@ def _compare(benchmark: Benchmark, chosen: Mapping[str, Any], tokenizer: PreTrai
     runs: dict[str, list[dict[str, np.ndarray]]] = {name: [] for name in members}
     for seed in seeds:
         for name, settings in members.items():
+            if runs[name] and name not in trained:
+                runs[name].append(runs[name][0])
+                continue
             place = {"output_dir": str(folder.path / name / f"seed-{seed}")} if folder.path else {}
             with planned(benchmark, {**settings, "seed": seed, **place}, tokenizer) as plan:
                 runs[name].append(_correct_answers(plan, f"{name}, seed {seed}"))
@@ -74,9 +85,8 @@ def _compare(benchmark: Benchmark, chosen: Mapping[str, Any], tokenizer: PreTrai
         items = first.stages[stage].select(np.flatnonzero(kept))
         correct = np.array([[run[stage][kept] for run in own] for own in runs.values()])
         splits[SPLIT_NAMES[stage]] = Answers(correct, _clusters(items), benchmark.facets(items))
-    findings = contrasts(list(members), seeds, splits) + Findings(
-        results=record_of(first, began) | {"settings": chosen}
-    )
+    findings = contrasts(list(members), seeds, splits, set(members) - set(trained), checkpoints)
+    findings += Findings(results=record_of(first, began) | {"settings": chosen})
     run = folder.finish(f"{benchmark.title}: {', '.join(members)}", findings)
     first.wait_for_everyone()
     return run
@@ -117,11 +127,13 @@ def _members(benchmark: Benchmark, chosen: Mapping[str, Any]) -> dict[str, dict[
 
 def _check(
     benchmark: Benchmark, members: Mapping[str, Mapping[str, Any]], tokenizer: PreTrainedTokenizerBase | None
-) -> tuple[Plan, dict[str, np.ndarray]]:
-    """A fault in the last config shows before the first is trained. Gives the first plan, and its labelled items."""
+) -> tuple[dict[str, Plan], dict[str, np.ndarray]]:
+    """A fault in the last config shows before the first is trained. Gives the plans, and their labelled items."""
     plans = {}
     for name, settings in members.items():
         with planned(benchmark, settings, tokenizer) as plan:
+            check_model(plan)
+            plan.start.release()
             plans[name] = plan
     first_name, first = next(iter(plans.items()))
     for name, plan in plans.items():
@@ -130,7 +142,7 @@ def _check(
     labelled = {stage: np.array(first.stages[stage]["label"][:]) != NO_LABEL for stage in _scored_items(first)}
     if not any(kept.any() for kept in labelled.values()):
         raise InputError("A comparison needs dev or test items with labels. Add --do_eval, or give other --data.")
-    return first, {stage: kept for stage, kept in labelled.items() if kept.any()}
+    return plans, {stage: kept for stage, kept in labelled.items() if kept.any()}
 
 
 def _scored_items(plan: Plan) -> dict[str, dict[str, list[Any]]]:
@@ -141,19 +153,29 @@ def _scored_items(plan: Plan) -> dict[str, dict[str, list[Any]]]:
 def _correct_answers(plan: Plan, name: str) -> dict[str, np.ndarray]:
     """For each scored stage, whether each item was answered rightly."""
     stages = {stage: TABLE_NAMES[stage][0] for stage in plan.stages if stage in TABLE_NAMES}
-    folder = _root(plan.chosen) if plan.arguments.output_dir else None
-    finished = folder and (stored_results(folder) or {}).get("identity") == plan.identity()
+    tables = _stored_predictions(plan, stages)
     if plan.is_main:
-        logger.info("%s: %s", name, "finished before" if finished else "starting")
-    if folder and finished:
-        tables = {
-            table: pd.read_csv(folder / f"{table}.csv", header=None, dtype=str, keep_default_na=False)
-            for table in stages.values()
-        }
-    else:
-        tables = finetune(plan).tables
+        logger.info("%s: %s", name, "finished before" if tables else "starting")
+    tables = tables or finetune(plan).tables
     right = plan.benchmark.candidate_name
     return {
         stage: tables[table].iloc[:, -1].to_numpy() == [right(item, item["label"]) for item in plan.stages[stage]]
         for stage, table in stages.items()
     }
+
+
+def _stored_predictions(plan: Plan, stages: Mapping[str, str]) -> dict[str, pd.DataFrame] | None:
+    """The tables that `stages` names, if this very run has finished and they are whole."""
+    folder = _root(plan.chosen) if plan.arguments.output_dir else None
+    if folder is None or not Identity(plan).is_finished(stored_results(folder), folder):
+        return None
+    tables = {}
+    for stage, name in stages.items():
+        file = folder / f"{name}.csv"
+        # Every row is written with its line break, so a file that ends without one is cut off.
+        if file.is_file() and file.read_bytes().endswith(b"\n"):
+            tables[name] = pd.read_csv(file, header=None, dtype=str, keep_default_na=False)
+        if len(tables.get(name, ())) != len(plan.stages[stage]):
+            logger.warning("%s is missing or cut off, so its run has to be made again.", file)
+            return None
+    return tables

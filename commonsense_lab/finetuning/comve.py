@@ -6,6 +6,7 @@ import string
 from collections.abc import Mapping
 from typing import Any
 
+from datasets import DatasetDict
 from transformers import PreTrainedTokenizerBase
 
 from data_utils.comve import VERDICTS, load_comve
@@ -43,6 +44,10 @@ def run_comve(
     return run_or_compare(COMVE, named_settings(data, model, config, settings), tokenizer)
 
 
+def _load(data: Data, arguments: ComveArguments) -> DatasetDict:
+    return load_comve(data, arguments.subtask, arguments.label_base, arguments.columns)
+
+
 def _open_start(arguments: ComveArguments, tokenizer: PreTrainedTokenizerBase | None) -> Pretrained:
     if arguments.system not in BASELINES:
         return Pretrained.open(arguments.model_name_or_path, tokenizer)
@@ -51,7 +56,7 @@ def _open_start(arguments: ComveArguments, tokenizer: PreTrainedTokenizerBase | 
         if _stored_settings(named).get("system") == arguments.system:
             return named
         logger.warning("--system %s has no encoder, so %s is not used.", arguments.system, describe(named.name))
-    splits = load_comve(arguments.data, arguments.subtask, arguments.label_base)
+    splits = _load(arguments.data, arguments)
     train = splits["train"] if "train" in splits else next(iter(splits.values()))
     return baseline_start(arguments, (text for item in train for text in texts_of(item)))
 
@@ -105,7 +110,7 @@ COMVE = Benchmark(
     title="ComVE",
     arguments=ComveArguments,
     id_columns=("id",),
-    load=lambda data, arguments: load_comve(data, arguments.subtask, arguments.label_base),
+    load=_load,
     design=_design,
     stored_settings=_stored_settings,
     candidate_name=_candidate_name,

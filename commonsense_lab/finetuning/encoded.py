@@ -1,7 +1,7 @@
 """A run's items as tokens and matches. They are made once, and mapped from a temporary file."""
 
 import pickle
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow
@@ -9,7 +9,7 @@ from datasets import Dataset
 from tqdm.auto import tqdm
 
 from data_utils.spool import BATCH_ROWS, spooled_table
-from modeling.encoding import Group, InputEncoder
+from modeling.encoding import Group
 
 _SCHEMA = pyarrow.schema({"group": pyarrow.large_binary()})
 
@@ -41,7 +41,7 @@ class Picked(Sequence[Group]):
         return self._groups[self._places[place]]
 
 
-def encoded(items: Dataset, encode: InputEncoder, name: str, shown: bool) -> StoredGroups:
+def encoded(items: Dataset, encode: Callable[[list[Any]], list[Group]], name: str, shown: bool) -> StoredGroups:
     def groups() -> Iterator[Group]:
         for batch in items.with_format("arrow").iter(BATCH_ROWS):
             yield from encode(batch.to_pylist())

@@ -17,7 +17,7 @@ from modeling.encoding import Group
 from modeling.ensemble import EnsembleModel
 
 from ..pretrained import Pretrained
-from ..training.checkpoints import last_checkpoint, remove_checkpoints
+from ..training.checkpoints import has_whole_model, last_checkpoint, remove_checkpoints
 from .baselines import fit_svm
 from .calibration import calibrate
 from .encoded import Picked
@@ -39,18 +39,18 @@ Groups: TypeAlias = Mapping[str, Sequence[Group]]  # by stage, and perhaps `cali
 
 def fit(plan: Plan, start: Pretrained, groups: Groups, progress: Progress) -> tuple[PreTrainedModel, list[Fit]]:
     if plan.design.folds == 1:
-        model, record = _fit_one(plan, start, groups, range(len(groups["train"])), progress.folder.path)
+        model, record = _fit_one(plan, start, groups, range(len(groups["train"])), progress, progress.folder.path)
         return model, [record]
     members, records = [], []
     for number, (kept, held_out) in enumerate(_folds(groups["train"], plan.design.folds), start=1):
         folder = progress.work / f"fold-{number}"
-        finished = read_json(folder / "model" / FITS)
+        finished = has_whole_model(folder / "model", [FITS]) and read_json(folder / "model" / FITS)
         if plan.is_main:
             logger.info("Fold %d of %d: %s", number, plan.design.folds, "finished before" if finished else "starting")
         if finished:
             member, record = Pretrained.open(folder / "model", start.tokenizer).model, finished
         else:
-            member, record = _fit_one(plan, start, groups, kept, progress.folder.path and folder, number - 1)
+            member, record = _fit_one(plan, start, groups, kept, progress, progress.folder.path and folder, number - 1)
             scores = scorer_of(plan, member).score(Picked(groups["train"], held_out))
             record |= {"held_out": held_out.tolist(), "probabilities": [row.tolist() for row in scores.probabilities]}
             if progress.folder.writable:
@@ -75,7 +75,7 @@ def _folds(groups: Sequence[Group], count: int) -> list[tuple[np.ndarray, np.nda
 
 
 def _fit_one(
-    plan: Plan, start: Pretrained, groups: Groups, kept: Any, folder: Path | None, fold: int = 0
+    plan: Plan, start: Pretrained, groups: Groups, kept: Any, progress: Progress, folder: Path | None, fold: int = 0
 ) -> tuple[PreTrainedModel, Fit]:
     seed = (plan.arguments.seed + fold) % 2**32
     model = _build(plan, start, seed)
@@ -90,8 +90,8 @@ def _fit_one(
         args.seed = seed
         options = {"statement_loss": plan.design.statement_loss, "layer_decay": plan.arguments.layer_decay}
         trainer = GroupTrainer(model, start.tokenizer, args, train, groups.get("eval"), **options)
-        trainer.add_callback(_Describe(plan.description))
-        output = trainer.train(args.resume_from_checkpoint or (folder and last_checkpoint(folder)))
+        trainer.add_callback(_Describe(progress.identity.description))
+        output = trainer.train(args.resume_from_checkpoint or (folder and last_checkpoint(folder, args)))
         record = {"seconds": output.metrics["train_runtime"], "history": trainer.state.log_history}
         model.zero_grad()
     if dev := groups.get("calibration"):

@@ -14,17 +14,17 @@ from modeling.encoding import InputEncoder
 from modeling.pipeline import CommonsensePipeline
 
 from ..devices import describe_device
-from ..pretrained import Pretrained, load_pipeline
+from ..pretrained import Pretrained, pipeline_of
 from ..publishing.card import add_publishing_files, write_card
 from ..publishing.hub import Destination
 from ..publishing.provenance import check_graphs
 from ..publishing.push import push_model
 from ..reporting.findings import Findings
 from ..runs import MODEL_FOLDER, Run
-from ..training.checkpoints import CHECKPOINTS
+from ..training.checkpoints import CHECKPOINTS, has_whole_model
 from .encoded import encoded
 from .fitting import Fit, Groups, fit, scorer_of
-from .models import copy_of
+from .models import copy_of, require_sound
 from .outcome import TABLE_NAMES, Outcome
 from .plan import Plan
 from .progress import FITS, Progress, claimed, read_json, write_json
@@ -35,10 +35,11 @@ logger = logging.getLogger(__name__)
 
 def finetune(plan: Plan, token: str | None = None) -> Run:
     began = time.monotonic()
+    check_model(plan)
     added = {"calibration": plan.study.calibration_items, "enriched": plan.study.training_items}
     groups = _encode(plan, {**plan.stages, **{name: items for name, items in added.items() if items}})
     with claimed(plan, _outputs(plan)) as progress:
-        destination, identity = _destination(plan, token), plan.identity()
+        destination, identity = _destination(plan, token), progress.identity.of_finished_run
         progress.begin(plan)
         start, prepared = plan.study.prepare(plan.start, plan.training)
         outcome = Outcome(plan.benchmark, plan.stages, groups)
@@ -64,6 +65,14 @@ def finetune(plan: Plan, token: str | None = None) -> Run:
         stored = progress.folder.path / MODEL_FOLDER if plan.arguments.do_train and progress.folder.path else None
         push_model(stored or Path(plan.start.name), destination, getattr(plan.arguments, "push_triples", False))
     return run
+
+
+def check_model(plan: Plan) -> None:
+    """Refuse, before any work is done, a model whose scores would mean nothing."""
+    if plan.study.scorer:
+        _ = plan.study.scorer.language_model  # loading it is the trial
+    else:
+        require_sound(plan.design, plan.start, trains=plan.arguments.do_train)
 
 
 def _destination(plan: Plan, token: str | None) -> Destination | None:
@@ -97,17 +106,27 @@ def _outputs(plan: Plan) -> list[str]:
 
 
 def _encode(plan: Plan, stages: Mapping[str, Dataset]) -> Groups:
-    encode = InputEncoder(plan.design.task, plan.start.tokenizer, plan.design.graphs)
+    scorer, graphs = plan.study.scorer, plan.design.graphs
+    encode = scorer.encode if scorer else InputEncoder(plan.design.task, plan.start.tokenizer, graphs)
     groups = {stage: encoded(items, encode, stage, plan.is_main) for stage, items in stages.items()}
     for stage in plan.stages:
         if plan.is_main and (cut := sum(group.cut for group in groups[stage])):
             logger.warning("%d of %d %s items were cut to fit --max_seq_length.", cut, len(groups[stage]), stage)
+    first = next(iter(groups))
+    for place, graph in enumerate(graphs if plan.is_main else ()):
+        if not any(len(each.matches[place]) for group in groups[first] for each in group.candidates):
+            logger.warning(
+                "The %s graph matches nothing in the %s items, so it cannot help. An edge matches where both of its "
+                "ends stand in an item as plain English words. Check the graph's columns and its spelling.",
+                graph.kind,
+                first,
+            )
     return groups
 
 
 def _scores(plan: Plan, pipeline: CommonsensePipeline | None, stage: str, groups: Groups) -> Scores:
     if plan.study.scorer:
-        return plan.study.scorer(plan.stages[stage])
+        return plan.study.scorer.score(groups[stage])
     assert pipeline is not None
     return scorer_of(plan, pipeline.model, is_stored=True).score(groups[stage], plan.arguments.int8)
 
@@ -117,7 +136,8 @@ def _trained(
 ) -> tuple[CommonsensePipeline, list[Fit]]:
     """The model is stored before it is scored, so that a fault there does not cost the training."""
     folder = progress.folder
-    if folder.path and (fits := read_json(progress.work / FITS)):
+    fits = read_json(progress.work / FITS)
+    if folder.path and fits and has_whole_model(folder.path / MODEL_FOLDER, ["tokenizer.json"]):
         pipeline = _pipeline(plan, Pretrained.open(folder.path / MODEL_FOLDER).model)
     else:
         model, fits = fit(plan, start, groups, progress)
@@ -135,4 +155,4 @@ def _trained(
 
 def _pipeline(plan: Plan, model: PreTrainedModel) -> CommonsensePipeline:
     # Among several processes, a pipeline ignores `device` and takes its model's.
-    return load_pipeline(model.to(plan.training.device), plan.start.tokenizer, device=plan.training.device)
+    return pipeline_of(model.to(plan.training.device), plan.start.tokenizer, device=plan.training.device)

@@ -6,6 +6,7 @@ from typing import Any
 
 from transformers import PreTrainedTokenizerBase
 
+from data_utils.columns import Columns
 from data_utils.errors import InputError
 from data_utils.questions import load_questions
 from data_utils.sources import Data
@@ -47,7 +48,7 @@ def _design(arguments: McscriptArguments, start: Pretrained) -> Design:
     if layout == "shared" and family not in SHARED_LAYOUT_FAMILIES:
         logger.warning("%s encoders cannot share a passage exactly, so this run uses the slower joint layout.", family)
         layout = "joint"
-    graphs = open_graphs(arguments.knowledge)
+    graphs = open_graphs(arguments.knowledge, Columns.of(arguments.columns))
     if arguments.shuffle_relations:
         if not graphs:
             raise InputError("--shuffle_relations shuffles the graphs of --knowledge, and none was given.")
@@ -71,7 +72,7 @@ MCSCRIPT = Benchmark(
     title="MCScript",
     arguments=McscriptArguments,
     id_columns=("passage_id", "question_id"),
-    load=lambda data, arguments: load_questions(data, arguments.label_base),
+    load=lambda data, arguments: load_questions(data, arguments.label_base, arguments.columns),
     design=_design,
     stored_settings=_stored_settings,
     candidate_name=lambda item, position: item["answer_ids"][position],

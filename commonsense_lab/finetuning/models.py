@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
+import torch
 from transformers import PreTrainedModel
 
 from data_utils.errors import InputError
@@ -14,6 +15,7 @@ from modeling.graph_index import GraphIndex
 from modeling.task import Task
 
 from ..pretrained import Pretrained, pooler_of
+from ..soundness import scoring_fault
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ def build_model(
         )
     design.task.stamp(config)
     model = new_model(config)
+    model.config.pad_token_id = start.tokenizer.pad_token_id  # by which a causal classifier finds the last token
     if design.graphs:
         model.graphs = list(design.graphs)
 
@@ -76,10 +79,38 @@ def copy_of(checkpoint: Pretrained, design: Design) -> PreTrainedModel:
     return model
 
 
+def require_sound(design: Design, start: Pretrained, *, trains: bool) -> None:
+    """Try the model as the run will build it, and refuse it if its scores would mean nothing."""
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(0)  # so that the verdict does not hang on the draw of the new head
+            model = build_model(design, start) if trains else start.model
+        if not trains and start.loaded is not None:
+            model = deepcopy(model).float()
+        fault = scoring_fault(model.eval(), start.tokenizer, is_trained=not trains)
+    except InputError:
+        raise
+    except (ValueError, TypeError, RuntimeError, IndexError, AttributeError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"{start.name} cannot score texts with this head: {reason} Give a model such as BERT."
+        ) from error
+    if fault:
+        other_head = "--pooling answer" if design.task.name == "mcscript" else "--head plain"
+        cure = f"Try {other_head}, or give" if design.summary in ("pooled", "hidden_states") else "Give"
+        raise InputError(
+            f"{start.name} cannot be scored soundly with this head: {fault}. "
+            f"{cure if trains else 'Train again, from'} an encoder such as BERT or RoBERTa."
+        )
+
+
 def _copy_encoder(start: Pretrained, model: PreTrainedModel) -> None:
     outcome = model.base_model.load_state_dict(start.encoder.state_dict(), strict=False)
     if missing := [key for key in outcome.missing_keys if not key.startswith("pooler.")]:
-        raise InputError(f"{start.name} is not a plain encoder: it lacks weights such as {missing[0]}.")
+        raise InputError(
+            f"{start.name} is a {type(start.encoder).__name__}, and training needs a whole "
+            f"{type(model.base_model).__name__}, with weights such as {missing[0]}. Give an encoder such as BERT."
+        )
     theirs, ours = start.pooler, pooler_of(model)
     if theirs is not None and ours is not None:
         ours.load_state_dict(theirs.state_dict())

@@ -1,13 +1,10 @@
 """Settle what a run will do, and check all its input, before any work is done."""
 
-import json
 import logging
-import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +12,14 @@ from accelerate import PartialState
 from datasets import Dataset
 from transformers import PreTrainedTokenizerBase, TrainingArguments
 
+from data_utils.columns import Columns
 from data_utils.errors import InputError
-from data_utils.sources import describe
 from data_utils.spool import recorded_checksums
 from modeling.configuration import EnsembleConfig
 from modeling.families import encoder_config, position_limit
 
 from ..arguments import TrainerArguments
 from ..cpu.products import has_int8_products
-from ..digests import digest, fingerprint, tokenizer_fingerprint
 from ..pretrained import Pretrained, as_input_errors
 from ..publishing.provenance import sources_of, stored_sources
 from ..runs import UNFINISHED
@@ -37,12 +33,6 @@ logger = logging.getLogger(__name__)
 _TRAINING_ONLY = (
     *("learning_rate", "num_train_epochs", "max_steps", "max_train_samples", "resume_from_checkpoint", "race"),
 )
-# These change where a run is stored and what it prints, or they name files, which count by their content.
-_INCIDENTAL = re.compile(
-    r"config|output_dir|overwrite|stages_dir|resume_from_checkpoint|disable_tqdm|log_level|report_to|(save|logging|hub)_.*"
-    r"|push_.*|data|predict_file|model_name_or_path|vectors|knowledge|race|probe_(dir|data|config)"
-)
-_SCORING_ONLY = ("do_eval", "do_predict", "max_predict_samples", "per_device_eval_batch_size", "int8")
 
 
 @dataclass(frozen=True)
@@ -88,26 +78,6 @@ class Plan:
         settings = {**self.settings(), "output_dir": output_dir and str(output_dir), **changes}
         return training_arguments(settings, self.scratch, encoder_config(self.start.config).hidden_size, trains)
 
-    @cached_property
-    def description(self) -> dict[str, Any]:
-        """All that the trained model depends on, as JSON holds it."""
-        chosen = {**self.chosen, **vars(self.arguments)}
-        settings = {n: value for n, value in chosen.items() if not _INCIDENTAL.fullmatch(n) and n not in _SCORING_ONLY}
-        read = ("train", "eval") if self.training.load_best_model_at_end else ("train",)
-        data = [sorted(recorded_checksums(self.stages[stage]).values()) for stage in read if stage in self.stages]
-        inputs = {
-            "data": digest(data, self.study.inputs()),
-            "graphs": digest([graph.sha256() for graph in self.design.graphs]),
-            "model": digest(fingerprint(self.start.model), tokenizer_fingerprint(self.start.tokenizer)),
-            "processes": self.training.world_size,
-        }
-        return json.loads(json.dumps({"settings": settings, "inputs": inputs}, sort_keys=True, default=describe))
-
-    def identity(self) -> str:
-        """The same for two runs just when they do the same work."""
-        sizes = {stage: len(items) for stage, items in self.stages.items()}
-        return digest(self.description, self.checksums(), sizes, self.arguments.int8)
-
 
 @contextmanager
 def planned(
@@ -122,13 +92,14 @@ def planned(
         if arguments.int8 and (training.device.type != "cpu" or training.bf16_full_eval or training.fp16_full_eval):
             raise InputError("--int8 is for a CPU, in place of --bf16_full_eval. Add --use_cpu, or leave one out.")
         if arguments.int8 and not has_int8_products():
-            logger.warning("This CPU lacks AVX-512 VNNI, so --int8 is emulated, and slower than full precision.")
+            logger.warning("--int8 is emulated, and slower than full precision: the CPU or torch lacks AVX-512 VNNI.")
         with training.main_process_first(local=False, desc="preparing the data"):  # the others find the cache filled
             items = load_items(benchmark, arguments, chosen)
             design = benchmark.design(arguments, start)
             if design.folds > 1 and training.resume_from_checkpoint:
                 raise InputError("Folds go on by themselves. Run the same command, without --resume_from_checkpoint.")
             study = benchmark.study(arguments, start, items, training.process_index == 0)
+        Columns.of(arguments.columns).check()
         yield Plan(benchmark, chosen, arguments, training, start, items.stages, design, study, Path(scratch))
 
 

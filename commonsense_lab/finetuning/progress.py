@@ -2,8 +2,9 @@
 
 import json
 import logging
+import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,19 +16,23 @@ from data_utils.errors import InputError
 from data_utils.storage import remove_partials, write_text
 
 from ..runs import MODEL_FOLDER, RESULTS, UNFINISHED, RunFolder
-from ..training.checkpoints import CHECKPOINTS
+from ..training.checkpoints import CHECKPOINTS, checkpoint_damage
+from .identity import Identity
 from .plan import Plan
 
 logger = logging.getLogger(__name__)
 
 DESCRIPTION = "run.json"  # in that folder, and in each of Trainer's checkpoints
 FITS = "fits.json"  # beside a model that is trained and stored
+# A kill during the last clean-up may leave any of these behind, without the description that marks the folder as ours.
+_OUR_FILES = re.compile(r"run\.json|fits\.json|fold-\d+|\..*")
 
 
 @dataclass(frozen=True)
 class Progress:
     folder: RunFolder
     work: Path  # in the scratch folder, if nothing is stored
+    identity: Identity
     is_new: bool = False
 
     def begin(self, plan: Plan) -> None:
@@ -38,38 +43,52 @@ class Progress:
                 shutil.rmtree(fold)
             if not plan.training.resume_from_checkpoint:
                 self.folder.remove_checkpoints()
-            write_json(self.work / DESCRIPTION, {**plan.description, "bf16": plan.training.bf16})
+        if plan.arguments.do_train and self.folder.writable:  # this also brings an older format up to date
+            write_json(self.work / DESCRIPTION, {**self.identity.description, "bf16": plan.training.bf16})
         plan.wait_for_everyone()
 
 
 @contextmanager
 def claimed(plan: Plan, outputs: Sequence[str]) -> Iterator[Progress]:
-    resumed = plan.training.resume_from_checkpoint
-    if resumed and (difference := _difference(read_json(Path(resumed) / DESCRIPTION), plan.description)):
-        raise InputError(f"{resumed} {difference}. Resume with its own flags and data.")
+    identity = Identity(plan)
+    if resumed := plan.training.resume_from_checkpoint:
+        _check_resumable(Path(resumed), identity)
     with ExitStack() as stack:
         with plan.training.main_process_first(local=False, desc="claiming the output folder"):
-            progress = _claim(plan, outputs, stack)
+            progress = _claim(identity, outputs, stack)
         yield progress
     if progress.folder.writable and plan.arguments.do_train:
         remove_partials(progress.folder.writable / MODEL_FOLDER)
         shutil.rmtree(progress.work)
 
 
-def _claim(plan: Plan, outputs: Sequence[str], stack: ExitStack) -> Progress:
-    arguments = plan.arguments
+def _check_resumable(checkpoint: Path, identity: Identity) -> None:
+    stored = read_json(checkpoint / DESCRIPTION)
+    difference = identity.difference(stored, checkpoint)
+    # A checkpoint of another count of processes lacks this run's files, but is not damaged.
+    if not (stored and difference) and (damage := checkpoint_damage(checkpoint, identity.plan.training)):
+        raise InputError(
+            f"{checkpoint} is not a whole checkpoint: {damage}. Give another checkpoint-N folder, or leave out "
+            "--resume_from_checkpoint to go on from the last whole one."
+        )
+    if difference:
+        raise InputError(f"{checkpoint} {difference}. Resume with its own flags and data.")
+
+
+def _claim(identity: Identity, outputs: Sequence[str], stack: ExitStack) -> Progress:
+    plan, arguments = identity.plan, identity.plan.arguments
     if arguments.output_dir is None or not arguments.do_train:
-        return Progress(RunFolder.claim(arguments, plan.is_main, outputs), plan.scratch)
+        return Progress(RunFolder.claim(arguments, plan.is_main, outputs), plan.scratch, identity)
     work = Path(arguments.output_dir).expanduser() / UNFINISHED
     replaced = [work.parent / MODEL_FOLDER, *work.parent.glob(CHECKPOINTS), *work.glob("fold-*/*")]
     if plan.start.loaded is None and Path(plan.start.name).resolve() in [path.resolve() for path in replaced]:
         raise InputError(f"This run starts from {plan.start.name}, and would replace it. Choose another --output_dir.")
     stored = read_json(work / DESCRIPTION)
-    if stored is None and any(not file.name.startswith(".") for file in work.glob("*")):
+    if stored is None and not all(_OUR_FILES.fullmatch(file.name) for file in work.glob("*")):
         raise InputError(f"{work} is yours, and this run would replace it. Choose another --output_dir.")
-    difference = _difference(stored, plan.description if stored else {})  # describing loads the weights
+    difference = identity.difference(stored, work.parent)
     has_work = any((*work.glob("fold-*"), *work.glob(FITS), *work.parent.glob(CHECKPOINTS)))
-    if stored and difference and has_work and not arguments.overwrite:
+    if (work / DESCRIPTION).exists() and difference and has_work and not arguments.overwrite:
         raise InputError(
             f"{work.parent} holds an unfinished run that {difference}. Give its own flags and data to go on with it, "
             "choose another --output_dir, or add --overwrite."
@@ -87,34 +106,18 @@ def _claim(plan: Plan, outputs: Sequence[str], stack: ExitStack) -> Progress:
             logger.info("Going on with the unfinished run in %s.", work.parent)
     if has_work and not difference:
         plan.training.bf16 = stored["bf16"]  # its default is timed, and may come out otherwise on another machine
-    return Progress(folder, work, is_new=bool(difference))
-
-
-def _difference(theirs: Mapping[str, Any] | None, ours: Mapping[str, Any]) -> str | None:
-    if theirs is None:
-        return "does not say which run made it"
-    for name in sorted({*theirs["settings"], *ours["settings"]}):
-        if (stored := theirs["settings"].get(name)) != (given := ours["settings"].get(name)):
-            return f"was made with --{name} {stored}, not {given}".replace(" None", " unset")
-    names = {
-        "data": "other data",
-        "graphs": "other graphs",
-        "model": "another model",
-        "processes": "another count of processes",
-    }
-    return next(
-        (f"was made with {names[n]}" for n, value in ours["inputs"].items() if theirs["inputs"][n] != value), None
-    )
+    return Progress(folder, work, identity, is_new=bool(difference))
 
 
 def read_json(file: Path) -> Any:
-    """None if there is no such file."""
+    """None if there is no such file, or if it is damaged."""
     try:
         return json.loads(file.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except ValueError as error:
-        raise InputError(f"{file} is damaged. Remove its folder, and start again.") from error
+    except ValueError:
+        logger.warning("%s is damaged, and is passed over.", file)
+        return None
 
 
 def write_json(file: Path, value: Any) -> None:

@@ -78,7 +78,7 @@ def with_reasons(train: Dataset, arguments: ComveArguments, held_out: list[Datas
     forbidden = {statements.plain(text) for items in held_out for own in items["statements"][:] for text in own}
     reasons = {
         statements.plain(item["statement"]): item["reasons"][item["label"]]
-        for item in load_comve(arguments.data, "b", arguments.label_base).get("train", ())
+        for item in load_comve(arguments.data, "b", arguments.label_base, arguments.columns).get("train", ())
         if item["label"] != NO_LABEL
     }
     enriched = []

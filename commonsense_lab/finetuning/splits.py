@@ -83,5 +83,6 @@ def _require_labels(items: Dataset, stage: str, benchmark: Benchmark, source: st
         raise InputError(
             f"{labels.count(NO_LABEL)} of the {len(labels)} items that --{_STAGE_FLAGS[stage]} takes from {source} "
             f"have no label, first {', '.join(f'{name} {first[name]!r}' for name in benchmark.id_columns)}. "
-            "Add a label column or an answers file, or predict them with --predict_file."
+            "Add a label column or an answers file, name yours with --columns label=NAME, or predict them with "
+            "--predict_file."
         )

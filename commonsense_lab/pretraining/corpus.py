@@ -13,6 +13,7 @@ from accelerate import PartialState
 from pandas import DataFrame
 from transformers import TrainingArguments, set_seed
 
+from data_utils.columns import Columns
 from data_utils.corpus import load_corpus
 from data_utils.errors import InputError
 from data_utils.sources import describe
@@ -56,7 +57,7 @@ class Corpus:
     def load(cls, arguments: McscriptArguments, start: Pretrained, stages: Stages, scored: Iterable[str]) -> "Corpus":
         assert arguments.race is not None
         require_masking(start)
-        corpus = load_corpus(arguments.race)
+        corpus = load_corpus(arguments.race, Columns.of(arguments.columns))
         forbidden = {line for passage in set(scored) for line in _long_lines(passage)}
         rows = [row for row in corpus.to_list() if forbidden.isdisjoint(_long_lines(row["passage"]))]
         if not rows:
@@ -108,7 +109,7 @@ class Corpus:
                 args = training_arguments({**settings, "output_dir": str(folder)}, folder, width, trains=True)
                 trainer = Pretrainer(learner, tokenizer, args, sequences)
                 with advice_on_shortage("Lower --pretrain_batch_size."):
-                    trainer.train(last_checkpoint(folder))
+                    trainer.train(last_checkpoint(folder, args))
                 if self.stages.is_main:
                     record = {"passages": len(texts), "tokens": sum(limits), "new_head": learner.new_head}
                     self._store(folder, learner.model, record | trainer.record())
@@ -120,7 +121,7 @@ class Corpus:
         weights = model.state_dict()
         if pooler := self.start.pooler:  # a model for masked words alone has none, and --pooling cls needs it
             weights = pooler.state_dict(prefix=f"{model.base_model_prefix}.pooler.dense.") | weights
-        with atomic(folder / _ENCODER, replace=False) as staged:
+        with atomic(folder / _ENCODER) as staged:
             model.save_pretrained(staged, state_dict=weights)
             self.start.tokenizer.save_pretrained(staged)
             write_text(staged / _RECORD, json.dumps(record, indent=2) + "\n")

@@ -9,12 +9,13 @@ from typing import Any
 
 from pandas import DataFrame
 
+from data_utils.columns import Columns, Layout
 from data_utils.errors import InputError
 from data_utils.files import DataFile
 from data_utils.norms import read_norms
 from data_utils.rows import Row
 from data_utils.spool import recorded_checksums
-from data_utils.tables import Layout, read_table
+from data_utils.tables import read_table
 from data_utils.vectors import vector_file
 
 from ..arguments import McscriptArguments, ProbeArguments
@@ -32,6 +33,12 @@ SCORES = ("f1", "average_precision")
 # One system is enough here, and the controls have been seen in a probe of its own.
 _FIXED = {"knowledge": [], "join_vectors": False, "random_control": False, "overwrite": True}
 _NOT_INHERITED = ("config", "output_dir", "model_name_or_path", "push_to_hub", "hub_model_id", "hub_private_repo")
+# Any other setting enters a stage's name only where it is not at its default, so that adding one renames no stage.
+_ALWAYS_HASHED = (
+    *("seed", "exclude_objects", "min_positives", "max_attributes", "sentences", "pooling", "layers", "classifier"),
+    *("C", "class_weight", "center", "normalize", "fit_intercept", "solver", "precision", "batch_size", "cache"),
+    *_FIXED,
+)
 
 
 @dataclass(frozen=True)
@@ -69,7 +76,7 @@ class Probe:
 def _rows(folder: Path, name: str, *columns: str) -> Iterator[Row]:
     if not (folder / name).is_file():
         raise InputError(f"{folder} holds no {name}. Give --probe_dir the --output_dir of run_probe.py.")
-    return read_table(DataFile.on_disk(folder / name, folder), Layout(columns)).rows
+    return read_table(DataFile.on_disk(folder / name, folder), Layout(columns, published=True)).rows
 
 
 def _names(row: Row) -> list[str]:
@@ -94,8 +101,16 @@ class Prober:
         whole = ProbeArguments(**chosen)
         settings = {f.name: getattr(whole, f.name) for f in fields(whole) if f.name not in _NOT_INHERITED} | _FIXED
         settings.update(pooling=whole.pooling[:1], layers=[layer.replace("all", "last") for layer in whole.layers[:1]])
-        files = [recorded_checksums(read_norms(whole.data)[0]), whole.vectors and vector_file(whole.vectors).sha256()]
-        named = {name: value for name, value in settings.items() if name not in ("data", "vectors")}
+        columns = Columns({**Columns.of(whole.columns), **Columns.of(arguments.columns)})
+        files = [
+            recorded_checksums(read_norms(whole.data, columns)[0]),
+            whole.vectors and vector_file(whole.vectors).sha256(),
+        ]
+        Columns.of(arguments.columns).adopt(columns)
+        settings["columns"] = columns.used() or []  # the other pairs are for the job's other tables
+        defaults = vars(ProbeArguments())
+        changed = {name for name in settings if name not in ("data", "vectors") and settings[name] != defaults[name]}
+        named = {name: settings[name] for name in (*_ALWAYS_HASHED, *changed)}
         return cls(settings, digest(json.dumps([named, files], sort_keys=True)), stages)
 
     def __call__(self, name: str, encoder: Pretrained) -> tuple[Probe, Path]:

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from accelerate import PartialState
-from filelock import FileLock
 
-from data_utils.storage import cache_folder
+from data_utils.storage import cache_folder, locked
 
 from ..arguments import McscriptArguments
 from ..digests import digest
+from ..training.checkpoints import has_whole_model
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class Stages:
     def find(self, name: str, product: str, *inputs: Any) -> tuple[Path, bool]:
         """A stage's folder, and whether it is finished: `product` is the last thing that it writes, and whole."""
         folder = self._folder(name, inputs)
-        finished = (folder / product).exists()
+        finished = (folder / product).is_file() or has_whole_model(folder / product, ["tokenizer.json"])
         if self.is_main:
             logger.info("Stage %s: %s %s", name, "finished before, in" if finished else "starting, in", folder)
         return folder, finished
@@ -43,7 +43,7 @@ class Stages:
     def claimed(self, name: str, product: str, *inputs: Any) -> Iterator[tuple[Path, bool]]:
         """As `find`, for a stage of many files. Another run that needs it meanwhile waits, and finds it finished."""
         folder = self._folder(name, inputs)
-        with FileLock(folder / ".lock") if self.is_main and not (folder / product).exists() else nullcontext():
+        with locked(folder / ".lock") if self.is_main and not (folder / product).exists() else nullcontext():
             PartialState().wait_for_everyone()
             yield self.find(name, product, *inputs)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoModel, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from modeling.batching import pad
 from modeling.families import position_limit
@@ -16,6 +16,7 @@ from modeling.lean import can_run_lean, lean_forward
 
 from ..cpu import tuned_for_cpu
 from ..digests import digest, fingerprint
+from ..soundness import sees_later_tokens, sees_padding
 from .cache import ArrayCache
 from .sentences import Sentence
 
@@ -34,10 +35,10 @@ class SentenceEncoder:
     ) -> None:
         self._model, self._tokenizer = model.eval(), tokenizer
         self._batch_size, self._bf16, self._cache = batch_size, bf16, cache
-        self._causal = _is_causal(model)
-        self._key = cache.enabled and digest(
-            fingerprint(model), batch_size, bf16, model.device.type, version("torch"), version("transformers")
-        )
+        self._causal = not sees_later_tokens(model, tokenizer)
+        self._unpadded = sees_padding(model, tokenizer)
+        arithmetic = [batch_size, bf16, model.device.type, version("torch"), version("transformers")]
+        self._key = cache.enabled and digest(fingerprint(model), *arithmetic, *["unpadded"] * self._unpadded)
 
     def __call__(self, sentences: Sequence[Sentence], views: Sequence[View]) -> dict[View, np.ndarray]:
         """For each view, (sentences, width) in the order given."""
@@ -77,9 +78,11 @@ class SentenceEncoder:
         read = torch.stack([shares[view.pooling] > 0 for view in views]).any(dim=0) | chosen["cls"]
         vectors: dict[View, list[torch.Tensor]] = {view: [] for view in views}
         order = lengths.argsort(stable=True)
+        # A model that sees its padding gets batches of one length each.
+        runs = order.split(lengths.unique(return_counts=True)[1].tolist()) if self._unpadded else [order]
         # One autocast region for all batches, so that the weights are cast once.
         with torch.autocast(device.type, torch.bfloat16, enabled=self._bf16), tuned_for_cpu(self._model):
-            for batch in order.split(self._batch_size):
+            for batch in (batch for run in runs for batch in run.split(self._batch_size)):
                 part = (batch, slice(lengths[batch].max()))
                 layers = self._layers(ids[part], mask[part], read[part], {view.layer for view in views})
                 for view in views:
@@ -101,11 +104,4 @@ class SentenceEncoder:
 def with_random_weights(model: PreTrainedModel, seed: int) -> PreTrainedModel:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        return AutoModel.from_config(copy.deepcopy(model.config)).to(model.device)
-
-
-@torch.inference_mode()
-def _is_causal(model: PreTrainedModel) -> bool:
-    """Tried, not looked up, since configs do not say: is the first token blind to the second?"""
-    first, second = (torch.tensor([[7, token]], device=model.device) for token in (8, 9))
-    return torch.equal(*(model(input_ids=ids).last_hidden_state[0, 0] for ids in (first, second)))
+        return type(model)(copy.deepcopy(model.config)).to(model.device)

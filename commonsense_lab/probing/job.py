@@ -13,6 +13,7 @@ from accelerate import PartialState
 from accelerate.utils import gather_object
 from transformers import PreTrainedTokenizerBase
 
+from data_utils.columns import Columns
 from data_utils.edges import READERS
 from data_utils.norms import read_norms
 from data_utils.sources import Data, describe
@@ -21,7 +22,7 @@ from data_utils.vectors import vector_file
 from modeling.families import encoder_config
 
 from ..arguments import ProbeArguments
-from ..devices import advice_on_shortage, bf16_is_faster, describe_device, has_accelerator
+from ..devices import WAIT_FOR_PROCESSES, advice_on_shortage, bf16_is_faster, describe_device, has_accelerator
 from ..graphs import open_graphs
 from ..pretrained import Model, Pretrained
 from ..publishing.hub import Destination
@@ -54,7 +55,7 @@ def run_probe(
     """
     began = time.monotonic()
     arguments = ProbeArguments(**resolve(ProbeArguments, named_settings(data, model, config, settings)))
-    state = PartialState(cpu=not has_accelerator())
+    state = PartialState(cpu=not has_accelerator(), timeout=WAIT_FOR_PROCESSES)
     with state.main_process_first():  # the others then find the downloads and indexes in the cache
         selection, lookups, checksums = _read_inputs(arguments)
     encoders = open_encoders(arguments, tokenizer)
@@ -108,7 +109,8 @@ def run_probe(
 
 def _read_inputs(arguments: ProbeArguments) -> tuple[Selection, dict[str, Lookup], dict[str, str]]:
     """What to probe, the looked-up features by name (word vectors first), and the checksums of the files read."""
-    norms, repeated = read_norms(arguments.data)
+    columns = Columns.of(arguments.columns)
+    norms, repeated = read_norms(arguments.data, columns)
     checksums = recorded_checksums(norms)
     lookups: dict[str, Lookup] = {}
     if arguments.vectors:
@@ -121,9 +123,10 @@ def _read_inputs(arguments: ProbeArguments) -> tuple[Selection, dict[str, Lookup
         checksums[file.path.name] = file.sha256()
     else:
         selection = select(norms, arguments)
-    for graph in open_graphs(arguments.knowledge):
+    for graph in open_graphs(arguments.knowledge, columns):
         lookups[graph.kind] = RelationFeatures(graph, selection.nouns, arguments.seed)
         checksums[f"{graph.kind} index"] = graph.sha256()
+    columns.check()
     if repeated:
         selection = replace(selection, left_out={**selection.left_out, "repeated_rows": repeated})
     return selection, lookups, checksums

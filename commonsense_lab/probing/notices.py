@@ -46,6 +46,8 @@ def find_caveats(
     for name, graph in lookups.items():
         if isinstance(graph, RelationFeatures):
             matches = [(graph(attribute).any(axis=1), attribute.labels) for attribute in selection.attributes]
+            if not any(found.any() for found, _ in matches):
+                logger.warning("The %s graph matches nothing: no edge joins an object to an attribute.", name)
             true_pairs = sum(labels.sum() for _, labels in matches)
             yield (
                 f"{name} has an edge for {sum((found & labels).sum() for found, labels in matches):,} of the "

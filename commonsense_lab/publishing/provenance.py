@@ -35,8 +35,12 @@ def sources_of(settings: Mapping[str, Any], graph_kinds: Sequence[str], start: P
         for kind in graph_kinds
     }
     reads_vectors = settings.get("system") in ("bilstm_cnn", "han", "attention")
-    given = {"data": settings["data"], "corpus": settings.get("race"), "vectors": reads_vectors and settings["vectors"]}
-    lists = {role: [*earlier[role], *([public_name(data)] if data else [])] for role, data in given.items()}
+    given = {
+        "data": settings["data"],
+        "corpus": settings.get("race"),
+        "vectors": settings["vectors"] if reads_vectors else None,
+    }
+    lists = {role: [*earlier[role], *([public_name(data)] if data is not None else [])] for role, data in given.items()}
     return {**lists, "graphs": graphs}
 
 

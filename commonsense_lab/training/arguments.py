@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from transformers.utils import is_torch_tf32_available
 
 from data_utils.errors import InputError
 
-from ..devices import bf16_is_faster, has_accelerator
+from ..devices import WAIT_FOR_PROCESSES, bf16_is_faster, has_accelerator
 
 TRAINER_FIELDS = frozenset(field.name for field in fields(TrainingArguments) if field.init)
 _DEFAULTS = {
@@ -21,6 +21,7 @@ _DEFAULTS = {
     "logging_nan_inf_filter": False,
     "save_total_limit": 1,
     "ddp_find_unused_parameters": False,
+    "ddp_timeout": int(WAIT_FOR_PROCESSES.total_seconds()),
 }
 _TRAINING_ONLY = ("eval_strategy", "save_strategy", "load_best_model_at_end", "resume_from_checkpoint", "report_to")
 # Flags that would do harm, or nothing, if they were passed on: the value to refuse, and why.
@@ -30,6 +31,10 @@ _REFUSED = {
     "batch_eval_metrics": (True, "The scores are small enough to keep."),
     "eval_do_concat_batches": (False, "Accuracy and predictions need the batches joined."),
 }
+
+
+def trainer_defaults() -> dict[str, Any]:
+    return {f.name: f.default for f in fields(TrainingArguments) if f.default is not MISSING} | _DEFAULTS
 
 
 def training_arguments(settings: Mapping[str, Any], scratch: Path, width: int, trains: bool) -> TrainingArguments:
@@ -57,9 +62,6 @@ def training_arguments(settings: Mapping[str, Any], scratch: Path, width: int, t
         chosen = {name: value for name, value in chosen.items() if name not in _TRAINING_ONLY}
     if chosen["output_dir"] is None:
         chosen = {"save_strategy": chosen.get("eval_strategy", "no"), **chosen, "output_dir": str(scratch)}
-    resumed = chosen.get("resume_from_checkpoint")
-    if resumed and not (Path(resumed) / "trainer_state.json").is_file():
-        raise InputError(f"{resumed} is not a whole checkpoint. Give a checkpoint-N folder with trainer_state.json.")
     try:
         arguments = TrainingArguments(**chosen)
     except (ValueError, ImportError) as error:

@@ -1,27 +1,75 @@
-"""Trainer's checkpoint-N folders."""
+"""Trainer's checkpoint-N folders, and whether a stored model is whole."""
 
 import json
 import logging
 import shutil
+import zipfile
+from collections.abc import Sequence
 from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+from transformers import TrainingArguments
 
 logger = logging.getLogger(__name__)
 
 CHECKPOINTS = "checkpoint-[0-9]*"
+_WEIGHTS, _SHARD_INDEX, _STATE = "model.safetensors", "model.safetensors.index.json", "trainer_state.json"
 
 
-def last_checkpoint(folder: Path) -> str | None:
-    """The latest that is whole. Trainer writes its state last."""
-    steps = {}
-    for state in folder.glob(f"{CHECKPOINTS}/trainer_state.json"):
-        try:
-            step = json.loads(state.read_bytes())["global_step"]
-        except ValueError:
-            logger.warning("%s is cut off, so that checkpoint is passed over.", state)
-            continue
-        if (state.parent / "optimizer.pt").exists():  # not with --save_only_model
-            steps[step] = str(state.parent)
-    return steps[max(steps)] if steps else None
+def last_checkpoint(folder: Path, args: TrainingArguments) -> str | None:
+    """The latest that is whole. Trainer itself would crash on a damaged one, or resume it to another result."""
+    steps = {int(end): path for path in folder.glob(CHECKPOINTS) if (end := path.name.partition("-")[2]).isdecimal()}
+    for step in sorted(steps, reverse=True):
+        if not (damage := checkpoint_damage(steps[step], args)):
+            return str(steps[step])
+        if args.process_index == 0:
+            logger.warning("The checkpoint %s is not whole, and is passed over: %s.", steps[step], damage)
+    return None
+
+
+def checkpoint_damage(checkpoint: Path, args: TrainingArguments) -> str | None:
+    """Say what keeps training from going on exactly where it stopped. None if nothing does."""
+    random_states = [f"rng_state_{n}.pth" for n in range(args.world_size)] if args.world_size > 1 else ["rng_state.pth"]
+    scaler = ["scaler.pt"] if args.fp16 and args.device.type == "cuda" else []
+    if damage := model_damage(checkpoint, [_STATE, "optimizer.pt", "scheduler.pt", *random_states, *scaler]):
+        return damage
+    best = json.loads((checkpoint / _STATE).read_bytes()).get("best_model_checkpoint")
+    if best and args.load_best_model_at_end and (damage := model_damage(checkpoint.with_name(Path(best).name))):
+        return f"in {Path(best).name}, which holds the best model so far, {damage}"
+    return None
+
+
+def model_damage(folder: Path, also_needed: Sequence[str] = ()) -> str | None:
+    """Name a file of a saved model that is missing or cut off. None if there is none."""
+    if broken := next((file for file in sorted(folder.glob("*")) if not _is_intact(file)), None):
+        return f"{broken.name} is cut off or damaged"
+    index = folder / _SHARD_INDEX
+    weights = json.loads(index.read_bytes())["weight_map"].values() if index.exists() else [_WEIGHTS]
+    missing = (name for name in ("config.json", *weights, *also_needed) if not (folder / name).exists())
+    return next((f"{name} is missing" for name in missing), None)
+
+
+def has_whole_model(folder: Path, also_needed: Sequence[str] = ()) -> bool:
+    """Whether an earlier part of a run has stored its model there. A damaged one is named, and is then made again."""
+    if folder.exists() and (damage := model_damage(folder, also_needed)):
+        logger.warning("The model in %s is not whole, and is trained again: %s.", folder, damage)
+        return False
+    return folder.exists()
+
+
+def _is_intact(file: Path) -> bool:
+    try:
+        if file.suffix == ".json":
+            json.loads(file.read_bytes())
+        elif file.suffix == ".safetensors":
+            with safe_open(file, "pt"):  # which compares the file's size with what its header promises
+                pass
+        elif file.suffix in (".pt", ".pth"):
+            with zipfile.ZipFile(file) as archive:
+                return archive.testzip() is None
+    except (ValueError, EOFError, SafetensorError, zipfile.BadZipFile):
+        return False
+    return True
 
 
 def remove_checkpoints(folder: Path) -> None:

@@ -1,0 +1,131 @@
+"""Tell whether a stored run is the one that is asked for. A run is known by what changes its result, and nothing else.
+
+A description holds the settings that differ from their defaults, and hashes of the inputs. A released default never
+changes, so a release may add settings and still know the runs of an earlier one.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from data_utils.sources import describe
+from modeling.task import check_format
+
+from ..digests import digest, items_digest, lasting_fingerprint
+from ..training.arguments import trainer_defaults
+from . import identity_v1
+from .plan import Plan
+
+FORMAT_VERSION = 2
+
+_WITHOUT_EFFECT = re.compile(
+    r"""
+    config|output_dir|overwrite|stages_dir|resume_from_checkpoint|(save|push|hub)_.*         # where things are stored
+    |disable_tqdm|(log|logging|trackio|include)_.*|report_to|run_name|project|skip_memory_metrics   # what is printed
+    |dataloader_(num_workers|pin_memory|persistent_workers|prefetch_factor)|ddp_timeout|torch_empty_cache_steps
+    |do_eval|do_predict|max_predict_samples|per_device_eval_batch_size|eval_accumulation_steps|int8   # only scoring
+    |data|predict_file|model_name_or_path|vectors|knowledge|race|probe_(dir|data|config)     # hashed by their content
+    """,
+    re.VERBOSE,
+)
+# These count through the items that they yield. Version 1 hashed files instead of items, so there they must be equal.
+_SEEN_IN_THE_ITEMS = ("label_base", "columns", "max_eval_samples")
+# These matter only where the scores on dev steer the training.
+_ABOUT_DEV = re.compile(r"eval_(strategy|steps|delay|on_start)|metric_for_best_model|greater_is_better")
+_ITEM_COLUMNS = ("statements", "statement", "reasons", "passage", "question", "answers", "label")
+_OTHER_INPUT = {
+    "data": "other data",
+    "graphs": "other graphs",
+    "model": "another model",
+    "processes": "another count of processes",
+}
+
+
+@dataclass(frozen=True)
+class Identity:
+    plan: Plan
+
+    @cached_property
+    def description(self) -> dict[str, Any]:
+        """All that the trained model depends on, as JSON holds it."""
+        plan = self.plan
+        read = [stage for stage in plan.stages if stage == "train" or (stage == "eval" and self._dev_steers)]
+        inputs = {
+            "data": digest([items_digest(plan.stages[stage], _ITEM_COLUMNS) for stage in read], plan.study.inputs()),
+            "graphs": digest([graph.sha256() for graph in plan.design.graphs]),
+            "model": lasting_fingerprint(plan.start.model, plan.start.tokenizer),
+            "processes": plan.training.world_size,
+        }
+        settings = self._decisive(self._settings, FORMAT_VERSION)
+        return {"format_version": FORMAT_VERSION, "settings": settings, "inputs": inputs}
+
+    @cached_property
+    def of_finished_run(self) -> str:
+        """A hash that two runs share just when they train the same model and score it on the same items."""
+        columns = (*self.plan.benchmark.id_columns, *_ITEM_COLUMNS, "answer_ids")
+        scored = {stage: items_digest(items, columns) for stage, items in self.plan.stages.items() if stage != "train"}
+        return digest(json.dumps(self.description, sort_keys=True), scored, self.plan.arguments.int8)
+
+    def difference(self, stored: Mapping[str, Any] | None, folder: Path) -> str | None:
+        """Say how the unfinished run in `folder`, with the `stored` description, differs. None if it is this one."""
+        if stored is None:
+            return "does not say which run made it"
+        version = stored.get("format_version", 1)
+        check_format(version, FORMAT_VERSION, f"The unfinished run in {folder}")
+        if setting := self._other_setting(stored["settings"], version):
+            return setting
+        theirs = stored["inputs"]
+        candidates = identity_v1.inputs(self.plan, folder) if version == 1 else [self.description["inputs"]]
+        if theirs in candidates:
+            return None
+        return next(
+            f"was made with {text}" for name, text in _OTHER_INPUT.items() if theirs[name] != candidates[-1][name]
+        )
+
+    def is_finished(self, results: Mapping[str, Any] | None, folder: Path) -> bool:
+        """Whether the `results` that are stored in `folder` are this run's."""
+        if not results or "identity" not in results:
+            return False
+        if results["identity"] == self.of_finished_run:
+            return True
+        settings = identity_v1.recorded_settings(self.plan, results)
+        hashes = (identity_v1.identity(self.plan, settings, each) for each in identity_v1.inputs(self.plan, folder))
+        return self._other_setting(settings, 1) is None and results["identity"] in hashes
+
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
+        return _as_json({**self.plan.chosen, **vars(self.plan.arguments)})
+
+    @cached_property
+    def _defaults(self) -> dict[str, Any]:
+        return _as_json({**trainer_defaults(), **vars(self.plan.benchmark.arguments())})
+
+    @property
+    def _dev_steers(self) -> bool:
+        training = self.plan.training
+        return training.load_best_model_at_end or training.lr_scheduler_type in ("reduce_lr_on_plateau", "greedy")
+
+    def _decisive(self, settings: Mapping[str, Any], version: int) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in sorted(settings.items())
+            if value != self._defaults.get(name)
+            and not _WITHOUT_EFFECT.fullmatch(name)
+            and (version == 1 or name not in _SEEN_IN_THE_ITEMS)
+            and (self._dev_steers or not _ABOUT_DEV.fullmatch(name))
+        }
+
+    def _other_setting(self, stored: Mapping[str, Any], version: int) -> str | None:
+        theirs, ours = (self._defaults | self._decisive(each, version) for each in (stored, self._settings))
+        for name in sorted({*theirs, *ours}):
+            if theirs.get(name) != ours.get(name):
+                return f"was made with --{name} {theirs.get(name)}, not {ours.get(name)}".replace(" None", " unset")
+        return None
+
+
+def _as_json(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return json.loads(json.dumps(settings, default=describe))

@@ -1,0 +1,146 @@
+"""Whatever is damaged in a run's folder, the same command still ends with the result of an unbroken run."""
+
+import json
+import shutil
+from functools import partial
+
+import pytest
+from helpers import csv_rows
+from transformers import Trainer
+
+from commonsense_lab import InputError, run_comve, run_mcscript
+from commonsense_lab.finetuning.outcome import Outcome
+
+SETTINGS = {"max_steps": 5, "save_steps": 2, "save_total_limit": 2, "learning_rate": 1e-2, "attention_dropout": 0.3}
+SETTINGS |= {"max_train_samples": 64, "max_eval_samples": 8, "max_predict_samples": 8}
+
+
+def cut(file):
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+
+
+def zeroed(file):
+    content = file.read_bytes()
+    file.write_bytes(content[:2000] + bytes(len(content) // 2) + content[2000 + len(content) // 2 :])
+
+
+def remove(file):
+    file.unlink()
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+def stop(run, folder, update=None):
+    """At an update, or else once the model is stored."""
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        steps, step = iter(range(1, update or 1000)), Trainer.training_step
+        patch.setattr(Trainer, "training_step", lambda *args: step(*args) if next(steps, None) else interrupt())
+        patch.setattr(Outcome, "add_scores", interrupt)
+        run(output_dir=folder)
+
+
+@pytest.fixture(scope="module")
+def runs(encoder, tmp_path_factory):
+    root, run = tmp_path_factory.mktemp("damage"), partial(run_comve, "sample", encoder(), **SETTINGS)
+    run(output_dir=root / "unbroken")
+    stop(run, root / "stopped", 5)
+    return run, root
+
+
+def assert_unbroken(folder, unbroken):
+    assert csv_rows(folder / "probabilities.csv") == csv_rows(unbroken / "probabilities.csv")
+    assert not (folder / "unfinished").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        *(
+            (name, cut)
+            for name in ("optimizer.pt", "model.safetensors", "scheduler.pt", "rng_state.pth", "config.json")
+        ),
+        *((name, remove) for name in ("scheduler.pt", "rng_state.pth", "model.safetensors", "trainer_state.json")),
+        ("optimizer.pt", zeroed),
+    ],
+)
+def test_a_checkpoint_that_is_not_whole_is_passed_over(name, damage, runs, tmp_path, caplog):
+    run, root = runs
+    folder = shutil.copytree(root / "stopped", tmp_path / "out")
+    damage(folder / "checkpoint-4" / name)
+    with pytest.raises(InputError, match=f"not a whole checkpoint: {name}"):
+        run(output_dir=folder, resume_from_checkpoint=str(folder / "checkpoint-4"))
+    run(output_dir=folder)
+    assert f"checkpoint-4 is not whole, and is passed over: {name}" in caplog.text
+    assert "checkpoint-2 is not" not in caplog.text
+    assert_unbroken(folder, root / "unbroken")
+
+
+def test_without_a_whole_checkpoint_the_run_starts_again(runs, tmp_path):
+    run, root = runs
+    for file in shutil.copytree(root / "stopped", tmp_path / "out").glob("*/optimizer.pt"):
+        cut(file)
+    run(output_dir=tmp_path / "out", overwrite=True)
+    assert_unbroken(tmp_path / "out", root / "unbroken")
+
+
+def test_a_damaged_description_is_refused_until_overwrite_is_given(runs, tmp_path):
+    run, root = runs
+    cut(shutil.copytree(root / "stopped", tmp_path / "out") / "unfinished/run.json")
+    with pytest.raises(InputError, match=r"does not say which run made it.*--overwrite"):
+        run(output_dir=tmp_path / "out")
+    run(output_dir=tmp_path / "out", overwrite=True)
+    assert_unbroken(tmp_path / "out", root / "unbroken")
+
+
+BEST = {"eval_strategy": "steps", "eval_steps": 2, "load_best_model_at_end": True, "learning_rate": 0}
+
+
+@pytest.mark.parametrize(
+    ("settings", "update", "file"),
+    [
+        ({}, None, "model/model.safetensors"),
+        ({}, None, "unfinished/fits.json"),
+        ({"folds": 2}, 7, "unfinished/fold-1/model/model.safetensors"),
+        (BEST, 5, "checkpoint-2/model.safetensors"),
+    ],
+)
+def test_any_other_stored_model_that_is_damaged_is_made_again(settings, update, file, runs, tmp_path, caplog):
+    run = partial(runs[0], **settings)
+    run(output_dir=tmp_path / "unbroken")
+    stop(run, tmp_path / "out", update)
+    cut(tmp_path / "out" / file)
+    run(output_dir=tmp_path / "out")
+    assert "damaged" in caplog.text
+    assert_unbroken(tmp_path / "out", tmp_path / "unbroken")
+
+
+def test_a_damaged_stage_is_made_again(encoder, tmp_path):
+    given = {"race": "sample", "race_selection": "all", "max_race_passages": 4, "stages_dir": tmp_path, "max_steps": 1}
+    first = run_mcscript("sample", encoder(), **given)
+    cut(*tmp_path.glob("pretraining-*/encoder/model.safetensors"))
+    assert run_mcscript("sample", encoder(), **given).results["test_loss"] == first.results["test_loss"]
+
+
+@pytest.mark.parametrize("damage", [cut, remove])
+def test_a_comparison_does_not_count_damaged_predictions(damage, runs, tmp_path, caplog):
+    run = partial(runs[0], seeds=[1], output_dir=tmp_path)
+    first = run()
+    damage(tmp_path / "run/seed-1/predictions.csv")
+    with pytest.raises(InputError, match="add --overwrite"):
+        run()
+    assert "predictions.csv is missing or cut off" in caplog.text
+    assert run(overwrite=True).results["comparison"] == first.results["comparison"]
+
+
+@pytest.mark.parametrize("left", ["fits.json", "fold-1/model/fits.json"])
+def test_what_a_kill_leaves_of_the_last_clean_up_is_not_taken_for_the_users(left, runs, tmp_path):
+    run, root = runs
+    file = shutil.copytree(root / "unbroken", tmp_path / "out") / "unfinished" / left
+    file.parent.mkdir(parents=True)
+    file.write_text(json.dumps([{"seconds": 1, "history": []}]))
+    with pytest.raises(InputError, match=r"already holds results\.json"):
+        run(output_dir=tmp_path / "out")
+    assert "train_loss" in run(output_dir=tmp_path / "out", overwrite=True).results
+    assert_unbroken(tmp_path / "out", root / "unbroken")
