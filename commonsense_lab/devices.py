@@ -67,8 +67,10 @@ def advice_on_shortage(cure: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # tokenizers raises nothing narrower
-        # Our own messages may quote a user's text, so what counts is the library's error behind them.
-        cause = error.__cause__ if isinstance(error, InputError) else error
+        # Our own messages may quote a user's text, so what counts is a failure of the system behind them.
+        cause: BaseException | None = error
+        if isinstance(error, InputError):
+            cause = error.__cause__ if isinstance(error.__cause__, RuntimeError | OSError | MemoryError) else None
         if isinstance(error, _OutOfMemory):  # a step within this one has given more fitting advice
             raise
         if _FULL_DISK.search(str(cause)):

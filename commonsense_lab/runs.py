@@ -79,7 +79,7 @@ class RunFolder:
         inputs = _input_paths(arguments)
         for old in (*taken, *_files_of_run(path)):
             is_input = old.is_file() and bool({old.resolve(), old.resolve().parent} & inputs)
-            if is_input or (old.is_dir() and old.name == MODEL_FOLDER and not _is_checkpoint(old)):
+            if is_input or (old.is_dir() and old.name == MODEL_FOLDER and not (is_own or _is_checkpoint(old))):
                 raise InputError(f"{old} is yours, and this run would replace it. Choose another --output_dir.")
         if is_main:
             try:

@@ -3,13 +3,15 @@
 Configs do not tell this reliably, and no list of families stays complete, so the model itself is run on a few tokens.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 
 import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+from data_utils.errors import InputError
 from modeling.batching import Collator, pad
 from modeling.configuration import WordModelConfig
 from modeling.encoding import NO_LABEL, Candidate, Group, InputEncoder
@@ -20,9 +22,23 @@ from modeling.task import Task
 _EXAMPLE = {"passage": "So", "question": "So", "statement": "So"} | dict.fromkeys(
     ("statements", "reasons", "answers"), ("It is", "It is")
 )
-_ADDED_TOKENS = 8
+_TEXT_TOKENS, _ADDED_TOKENS = 12, 8  # a model that pools its tokens cannot read fewer
 # In units of the rounding error of one operation. A batch of another shape takes other kernels, and rounds otherwise.
 _SAME_SHAPE_NOISE, _OTHER_SHAPE_NOISE = 10, 1000
+
+
+@contextmanager
+def trial_of(name: str) -> Iterator[None]:
+    """A model that crashes on a few tokens gets a plain refusal too."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, TypeError, RuntimeError, IndexError, AttributeError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"{name} cannot be used in this way: it fails on a short text ({reason}). Give a model such as BERT."
+        ) from error
 
 
 @torch.no_grad()
@@ -39,7 +55,9 @@ def scoring_fault(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, *,
         batch = collate([Group([candidate], NO_LABEL) for candidate in candidates])
         return candidate_logits(model, {name: value.to(model.device) for name, value in batch.items()})[:, 0]
 
-    variants = [_ending_in(group.candidates[0], [word]) for word in words]
+    example = group.candidates[0]
+    opening = _text_of(words)[len(example.tokens) :]
+    variants = [_ending_in(example, [*opening, word]) for word in words]
     alone, *others = map(first_logits, variants)
     # Training may leave a sound model nearly constant, so a trained one fails only if nothing changes at all.
     noise = 0 if is_trained else _SAME_SHAPE_NOISE
@@ -60,19 +78,19 @@ def scoring_fault(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, *,
 @torch.no_grad()
 def sees_later_tokens(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> bool:
     """False for a causal model, whose output for a token is blind to those that follow it."""
-    first, second, third = _ordinary_tokens(tokenizer)
-    rows = (torch.tensor([[first, second, last]]) for last in (first, third))
-    one, other = (_outputs(model, row, torch.ones_like(row))[0, :2] for row in rows)
+    words = _ordinary_tokens(tokenizer)
+    rows = (torch.tensor([[*_text_of(words)[1:], last]]) for last in words[:2])
+    one, other = (_outputs(model, row, torch.ones_like(row))[0, :-1] for row in rows)
     return not _alike(one, other, _SAME_SHAPE_NOISE, one.dtype)
 
 
 @torch.no_grad()
 def sees_padding(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> bool:
     """True where padding gets past the attention mask, as it does through a convolution."""
-    words, filler = _ordinary_tokens(tokenizer), tokenizer.pad_token_id or 0
+    words, filler = _text_of(_ordinary_tokens(tokenizer)), tokenizer.pad_token_id or 0
     alone, padded = (
         _outputs(model, pad(rows, filler), pad(([1] * len(row) for row in rows), 0))[0, : len(words)]
-        for rows in ([words], [words, words * 3])
+        for rows in ([words], [words, words + words[: _ADDED_TOKENS // 2]])
     )
     return not _alike(alone, padded, _OTHER_SHAPE_NOISE, alone.dtype)
 
@@ -87,6 +105,10 @@ def _ordinary_tokens(tokenizer: PreTrainedTokenizerBase) -> list[int]:
     size, special = len(tokenizer), set(tokenizer.all_special_ids)
     tokens = (token % size for token in range(size // 2, size * 4))
     return list(islice((token for token in tokens if token not in special), 3))
+
+
+def _text_of(words: list[int]) -> list[int]:
+    return (words * _TEXT_TOKENS)[:_TEXT_TOKENS]
 
 
 def _ending_in(candidate: Candidate, words: Sequence[int]) -> Candidate:

@@ -15,6 +15,7 @@ TRUTH = {
 }
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 # NumPy, and so pandas and datasets, write ['a' 'b'] without commas, and array([...], dtype=object) inside a mapping.
+# This finds each item, with the gap that needs a comma after it, and those wrappers, which are dropped.
 _NUMPY_SPELLING = re.compile(
     rf"""(?P<item>{_STRING}|\d[\d.]*+|\bNone\b)(?P<gap>\s*+(?=['"\d]|None|-\d(?<=\s..)))?"""
     r"|\b(?:array|np\.\w+)(?=\()|,\s*+dtype=[^)]*+"
@@ -26,6 +27,9 @@ class Unreadable:
     """Stands in for a cell whose value is not known. It is harmless until it is read."""
 
     problem: str
+
+    def __str__(self) -> str:
+        return "(unreadable)"
 
 
 def as_text(cell: Any) -> str:

@@ -1,6 +1,7 @@
 """A table's columns: the layouts that readers look for, and the user's own names for them (`--columns OURS=THEIRS`)."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,6 +17,10 @@ _LISTED = 40
 def column_key(name: str) -> str:
     """`Option A`, `option_a` and `OptionA` are one column."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def as_flag(ours: str, theirs: str) -> str:
+    return f"--columns {shlex.quote(f'{ours}={theirs}')}"
 
 
 def listing(spellings: Iterable[str]) -> str:
@@ -39,6 +44,9 @@ class Layout:
         patterns = (*self.required, *self.optional, self.truth)
         return bool(name) and any(re.fullmatch(each.replace("#", r"(\d+|[a-z])"), name) for each in patterns)
 
+    def is_candidate(self, name: str) -> bool:
+        return Layout((), optional=tuple(each for each in self.optional if "#" in each)).reads(name)
+
     def our_name(self, name: str) -> str:
         key = column_key(name)
         return self.aliases.get(key, key)
@@ -46,8 +54,8 @@ class Layout:
     def names(self, header: Sequence[str], columns: Mapping[str, str]) -> list[str] | None:
         """Our name for each column, or None if `header` is not this layout's."""
         chosen = {place: self.our_name(ours) for ours, place in self.mapped(header, columns).items()}
-        # A column whose name the user has given to another is set aside, under a name that nothing reads.
-        keys = [f"-{key}" if key in chosen.values() else key for key in map(column_key, header)]
+        # A column with no name, or one that the user has given to another, is known by its place, and is never read.
+        keys = [key if key not in ("", *chosen.values()) else f"-{n}" for n, key in enumerate(map(column_key, header))]
         names = [chosen.get(place, key) for place, key in enumerate(keys)]
         free = {key: place for place, key in reversed(list(enumerate(keys))) if place not in chosen}
         for alias, name in self.aliases.items():
@@ -66,6 +74,7 @@ class Header:
     """What the rows of one table share."""
 
     spellings: dict[str, str] = field(default_factory=dict)  # our name -> the file's
+    is_guessed: bool = False  # the file has no header, and its columns are known by their places
     read: set[str] = field(default_factory=set)  # the names that a reader has asked for so far
 
     def advice(self, ours: str) -> str:
@@ -73,7 +82,10 @@ class Header:
 
 
 class Columns(dict[str, str]):
-    """The user's names for our columns. One set serves every table of a run, and each pair must serve at least one."""
+    """The user's names for our columns. One set serves every table of a run, and each pair must serve at least one.
+
+    So it also remembers the tables that were read with it, and `check` then names a pair that none of them used.
+    """
 
     def __init__(self, given: Any = None) -> None:
         super().__init__()
@@ -102,6 +114,10 @@ class Columns(dict[str, str]):
     def used(self) -> dict[str, str]:
         read = {o for layout, header, mapped in self._tables for o in mapped if layout.our_name(o) in header.read}
         return {ours: theirs for ours, theirs in self.items() if ours in read}
+
+    def lacking(self, header: Sequence[str]) -> list[str]:
+        """The pairs whose column is not in `header`."""
+        return [f"{ours}={theirs}" for ours, theirs in self.items() if _place(theirs, header) is None]
 
     def adopt(self, other: "Columns") -> None:
         """Count the tables that `other` has served as served by these pairs too."""

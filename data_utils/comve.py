@@ -9,7 +9,7 @@ from typing import Any
 from datasets import DatasetDict, Features, List, Value
 
 from .cells import whole_number
-from .columns import ColumnNames, Columns, Layout, checked
+from .columns import ColumnNames, Columns, Layout, as_flag, checked
 from .errors import InputError, report_unread
 from .files import DataFile
 from .formats import TABLE_SUFFIXES
@@ -210,10 +210,10 @@ def _verdict(row: Row) -> int:
     if named and row.text(named, "") and row.cells.get("label") not in VERDICTS:
         return int(row.truth(named) == (named == "nonsense"))
     if (text := row.text("label", "").lower()) and text not in VERDICTS:
-        column = row.header.spellings["label"]
+        column = row.spelling("label")
         raise row.error(
             f"the label {text!r:.80} could mean either. Label a single statement `sense` or `nonsense`, or say which "
-            f"of them yes and 1 stand for, with --columns sense={column} or --columns nonsense={column}."
+            f"of them yes and 1 stand for, with {as_flag('sense', column)} or {as_flag('nonsense', column)}."
         )
     return VERDICTS.index(text) if text else NO_LABEL
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pooch
 from filelock import FileLock
-from huggingface_hub import HfApi
+from huggingface_hub import hf_hub_download
 from tqdm.auto import tqdm
 
 from .errors import InputError
@@ -39,7 +39,7 @@ def download(name: str, files: Sequence[RemoteFile]) -> Path:
         return folder
     if len(files) == 1 and (address := _ON_THE_HUB.fullmatch(files[0].url)):
         try:
-            return Path(HfApi().hf_hub_download(address["repo"], address["file"], revision=address["revision"]))
+            return Path(hf_hub_download(address["repo"], address["file"], revision=address["revision"]))
         except Exception as error:  # the Hub client's failures share no base class
             raise InputError(
                 f"Could not download {name!r} from the Hub: {' '.join(str(error).split())} {_CURE}"

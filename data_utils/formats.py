@@ -102,3 +102,11 @@ def delimited_grid(file: DataFile, delimiter: str, *, quoted: bool) -> Grid:
                 f"{file.label}, line {line}: {error}. The file is cut off, or a quotation mark stands alone: "
                 'put such a cell in quotation marks, and write each one inside it as "".'
             ) from error
+
+
+def markdown_grid(file: DataFile) -> Grid:
+    """Markdown has no quoting. A bar within a cell has a backslash before it."""
+    with open_text(file) as text:
+        for line, content in enumerate(text, start=1):
+            if content := content.strip():
+                yield line, [cell.replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", content)]

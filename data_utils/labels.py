@@ -6,16 +6,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from .cells import is_letter, whole_number
-from .columns import column_key
+from .columns import as_flag, column_key
 from .errors import InputError
+from .files import DataFile
 from .rows import NO_LABEL, Row
 
 # So many labels without a 0 are no accident.
 _SUSPICIOUS_COUNT = 20
 _NUMBERED = re.compile(r"(?:sent|answer|option|choice|ending)(\d+)")
-# (B), B., [2], Option B, and B) with the candidate's text after it
+# (B), B., [2], Option B, and B) with the candidate's text after it. Option 2 may count from 0 or from 1.
 _MARKED = re.compile(
-    r"(?:(?:option|answer|choice)[ :]+)?[(\[]?(?P<mark>[a-z]|\d+)(?:[)\].:]+(?:\s+(?P<text>.+))?)?", re.IGNORECASE
+    r"(?:(?:option|answer|choice)[ :]+(?!\W*\d))?[(\[]?(?P<mark>[a-z]|\d+)(?:[)\].:]+(?:\s+(?P<text>.+))?)?",
+    re.IGNORECASE,
 )
 
 
@@ -38,12 +40,15 @@ class Labels:
     """Reads those of one source. Without a `base` numbers count from 0, unless that is in doubt."""
 
     base: int | None = None
-    _seen: set[int] = field(default_factory=set)
-    _count: int = 0
-    _first: Row | None = None
-    _has_texts: bool = False
-    _letter_or_text: Row | None = None
-    _number_or_text: Row | None = None
+    # What has been seen so far. A label that has two readings is judged by the other labels, once all are read.
+    _seen: set[int] = field(default_factory=set)  # the numbers that were read as indexes
+    _count: int = 0  # how often
+    _first: Row | None = None  # and where first
+    _hby_texts: bool = False  # whether a label was a candidate's text
+    _mark_or_text: Row | None = None  # read as a letter or an index, though another candidate has that text
+    _number_or_text: Row | None = None  # read as a text, though it would be an index if they counted from 1
+    _labelled: set[DataFile] = field(default_factory=set)
+    _label_as_candidate: list[Row] = field(default_factory=list)  # without a label, and ending in what may be one
 
     def __post_init__(self) -> None:
         if self.base not in (None, 0, 1):
@@ -60,13 +65,18 @@ class Labels:
     ) -> int:
         """A label that is no letter or number may be one of the candidates' `texts`, or of their columns' `names`."""
         text, base = row.text(column, ""), self.base or 0
+        if not text and column in row.cells and len(texts) > 2 and texts[-1].upper() in _marks(len(texts) - 1, base):
+            self._label_as_candidate.append(row)
         if not text or whole_number(text) == NO_LABEL:
             return NO_LABEL
+        self._labelled.add(row.file)
         index = None
         if not is_letter(text) and whole_number(text) is None:
             index = self._spelt_out(text, texts, names)
         if index is None:
             index = self._position(row, bare_mark(text))
+            if find_text(text, texts) not in (None, index):
+                self._mark_or_text = row
         if index is None or not 0 <= index < choices:
             hint = " If the labels count from 1, add --label_base 1." * (index == choices and 0 not in self._seen)
             raise row.error(
@@ -78,25 +88,33 @@ class Labels:
     def read_answer(self, row: Row, answers: Sequence[str], names: Sequence[str] = ()) -> int:
         """A column named `answer` may hold a letter, as in RACE, an index, or the answer's own text."""
         text = row.text("answer", "")
-        if not text or (as_text := find_text(text, answers)) is None:
+        if not text or (by_text := find_text(text, answers)) is None:
             return self.read(row, len(answers), answers, names, "answer")
-        mark, others = bare_mark(text), set(range(len(answers))) - {as_text}
+        self._labelled.add(row.file)
+        mark, others = bare_mark(text), set(range(len(answers))) - {by_text}
         if (number := whole_number(mark)) is not None:
             if number - (self.base or 0) in others:
                 raise _text_or_index(row)
             if self.base is None and number - 1 in others:
                 self._number_or_text = row
         if is_letter(mark) and (as_letter := string.ascii_lowercase.index(mark.lower())) in others:
-            self._letter_or_text = row
+            self._mark_or_text = row
             return as_letter
-        self._has_texts |= not is_letter(mark)
-        return as_text
+        self._hby_texts |= not is_letter(mark)
+        return by_text
 
     def check(self) -> None:
         """Call this once all are read."""
-        if self._has_texts and self._letter_or_text:
-            raise self._letter_or_text.error(
-                "the answer may be a text or a letter, since other rows give texts. Give every answer as a letter."
+        if self._hby_texts and self._mark_or_text:
+            raise self._mark_or_text.error(
+                "the answer may be a text or a letter or index, since other rows give texts. "
+                "Give every answer as a letter."
+            )
+        # A spreadsheet pads a short row with empty cells at its end.
+        if row := next((row for row in self._label_as_candidate if row.file in self._labelled), None):
+            raise row.error(
+                "it has no label, and its last candidate looks like one. If an empty cell is missing, add it. "
+                "If the label is unknown, write -1."
             )
         if self._number_or_text and self._first:  # other rows give indexes
             raise _text_or_index(self._number_or_text)
@@ -124,11 +142,16 @@ class Labels:
         if bare_mark(text) != text:
             return None
         if (index := find_text(text, texts)) is not None:
+            self._hby_texts = True
             return index
         # A letter with a text after it counts only if the two agree.
         found = _MARKED.fullmatch(text)
         index = find_text(found["text"], texts) if found else None
         return index if found and index == string.ascii_lowercase.find(found["mark"].lower()) else None
+
+
+def _marks(count: int, base: int) -> list[str]:
+    return [*string.ascii_uppercase[:count], *map(str, range(base, base + count))]
 
 
 def _loosely(text: str) -> str:
@@ -138,5 +161,5 @@ def _loosely(text: str) -> str:
 def _text_or_index(row: Row) -> InputError:
     return row.error(
         f"the answer {row.text('answer')!r} may be a text or an index. Give its letter, or, if the column holds "
-        f"indexes, add --columns label={row.header.spellings.get('answer', 'answer')}."
+        f"indexes, add {as_flag('label', row.spelling('answer'))}."
     )

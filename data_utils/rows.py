@@ -14,7 +14,6 @@ from .files import DataFile
 from .limits import check_text
 
 NO_LABEL = -1
-_BARE_LETTERS = "abcdefgh"  # a column named by a later letter, such as n or x, is seldom a candidate
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +31,10 @@ class Row:
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.place}: {problem}")
 
+    def spelling(self, column: str) -> str:
+        """What the file calls one of our columns."""
+        return self.header.spellings.get(column, column)
+
     def cell(self, column: str) -> Any:
         self.header.read.add(column)
         if isinstance(cell := self.cells.get(column), Unreadable):
@@ -46,7 +49,7 @@ class Row:
         if text := as_text(cell):
             return check_text(text, lambda: self.place)
         if default is None:
-            raise self.error(f"{column!r} is empty. Fill it in, or remove the row.")
+            raise self.error(f"{self.spelling(column)!r} is empty. Fill it in, or remove the row.")
         return default
 
     def fraction(self, column: str) -> float:
@@ -57,7 +60,7 @@ class Row:
 
     def truth(self, column: str, spellings: Mapping[str, bool] = TRUTH) -> bool:
         if (spelling := truth_spelling(text := self.text(column))) not in spellings:
-            raise self.error(f"{column!r} is {text!r:.80}. Write one of: {', '.join(spellings)}.")
+            raise self.error(f"{self.spelling(column)!r} is {text!r:.80}. Write one of: {', '.join(spellings)}.")
         return spellings[spelling]
 
     def nested(self, column: str) -> Any:
@@ -88,7 +91,7 @@ class Row:
         names, stray = _series(tuple(self.cells), prefixes)
         if stray:
             raise self.error(
-                f"the column {self.header.spellings.get(stray, stray)!r} leaves a gap among the {column}, so a label "
+                f"the column {self.spelling(stray)!r} leaves a gap among the {column}, so a label "
                 "could name the wrong one. Number or letter them without a gap, or rename them with --columns."
             )
         if not names:
@@ -119,13 +122,10 @@ def _series(columns: tuple[str, ...], prefixes: tuple[str, ...]) -> tuple[tuple[
         numbers = {
             int(found[1]): name for name in columns if prefix and (found := re.fullmatch(prefix + r"(\d{1,9})", name))
         }
-        alphabet = string.ascii_lowercase if prefix else _BARE_LETTERS
-        # The s of a plural, as in `options`, is no letter of the series.
-        letters = {
-            n: prefix + c
-            for n, c in enumerate(alphabet)
-            if prefix + c in columns and (c != "s" or prefix + "r" in columns)
-        }
+        letters = {n: prefix + letter for n, letter in enumerate(string.ascii_lowercase) if prefix + letter in columns}
+        # Past H, a letter after a gap is a name of its own, such as n, x, or the plural's s in `options`.
+        unbroken = next(n for n in range(27) if n not in letters)
+        letters = {n: name for n, name in letters.items() if n < max(unbroken, 8)}
         if series := numbers or (letters if 0 in letters else {}):
             first = min(min(series), 1)
             strays = (series[number] for place, number in enumerate(sorted(series), first) if number != place)

@@ -1,6 +1,7 @@
 """Turn whatever names data (a path, `sample`, a known name, a Hub id, a loaded data set) into files, and splits."""
 
 import io
+import json
 import logging
 import os
 import re
@@ -8,11 +9,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import datasets
 from datasets import Dataset
-from pandas import DataFrame
+from pandas import DataFrame, isna
 from pyarrow import parquet
 
 from .catalog import CATALOG, known_files
@@ -157,12 +158,17 @@ def _as_file(rows: Dataset | DataFrame, name: str, label: str) -> DataFile:
 
 def _as_json_lines(frame: DataFrame, label: str) -> bytes:
     """JSON, unlike Arrow, takes a column that mixes numbers and texts. An index that has a name is a column."""
-    try:
-        named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-        frame = frame.reset_index(named) if named else frame
-        return frame.to_json(orient="records", lines=True, date_format="iso", default_handler=str).encode()
-    except (ValueError, OverflowError) as error:
-        raise InputError(f"{label.capitalize()} cannot be read as a table: {error}") from error
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(named) if named else frame
+    names = list(map(str, frame.columns))
+    if len(set(names)) < len(names):
+        raise InputError(f"Two columns of {label} have the same name. Remove one.")
+
+    def plain(value: Any) -> Any:
+        return value.tolist() if hasattr(value, "tolist") else None if isna(value) else str(value)
+
+    records = (dict(zip(names, row, strict=True)) for row in frame.itertuples(index=False, name=None))
+    return "\n".join(json.dumps(record, default=plain) for record in records).encode()
 
 
 def _from_hub(repository: str, config: str | None) -> Mapping[str, Dataset]:

@@ -1,15 +1,20 @@
 """Cells to rows under a header that has been found. A row that does not fit is refused."""
 
+import logging
 import re
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 from .cells import Unreadable, as_text
-from .columns import LABEL_COLUMNS, Header, Layout, column_key, listing
+from .columns import Header, Layout, column_key, listing
 from .files import DataFile
 from .formats import Grid, Records
 from .rows import Row
+from .text import open_text
+
+logger = logging.getLogger(__name__)
 
 _RULE = re.compile(r"[\s|:+]*+[-=][-=\s|:+]*+")  # the line under a Markdown table's header
 _LONGEST_NAME = 200
@@ -36,30 +41,35 @@ def grid_rows(file: DataFile, grid: Grid, layout: Layout, first_line: int, spell
     assert names
     header, unit = _header(file, layout, names, spellings), "row" if file.suffix == ".xlsx" else "line"
     repeated, filler, keys = _repeated(names), [""] * len(names), [column_key(name) for name in spellings]
-    needed, shortest, last = width(spellings) or len(names), len(names), None
+    is_barred = bool(spellings) and not spellings[0] and not spellings[-1]  # Markdown's rows end with a bar
+    needed = len(names) if is_barred or not spellings else width(spellings)
+    lengths: Counter[int] = Counter()
+    row, length = None, needed
     for line, cells in grid:
-        if line < first_line or not (filled := width(cells)) or is_rule(cells):
+        if not (filled := width(cells)) or is_rule(cells):
+            continue
+        if line < first_line:
+            if filled >= needed > 2:
+                logger.warning(
+                    "%s, %s %d is taken for a title, since it stands above the header.", file.label, unit, line
+                )
             continue
         if not spellings and isinstance(cells[0], str):
             cells[0] = cells[0].removeprefix("\ufeff")  # the byte order mark of a second file, joined to the first
         row = Row(file, unit, line, dict(zip(names, chain(cells, filler), strict=False), **repeated), header)
+        length = len(cells) if unit == "line" else needed  # a sheet stores no empty cells at the end of a row
         if spellings and (line == first_line or _repeats_header(row, cells, spellings, keys)):
             continue
         if filled > len(names):
-            cure = (
-                "Clear the last, or name its column."
-                if unit == "row"
-                else "Put quotation marks around text with commas."
-            )
+            cure = "Put quotation marks around text with commas." if unit == "line" else "Name its column, or clear it."
             raise row.error(f"{filled} cells under {len(names)} columns. {cure}")
-        if last:
-            shortest = min(shortest, last[1])
-        last = (row, len(cells))
-        if len(cells) < needed and unit == "line" and not _may_end_early(layout, names, cells):
-            raise _too_short(row, len(cells), needed)
-        yield row
-    if last and unit == "line" and layout.published and last[1] < min(shortest, needed):
-        raise _too_short(*last, needed)
+        yield row  # first, since its reader may be able to name the very cell that is missing
+        if length < needed and not _may_end_early(layout, names, length):
+            raise _too_short(row, length, needed)
+        lengths[length] += 1
+    # Even where rows may end early, a last row that is unlike the others and has no line break was cut off.
+    if row and length < needed and lengths[length] == 1 and not _ends_with_line_break(file):
+        raise _too_short(row, length, needed)
 
 
 def _repeats_header(row: Row, cells: Sequence[Any], spellings: Sequence[str], keys: Sequence[str]) -> bool:
@@ -77,18 +87,24 @@ def _repeats_header(row: Row, cells: Sequence[Any], spellings: Sequence[str], ke
     return own == named
 
 
-def _may_end_early(layout: Layout, names: Sequence[str], cells: Sequence[Any]) -> bool:
-    """A cell that is missing before the end would move those after it into the wrong columns."""
+def _may_end_early(layout: Layout, names: Sequence[str], length: int) -> bool:
+    """Whether a row of this length has plainly left out only cells that are not needed."""
     if layout.published and layout.raw_tabs:  # publishers leave out empty cells at the end of a row
         return True
-    ends_with_label = names[len(cells) - 1] in LABEL_COLUMNS and as_text(cells[-1])
-    return bool(ends_with_label) and not any(map(layout.reads, names[len(cells) :]))
+    # An item with fewer candidates than there are columns for them would move its later cells into those columns.
+    may_have_moved = sum(map(layout.is_candidate, names)) > 2
+    return not may_have_moved and not any(map(layout.reads, names[length:]))
+
+
+def _ends_with_line_break(file: DataFile) -> bool:
+    with open_text(file) as text:
+        return deque(text, maxlen=1)[0].endswith("\n")
 
 
 def _too_short(row: Row, count: int, needed: int) -> Exception:
     return row.error(
         f"{count} cells under {needed} columns, so it is unclear which are missing. If the file is cut off, fetch it "
-        "again. Otherwise keep the delimiter of each empty cell, as in a,b,,c."
+        "again. Otherwise keep the delimiter of each empty cell, as in a,b,,c, or remove the line."
     )
 
 
@@ -107,7 +123,7 @@ def record_rows(file: DataFile, records: Records, layout: Layout) -> Iterator[Ro
 
 
 def _header(file: DataFile, layout: Layout, names: Sequence[str], spellings: Sequence[str]) -> Header:
-    header = Header(dict(zip(names, spellings or names, strict=True)))
+    header = Header(dict(zip(names, spellings or names, strict=True)), is_guessed=not spellings)
     if spellings:
         file.columns.note(layout, header, spellings)
     return header

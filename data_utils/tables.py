@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, dropwhile, islice
+from itertools import chain, dropwhile, islice, pairwise
 from typing import Any
 
 from . import formats, workbooks
@@ -42,9 +42,11 @@ def lacking_columns(file: DataFile, layouts: Sequence[Layout]) -> InputError:
     wanted = "; or ".join(dict.fromkeys(", ".join(layout.required) for layout in offered))
     if not (found := _likeliest_header(file)):
         return InputError(f"{file.label} is empty, or lacks the columns that are needed: {wanted}.")
+    cure = f"Name yours with --columns OURS=THEIRS, as in --columns {offered[0].required[0]}=NAME."
+    if unfound := file.columns.lacking(found):
+        cure = f"In --columns OURS=THEIRS, none of them stands after the = of {listing(unfound)}."
     return InputError(
-        f"{file.label} lacks the columns that are needed: {wanted}. Its columns are {listing(found)}. "
-        f"Name yours with --columns OURS=THEIRS, as in --columns {offered[0].required[0]}=NAME."
+        f"{file.label} lacks the columns that are needed: {wanted}. Its columns are {listing(found)}. {cure}"
     )
 
 
@@ -112,13 +114,15 @@ def _grids(file: DataFile, raw_tabs: bool) -> list[Callable[[], Grid]]:
         return [partial(workbooks.sheet_grid, file, sheet) for sheet in workbooks.sheet_names(file)]
     quoted = dict.fromkeys(formats.DELIMITERS, True)
     quoted["\t"] = _every_cell_is_quoted(file) if raw_tabs else _tabs_are_quoted(file)
-    quoted["|"] = not _is_markdown(file)
+    if _is_markdown(file):
+        return [partial(formats.markdown_grid, file)]
     return [partial(formats.delimited_grid, file, delimiter, quoted=quoted[delimiter]) for delimiter in quoted]
 
 
 def _is_markdown(file: DataFile) -> bool:
-    lines = _start(formats.delimited_grid(file, "|", quoted=False))
-    return any(len(cells) > 1 and width(cells) and is_rule(cells) for _, cells in lines)
+    """Whether a rule of bars and dashes stands right under a line with as many bars."""
+    lines = [cells for _, cells in _start(formats.markdown_grid(file))]
+    return any(len(above) == len(cells) > 1 and width(cells) and is_rule(cells) for above, cells in pairwise(lines))
 
 
 def _every_cell_is_quoted(file: DataFile) -> bool:

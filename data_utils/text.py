@@ -44,8 +44,9 @@ def _encoding(file: DataFile) -> str:
         # ASCII fits every encoding, and a file's first accent may come late.
         sample = b"".join([next(blocks, b""), *islice(dropwhile(bytes.isascii, blocks), 3)])
     encoding = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"] or "utf-8"
-    if "1252" in encoding and any(
-        not line.isascii() and "\ufffd" not in line for line in sample.decode(errors="replace").split("\n")
-    ):
-        raise UnicodeError("Some lines are UTF-8, and would be garbled as cp1252.")
+    if "1252" in encoding:  # any bytes pass for cp1252, so a part in UTF-8 would be garbled in silence
+        with file.open() as stream:
+            for number, line in enumerate(stream, start=1):
+                if not line.isascii() and "\ufffd" not in line.decode(errors="replace"):
+                    raise InputError(f"{file.label}, line {number} is in UTF-8, and others are not. Save it as UTF-8.")
     return encoding

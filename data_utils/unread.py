@@ -6,19 +6,20 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from .cells import TRUTH, as_number, as_text, truth_spelling
-from .columns import LABEL_COLUMNS, Layout, listing
+from .columns import LABEL_COLUMNS, Layout, as_flag, listing
 from .errors import InputError
 from .rows import Row
 
 logger = logging.getLogger(__name__)
 
-_ROW_NUMBERS = re.compile(r"|id|idx|index|unnamed\d+")
+_ROW_NUMBERS = re.compile(r"-0|id|idx|index|unnamed0")  # -0 is a first column without a name
 _TRUTH = {**TRUTH, "-1": False}
+_UNKNOWN = frozenset({"", "na", "n/a", "nan", "null", "none", "?", "-", "unknown", "maybe"})
 
 
 def naming_unread_columns(rows: Iterator[Row], layout: Layout) -> Iterator[Row]:
     """Hand the rows on, and then name the columns that their reader never asked for."""
-    with_text: set[str] = set()
+    notable: set[str] = set()
     truths: dict[str, set[bool | None]] = defaultdict(set)  # by unread column; None stands for any other value
     row = None
     for row in rows:
@@ -26,23 +27,27 @@ def naming_unread_columns(rows: Iterator[Row], layout: Layout) -> Iterator[Row]:
         for name in row.cells.keys() - row.header.read:
             text, spelling = as_text(row.cells[name])[:100], row.header.spellings[name] or "(no name)"
             is_number = as_number(text) is not None
-            if text and not (is_number and _ROW_NUMBERS.fullmatch(name)):
+            if text.lower() in _UNKNOWN or (is_number and _ROW_NUMBERS.fullmatch(name)):
+                continue
+            has_label = any(each in row.cells and each in row.header.read for each in (*LABEL_COLUMNS, layout.truth))
+            if not has_label:
                 truths[spelling].add(_TRUTH.get(truth_spelling(text)))
-                if not is_number:
-                    with_text.add(spelling)
+            # A number is most likely a count or a score, unless it may be the missing label or one more candidate.
+            if spelling not in notable and (not is_number or layout.reads(name if has_label else "label")):
+                notable.add(spelling)
     if row is None:
         return
-    has_label = not row.header.read.isdisjoint(row.cells.keys() & {*LABEL_COLUMNS, layout.truth} - {""})
-    doubtful = [spelling for spelling, seen in truths.items() if False in seen and None not in seen]
-    if layout.truth and doubtful and not has_label:
+    if layout.truth and (doubtful := [name for name, seen in truths.items() if False in seen and None not in seen]):
+        cure = f"name it {layout.truth!r} in the header"
+        if doubtful[0] != "(no name)" and not row.header.is_guessed:
+            cure += f", or add {as_flag(layout.truth, doubtful[0])}"
         raise InputError(
-            f"{row.file.label}: the column {doubtful[0]!r} seems to say that some rows are false. If it does, name it "
-            f"{layout.truth!r}, or add --columns {layout.truth}={doubtful[0]}. If it does not, remove it."
+            f"{row.file.label}: the column {doubtful[0]!r} seems to say that some rows are false. "
+            f"If it does, {cure}. If it does not, remove it."
         )
-    # Beside a label, a column of numbers is most likely a count or a score. Without one, it may be the label.
-    if unread := with_text if has_label or not layout.reads("label") else set(truths):
+    if notable:
         logger.warning(
             "%s: these columns are not read: %s. To use one, name it with --columns OURS=THEIRS.",
             row.file.label,
-            listing(sorted(unread)),
+            listing(sorted(notable)),
         )

@@ -107,3 +107,8 @@ def test_one_set_of_pairs_serves_the_norms_the_graph_and_the_corpus(encoder, tmp
         "sample", encoder(), probe_data=norms, probe_again=False, columns=[*pairs, "object=thing"], **loop
     )
     assert set(own.results["probes"]) == {"before"}
+
+
+def test_a_misspelt_pair_for_a_needed_column_is_named():
+    with pytest.raises(InputError, match="none of them stands after the = of 'sent1=secnd'"):
+        load_comve(pd.DataFrame([{"first": "a", "second": "b"}]), columns=["sent0=first", "sent1=secnd"])

@@ -21,7 +21,8 @@ def cut(file):
 
 def zeroed(file):
     content = file.read_bytes()
-    file.write_bytes(content[:2000] + bytes(len(content) // 2) + content[2000 + len(content) // 2 :])
+    middle = len(content) // 2
+    file.write_bytes(content[:middle] + bytes(2000) + content[middle + 2000 :])
 
 
 def remove(file):
@@ -63,6 +64,7 @@ def assert_unbroken(folder, unbroken):
         ),
         *((name, remove) for name in ("scheduler.pt", "rng_state.pth", "model.safetensors", "trainer_state.json")),
         ("optimizer.pt", zeroed),
+        ("model.safetensors", zeroed),
     ],
 )
 def test_a_checkpoint_that_is_not_whole_is_passed_over(name, damage, runs, tmp_path, caplog):
@@ -85,9 +87,20 @@ def test_without_a_whole_checkpoint_the_run_starts_again(runs, tmp_path):
     assert_unbroken(tmp_path / "out", root / "unbroken")
 
 
-def test_a_damaged_description_is_refused_until_overwrite_is_given(runs, tmp_path):
+@pytest.mark.parametrize("damage", [cut, lambda file: file.write_text("{}")])
+def test_a_checkpoints_description_stands_in_for_a_damaged_one(damage, runs, tmp_path):
     run, root = runs
-    cut(shutil.copytree(root / "stopped", tmp_path / "out") / "unfinished/run.json")
+    damage(shutil.copytree(root / "stopped", tmp_path / "out") / "unfinished/run.json")
+    with pytest.raises(InputError, match="was made with --seed 42, not 1"):
+        run(output_dir=tmp_path / "out", seed=1)
+    run(output_dir=tmp_path / "out")
+    assert_unbroken(tmp_path / "out", root / "unbroken")
+
+
+def test_a_run_without_any_description_is_refused_until_overwrite_is_given(runs, tmp_path):
+    run, root = runs
+    for file in shutil.copytree(root / "stopped", tmp_path / "out").glob("*/run.json"):
+        cut(file)
     with pytest.raises(InputError, match=r"does not say which run made it.*--overwrite"):
         run(output_dir=tmp_path / "out")
     run(output_dir=tmp_path / "out", overwrite=True)
@@ -101,6 +114,7 @@ BEST = {"eval_strategy": "steps", "eval_steps": 2, "load_best_model_at_end": Tru
     ("settings", "update", "file"),
     [
         ({}, None, "model/model.safetensors"),
+        ({}, None, "model/config.json"),
         ({}, None, "unfinished/fits.json"),
         ({"folds": 2}, 7, "unfinished/fold-1/model/model.safetensors"),
         (BEST, 5, "checkpoint-2/model.safetensors"),
@@ -117,20 +131,46 @@ def test_any_other_stored_model_that_is_damaged_is_made_again(settings, update, 
 
 
 def test_a_damaged_stage_is_made_again(encoder, tmp_path):
-    given = {"race": "sample", "race_selection": "all", "max_race_passages": 4, "stages_dir": tmp_path, "max_steps": 1}
-    first = run_mcscript("sample", encoder(), **given)
-    cut(*tmp_path.glob("pretraining-*/encoder/model.safetensors"))
-    assert run_mcscript("sample", encoder(), **given).results["test_loss"] == first.results["test_loss"]
+    given = {"race": "sample", "probe_data": "sample", "probe_again": False, "token_budget": 200, "max_steps": 1}
+    run = partial(run_mcscript, "sample", encoder(), stages_dir=tmp_path, **given)
+    first = run()
+    for pattern, damage in {
+        "pretraining-*/encoder/model.safetensors": cut,
+        "pretraining-*/encoder/pretraining.json": remove,
+        "selection-*/passages.csv": lambda file: file.write_text("".join(file.read_text().splitlines(True)[:3])),
+        "probe-*/attributes.csv": cut,
+    }.items():
+        [file] = tmp_path.glob(pattern)
+        whole = file.read_bytes()
+        damage(file)
+        assert run().results["test_loss"] == first.results["test_loss"] and file.read_bytes() == whole
 
 
-@pytest.mark.parametrize("damage", [cut, remove])
-def test_a_comparison_does_not_count_damaged_predictions(damage, runs, tmp_path, caplog):
+def test_a_stored_model_without_its_graph_is_made_again(encoder, tmp_path):
+    run = partial(run_mcscript, "sample", encoder(), knowledge=["triples=sample"], max_steps=1)
+    run(output_dir=tmp_path / "unbroken")
+    stop(run, tmp_path / "out")
+    remove(tmp_path / "out/model/graph-triples.safetensors")
+    run(output_dir=tmp_path / "out")
+    assert_unbroken(tmp_path / "out", tmp_path / "unbroken")
+
+
+def test_a_users_own_folder_of_folds_is_kept(runs, tmp_path):
+    (tmp_path / "unfinished/fold-1").mkdir(parents=True)
+    with pytest.raises(InputError, match="unfinished is yours"):
+        runs[0](output_dir=tmp_path)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [cut, remove, lambda file: file.write_text(file.read_text().replace(",0", ",sense").replace(",1", ",sense"))],
+)
+def test_a_comparison_does_not_count_damaged_predictions(damage, runs, tmp_path):
     run = partial(runs[0], seeds=[1], output_dir=tmp_path)
     first = run()
     damage(tmp_path / "run/seed-1/predictions.csv")
-    with pytest.raises(InputError, match="add --overwrite"):
+    with pytest.raises(InputError, match=r"predictions\.csv is missing or cut off.*add --overwrite"):
         run()
-    assert "predictions.csv is missing or cut off" in caplog.text
     assert run(overwrite=True).results["comparison"] == first.results["comparison"]
 
 

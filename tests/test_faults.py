@@ -253,9 +253,10 @@ def test_every_systems_way_of_running_out_of_memory_is_known(error):
         raise error
 
 
-def test_a_users_text_is_not_taken_for_a_shortage():
-    with pytest.raises(InputError, match="line 2"), advice_on_shortage("Lower it."):
-        raise InputError("line 2: 'He ran out of memory. No space left.' is no label.")
+def test_a_users_text_is_not_taken_for_a_shortage(encoder, tmp_path):
+    (tmp_path / "train.csv").write_text(f"question,A,B,label\nNo space left and out of memory? {'Why? ' * 20},x,y,A\n")
+    with pytest.raises(InputError, match="only passages are cut"):
+        run_mcscript(tmp_path, encoder(), max_seq_length=16)
 
 
 def test_two_runs_at_once_share_a_cache_and_each_stage_is_made_once(encoder, tmp_path):

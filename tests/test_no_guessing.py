@@ -62,7 +62,7 @@ def test_what_datasets_saves_as_csv_is_read_back(tmp_path):
 def test_norms_with_a_column_that_may_negate_them_are_refused(header, column, yes, no, saved):
     kind = "x," * (header.count(",") - 1)
     file = saved(f"{header},{column}\ndog,barks,{kind}{yes}\ndog,has wings,{kind}{no}\n")
-    with pytest.raises(InputError, match=re.escape(f"--columns label={column}")):
+    with pytest.raises(InputError, match=f"--columns '?label={re.escape(column)}"):
         load_norms(file)
     assert load_norms(file, {"label": column})["label"][:] == [True, False]
 
@@ -88,6 +88,7 @@ def test_rows_of_norms_that_disagree_are_named(column, name, saved, caplog):
         ("1,dog,legs,4\n2,hen,legs,2\n", "only numbers"),
         ("dog,pet,IsA\ncar,wheel,hasPart\n", "relations are not in the middle"),
         ("head,relation,tail,true\ndog,IsA,pet,1\ndog,IsA,car,0\n", "--columns holds=true"),
+        ("Item,Category,Relationship\ndog,pet,IsA\ncat,toy,IsA\n", "relations are not in the middle"),
         ("dog,IsA,pet,1\ndog,IsA,car,0\n", "some rows are false"),
     ],
 )
@@ -104,7 +105,7 @@ def test_triples_whose_columns_are_in_doubt_are_refused(content, message, saved)
         "ice cream,IsA,food,0.7\n",
         *(
             f"ice cream{sense}\tIsA\tfood{sense}\n"
-            for sense in (".n.01", "#n#2", "%1:13:00::", "_NN_1", "/n", " (dish)")
+            for sense in (".n.01", "#n#2", "%1:13:00::", "_NN_1", "(dish)", " (dish)")
         ),
     ],
 )
@@ -132,6 +133,9 @@ QUESTIONS = "passage,question,answer1,answer2,answer3,label\np,q,cat,dog,hen,A\n
         QUESTIONS + "p,r,yes,n",
         "label,question,answer1,answer2,answer3\nA,q,cat,dog,hen\nB,r,yes,no",
         "question,answer1,answer2,answer3,label,note\nq,cat,dog,hen,A,\nr,yes,no,B,\n",
+        "question,answer1,answer2,answer3,label,fold\nq,cat,dog,hen,0,1\nr,yes,no,0,2\n",
+        "| question | A | B | C | label |\n|-|-|-|-|-|\n| r | yes | no | A |\n",
+        "question,A,B,label,note\nq,x,y,B,easy\nr,x,y,A",
     ],
 )
 def test_a_short_row_is_refused_with_its_line(content, saved):
@@ -231,6 +235,11 @@ def test_a_header_or_a_rule_is_no_item(name, content, saved):
     assert load_comve(saved(content, name))["train"]["statements"][:] == PAIRS
 
 
+def test_an_ordinary_markdown_table_needs_no_warning_and_may_hold_a_bar(saved, caplog):
+    file = saved("| sent0 | sent1 | label |\n|---|---|---|\n| a \\| b | c\\d | 0 |\n", "a.md")
+    assert load_comve(file)["train"]["statements"][:] == [["a | b", "c\\d"]] and not caplog.text
+
+
 def test_markdown_has_no_quoting_and_a_header_in_another_order_is_refused(saved):
     file = saved('| statement |\n| --- |\n| "Hi," it said. |\n', "a.md")
     assert load_comve(file)["train"]["statements"][:] == [['"Hi," it said.']]
@@ -268,7 +277,8 @@ def test_an_answer_is_read_however_it_is_marked(column, answer):
 
 
 @pytest.mark.parametrize(
-    ("options", "answer"), [(["cat", "dog"], "A. dog"), (["Dog", "dog"], "DOG"), (["a", "b"], "(C)")]
+    ("options", "answer"),
+    [(["cat", "dog"], "A. dog"), (["Dog", "dog"], "DOG"), (["a", "b"], "(C)"), (["a", "b"], "Option 1")],
 )
 def test_an_answer_that_names_no_one_candidate_is_refused(options, answer):
     with pytest.raises(InputError, match="names none of its 2"):
@@ -318,9 +328,11 @@ def test_the_first_accent_may_come_late(encoding, saved):
     assert load_comve(saved(content.encode(encoding)))["train"][-1]["statements"] == ["café", "thé"]
 
 
-def test_a_file_of_two_encodings_is_refused(saved):
+@pytest.mark.parametrize("rows", [1, 100_000])
+@pytest.mark.parametrize(("first", "second"), [("cp1252", "utf-8"), ("utf-8", "cp1252")])
+def test_a_file_of_two_encodings_is_refused(first, second, rows, saved):
     with pytest.raises(InputError, match="Save it as UTF-8"):
-        load_comve(saved("sent0,sent1\ncafé,a\n".encode("cp1252") + "thé,b\n".encode()))
+        load_comve(saved(("sent0,sent1\n" + "café,a\n" * rows).encode(first) + "thé,b\n".encode(second)))
 
 
 @pytest.mark.parametrize(
@@ -329,3 +341,50 @@ def test_a_file_of_two_encodings_is_refused(saved):
 def test_a_value_that_yaml_cannot_make_gets_a_plain_message(value, saved):
     with pytest.raises(InputError, match=r"cannot be read as YAML.*quotation marks"):
         run_comve(config=saved(f"output_dir: {value}\n", "mine.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("n.csv", "object,attribute,\ndog,has wings,0\ndog,has fur,1\n"),
+        ("n.csv", "object,attribute,is_true\ndog,has wings,0\ndog,has fur,1\ndog,is old,NA\n"),
+        ("n.jsonl", '{"object":"a","attribute":"b","is_true":0}\n{"object":"a","attribute":"c","label":1}'),
+    ],
+)
+def test_a_false_pair_is_noticed_under_no_name_and_beside_unknown_ones(name, content, saved):
+    with pytest.raises(InputError, match="some rows are false"):
+        load_norms(saved(content, name))
+
+
+@pytest.mark.parametrize("first", ["Legs?,2,4,6,2", "Article?,an,the,a,a"])
+def test_a_label_that_may_be_a_text_is_refused_where_other_rows_give_texts(first, saved):
+    for load, column in ((load_questions, "question"), (lambda file: load_comve(file, "b"), "statement")):
+        with pytest.raises(InputError, match="line 2: the answer may be a text or a letter or index"):
+            load(saved(f"{column},A,B,C,label\n{first}\nPet?,cat,dog,rock,dog\n"))
+
+
+def test_a_short_row_that_a_spreadsheet_has_padded_is_refused(saved):
+    with pytest.raises(InputError, match="line 3: it has no label, and its last candidate looks like one"):
+        load_questions(saved(QUESTIONS + "p,r,yes,no,B,\n"))
+    assert load_questions(saved(QUESTIONS + "p,r,yes,no,B,-1\n"))["train"]["label"][:] == [0, -1]
+
+
+def test_no_option_is_dropped_in_silence(saved, caplog):
+    options = list(map(str, range(11, 21)))
+    file = saved(f"question,{','.join('ABCDEFGHIJ')},n,label\nq,{','.join(options)},5,J\n")
+    assert chosen(load_questions(file)) == [(options, 9)]
+    load_questions(saved("question,answer1,answer2,option3,label\nq,1,2,3,A\n"))
+    assert "not read: 'option3'." in caplog.text
+
+
+def test_plain_triples_stay_as_they_are_and_one_above_the_header_is_named(saved, caplog):
+    edges = [("iPhone", "is a", "km/s"), ("MacBook", "is a", "to sleep (not work)")]
+    assert triples(saved("".join(",".join(edge) + "\n" for edge in edges))) == edges
+    assert triples(saved("hot,Antonym,cold\nhead,relation,tail,weight\ncat,IsA,pet\n")) == [("cat", "IsA", "pet")]
+    assert triples(saved("hot,Antonym,cold\nhead,relation,tail\ncat,IsA,pet\n")) == [("cat", "IsA", "pet")]
+    assert "line 1 is taken for a title" in caplog.text
+
+
+def test_a_data_frames_numbers_keep_their_digits():
+    frame = pd.DataFrame([{"question": "q", "A": 1e-12, "B": 3.14159265358979, "label": pd.NA}])
+    assert chosen(load_questions(frame)) == [(["1e-12", "3.14159265358979"], -1)]

@@ -129,9 +129,10 @@ STOPPED = {"max_steps": 4, "save_steps": 2, "output_dir": "out"}
         {},
         {"adam_beta1": 0.9, "optim": "adamw_torch_fused", "learning_rate": 3e-5},  # the defaults, written out
         {"run_name": "second try", "dataloader_pin_memory": False, "eval_strategy": "epoch", "label_base": 0},
+        {"use_cpu": True, "max_predict_samples": None, "per_device_eval_batch_size": 2},
         {"data": "saved again", "columns": {"label": "gold"}},
     ],
-    ids=["nothing", "defaults", "no effect", "same items"],
+    ids=["nothing", "defaults", "no effect", "scoring", "same items"],
 )
 def test_a_run_is_known_by_what_changes_its_result(harmless, released, updates, monkeypatch, tmp_path):
     for file in (tmp_path / "copy/pairs").iterdir():
@@ -157,6 +158,19 @@ def test_the_same_file_read_in_another_way_is_other_data(released, updates):
         lab.run_comve("pairs", "encoder", **STOPPED)
     with pytest.raises(InputError, match="was made with other data"):
         lab.run_comve("pairs", "encoder", columns=["sent0=sent1", "sent1=sent0"], **STOPPED)
+
+
+def test_where_the_best_checkpoint_is_kept_it_matters_when_checkpoints_are_saved(released):
+    given = {
+        "max_steps": 4,
+        "eval_strategy": "steps",
+        "load_best_model_at_end": True,
+        "seeds": [1],
+        "output_dir": "out",
+    }
+    lab.run_comve("pairs", "encoder", logging_steps=2, save_steps=2, **given)
+    with pytest.raises(InputError, match="already holds"):
+        lab.run_comve("pairs", "encoder", logging_steps=4, save_steps=4, **given)
 
 
 def test_an_unfinished_run_of_a_newer_format_is_refused(released, tmp_path):

@@ -34,6 +34,18 @@ CONFIGS = {
     "causal bert": ("bert", SIZES | {"is_decoder": True}),
     "bert": ("bert", SIZES),
     "xlnet": ("xlnet", {"d_model": 32, "n_layer": 2, "n_head": 2, "d_inner": 32}),
+    "funnel": (
+        "funnel",
+        {
+            "d_model": 32,
+            "n_head": 2,
+            "d_head": 16,
+            "d_inner": 32,
+            "block_sizes": [1, 1, 1],
+            "architectures": ["FunnelModel"],
+        },
+    ),
+    "xmod": ("xmod", SIZES),
     "convbert": ("convbert", SIZES | {"embedding_size": 32}),
 }
 JOINT_CLS = {"layout": "joint", "pooling": "cls"}
@@ -155,8 +167,16 @@ def test_zero_shot_refuses_a_model_that_sees_the_word_that_it_predicts(tiny, tok
         run_comve("sample", tiny("xlnet", AutoModelForCausalLM), tokenizer=tokenizer, system="zero_shot")
 
 
-def test_zero_shot_does_not_depend_on_the_batch_even_where_padding_would_be_seen(tiny, tokenizer):
-    model, items = tiny("convbert", AutoModelForMaskedLM, initializer_range=0.2), sample_items("statement").take(6)
+def test_a_model_that_crashes_in_its_trial_gets_a_plain_refusal(tiny, tokenizer):
+    model = tiny("xmod", AutoModelForMaskedLM)  # it has to be told a language first
+    for job, settings in ((run_comve, {}), (run_comve, {"system": "zero_shot"}), (run_probe, {})):
+        with pytest.raises(InputError, match="fails on a short text"):
+            job("sample", model, tokenizer=tokenizer, **settings)
+
+
+@pytest.mark.parametrize("name", ["convbert", "funnel"])
+def test_zero_shot_does_not_depend_on_the_batch_even_where_padding_would_be_seen(name, tiny, tokenizer):
+    model, items = tiny(name, AutoModelForMaskedLM, initializer_range=0.2), sample_items("statement").take(6)
     one, many = (
         scores(run_comve(items, model, tokenizer=tokenizer, system="zero_shot", per_device_eval_batch_size=size))
         for size in (1, 64)

@@ -3,12 +3,13 @@
 import logging
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from datasets import Dataset
 from transformers import PreTrainedTokenizerBase, TrainingArguments
 
@@ -19,6 +20,7 @@ from ..analyses.contrasts import TABLES, Answers, contrasts
 from ..arguments import JobArguments
 from ..devices import advice_on_shortage
 from ..reporting.findings import Findings
+from ..reporting.spreadsheets import whole_rows
 from ..runs import Run, RunFolder, stored_results
 from ..settings import resolve
 from .benchmark import Benchmark
@@ -134,6 +136,8 @@ def _check(
         with planned(benchmark, settings, tokenizer) as plan:
             check_model(plan)
             plan.start.release()
+            if plan.study.scorer:
+                plan.study.scorer.release()
             plans[name] = plan
     first_name, first = next(iter(plans.items()))
     for name, plan in plans.items():
@@ -152,30 +156,43 @@ def _scored_items(plan: Plan) -> dict[str, dict[str, list[Any]]]:
 
 def _correct_answers(plan: Plan, name: str) -> dict[str, np.ndarray]:
     """For each scored stage, whether each item was answered rightly."""
-    stages = {stage: TABLE_NAMES[stage][0] for stage in plan.stages if stage in TABLE_NAMES}
-    tables = _stored_predictions(plan, stages)
+    stages = [stage for stage in plan.stages if stage in TABLE_NAMES]
+    folder = _root(plan.chosen) if plan.arguments.output_dir else None
+    version = folder and Identity(plan).finished_version(stored_results(folder), folder)
+    if version == 1 and plan.study.scorer:  # that release scored some language models wrongly, and nothing was trained
+        plan, version = replace(plan, arguments=replace(plan.arguments, overwrite=True)), None
+    predictions = _stored_predictions(plan, folder, stages) if folder and version else None
     if plan.is_main:
-        logger.info("%s: %s", name, "finished before" if tables else "starting")
-    tables = tables or finetune(plan).tables
+        logger.info("%s: %s", name, "finished before" if predictions else "starting")
+    if not predictions:
+        tables = finetune(plan).tables
+        predictions = {stage: tables[TABLE_NAMES[stage][0]]["prediction"].tolist() for stage in stages}
     right = plan.benchmark.candidate_name
     return {
-        stage: tables[table].iloc[:, -1].to_numpy() == [right(item, item["label"]) for item in plan.stages[stage]]
-        for stage, table in stages.items()
+        stage: np.array(predictions[stage]) == [right(item, item["label"]) for item in plan.stages[stage]]
+        for stage in stages
     }
 
 
-def _stored_predictions(plan: Plan, stages: Mapping[str, str]) -> dict[str, pd.DataFrame] | None:
-    """The tables that `stages` names, if this very run has finished and they are whole."""
-    folder = _root(plan.chosen) if plan.arguments.output_dir else None
-    if folder is None or not Identity(plan).is_finished(stored_results(folder), folder):
-        return None
-    tables = {}
-    for stage, name in stages.items():
-        file = folder / f"{name}.csv"
-        # Every row is written with its line break, so a file that ends without one is cut off.
-        if file.is_file() and file.read_bytes().endswith(b"\n"):
-            tables[name] = pd.read_csv(file, header=None, dtype=str, keep_default_na=False)
-        if len(tables.get(name, ())) != len(plan.stages[stage]):
-            logger.warning("%s is missing or cut off, so its run has to be made again.", file)
-            return None
-    return tables
+def _stored_predictions(plan: Plan, folder: Path, stages: Sequence[str]) -> dict[str, list[str]] | None:
+    """Those of a finished run. None if they do not fit the items, and --overwrite allows the run to be made again."""
+    predictions = {}
+    for stage in stages:
+        file, items = folder / f"{TABLE_NAMES[stage][0]}.csv", plan.stages[stage]
+        rows = whole_rows(file)
+        if len(rows) != len(items) or not all(map(partial(_answers, plan.benchmark), rows, items)):
+            if plan.arguments.overwrite:
+                return None
+            raise InputError(
+                f"{file} is missing or cut off, or was made from another reading of the data. "
+                "To make that run again, add --overwrite."
+            )
+        predictions[stage] = [row[-1] for row in rows]
+    return predictions
+
+
+def _answers(benchmark: Benchmark, row: Sequence[str], item: Mapping[str, Any]) -> bool:
+    """Whether a row of predictions has this item's ids, and names one of its candidates."""
+    count = max(2, *(len(value) for value in item.values() if isinstance(value, list)))
+    ids = [item[column] for column in benchmark.id_columns]
+    return list(row) in ([*ids, benchmark.candidate_name(item, place)] for place in range(count))

@@ -26,16 +26,19 @@ _WITHOUT_EFFECT = re.compile(
     r"""
     config|output_dir|overwrite|stages_dir|resume_from_checkpoint|(save|push|hub)_.*         # where things are stored
     |disable_tqdm|(log|logging|trackio|include)_.*|report_to|run_name|project|skip_memory_metrics   # what is printed
-    |dataloader_(num_workers|pin_memory|persistent_workers|prefetch_factor)|ddp_timeout|torch_empty_cache_steps
+    |dataloader_(num_workers|pin_memory|persistent_workers|prefetch_factor)|ddp_timeout|torch_empty_cache_steps|use_cpu
     |do_eval|do_predict|max_predict_samples|per_device_eval_batch_size|eval_accumulation_steps|int8   # only scoring
     |data|predict_file|model_name_or_path|vectors|knowledge|race|probe_(dir|data|config)     # hashed by their content
     """,
     re.VERBOSE,
 )
-# These count through the items that they yield. Version 1 hashed files instead of items, so there they must be equal.
-_SEEN_IN_THE_ITEMS = ("label_base", "columns", "max_eval_samples")
+# These count through the items that they yield, or only for the scores. Version 1 can tell them only as settings.
+_SCORING_PRECISION = ("bf16_full_eval", "fp16_full_eval")
+_SETTINGS_OF_VERSION_1 = ("label_base", "columns", "max_eval_samples", *_SCORING_PRECISION)
 # These matter only where the scores on dev steer the training.
 _ABOUT_DEV = re.compile(r"eval_(strategy|steps|delay|on_start)|metric_for_best_model|greater_is_better")
+# There these matter too, since they say at which updates the best model is looked for. Version 1 left them out.
+_ABOUT_CHECKPOINTS = ("save_strategy", "save_steps", "logging_steps")
 _ITEM_COLUMNS = ("statements", "statement", "reasons", "passage", "question", "answers", "label")
 _OTHER_INPUT = {
     "data": "other data",
@@ -68,7 +71,8 @@ class Identity:
         """A hash that two runs share just when they train the same model and score it on the same items."""
         columns = (*self.plan.benchmark.id_columns, *_ITEM_COLUMNS, "answer_ids")
         scored = {stage: items_digest(items, columns) for stage, items in self.plan.stages.items() if stage != "train"}
-        return digest(json.dumps(self.description, sort_keys=True), scored, self.plan.arguments.int8)
+        precision = [bool(self._settings.get(name)) for name in ("int8", *_SCORING_PRECISION)]
+        return digest(json.dumps(self.description, sort_keys=True), scored, precision)
 
     def difference(self, stored: Mapping[str, Any] | None, folder: Path) -> str | None:
         """Say how the unfinished run in `folder`, with the `stored` description, differs. None if it is this one."""
@@ -86,15 +90,15 @@ class Identity:
             f"was made with {text}" for name, text in _OTHER_INPUT.items() if theirs[name] != candidates[-1][name]
         )
 
-    def is_finished(self, results: Mapping[str, Any] | None, folder: Path) -> bool:
-        """Whether the `results` that are stored in `folder` are this run's."""
+    def finished_version(self, results: Mapping[str, Any] | None, folder: Path) -> int | None:
+        """The format version by which the `results` in `folder` are known for this run's. None if they are not."""
         if not results or "identity" not in results:
-            return False
+            return None
         if results["identity"] == self.of_finished_run:
-            return True
+            return FORMAT_VERSION
         settings = identity_v1.recorded_settings(self.plan, results)
         hashes = (identity_v1.identity(self.plan, settings, each) for each in identity_v1.inputs(self.plan, folder))
-        return self._other_setting(settings, 1) is None and results["identity"] in hashes
+        return 1 if self._other_setting(settings, 1) is None and results["identity"] in hashes else None
 
     @cached_property
     def _settings(self) -> dict[str, Any]:
@@ -110,14 +114,15 @@ class Identity:
         return training.load_best_model_at_end or training.lr_scheduler_type in ("reduce_lr_on_plateau", "greedy")
 
     def _decisive(self, settings: Mapping[str, Any], version: int) -> dict[str, Any]:
-        return {
-            name: value
-            for name, value in sorted(settings.items())
-            if value != self._defaults.get(name)
-            and not _WITHOUT_EFFECT.fullmatch(name)
-            and (version == 1 or name not in _SEEN_IN_THE_ITEMS)
-            and (self._dev_steers or not _ABOUT_DEV.fullmatch(name))
-        }
+        def matters(name: str) -> bool:
+            if name in _SETTINGS_OF_VERSION_1:
+                return version == 1
+            if name in _ABOUT_CHECKPOINTS:
+                return self._dev_steers and version > 1
+            return self._dev_steers if _ABOUT_DEV.fullmatch(name) else not _WITHOUT_EFFECT.fullmatch(name)
+
+        changed = sorted(name for name, value in settings.items() if value != self._defaults.get(name))
+        return {name: settings[name] for name in changed if matters(name)}
 
     def _other_setting(self, stored: Mapping[str, Any], version: int) -> str | None:
         theirs, ours = (self._defaults | self._decisive(each, version) for each in (stored, self._settings))

@@ -137,7 +137,8 @@ def _trained(
     """The model is stored before it is scored, so that a fault there does not cost the training."""
     folder = progress.folder
     fits = read_json(progress.work / FITS)
-    if folder.path and fits and has_whole_model(folder.path / MODEL_FOLDER, ["tokenizer.json"]):
+    needed = ["tokenizer.json", *(graph.file_name(graph.kind) for graph in plan.design.graphs)]
+    if folder.path and fits and has_whole_model(folder.path / MODEL_FOLDER, needed):
         pipeline = _pipeline(plan, Pretrained.open(folder.path / MODEL_FOLDER).model)
     else:
         model, fits = fit(plan, start, groups, progress)

@@ -15,7 +15,7 @@ from modeling.graph_index import GraphIndex
 from modeling.task import Task
 
 from ..pretrained import Pretrained, pooler_of
-from ..soundness import scoring_fault
+from ..soundness import scoring_fault, trial_of
 
 
 @dataclass(frozen=True)
@@ -81,20 +81,13 @@ def copy_of(checkpoint: Pretrained, design: Design) -> PreTrainedModel:
 
 def require_sound(design: Design, start: Pretrained, *, trains: bool) -> None:
     """Try the model as the run will build it, and refuse it if its scores would mean nothing."""
-    try:
+    with trial_of(start.name):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)  # so that the verdict does not hang on the draw of the new head
             model = build_model(design, start) if trains else start.model
         if not trains and start.loaded is not None:
             model = deepcopy(model).float()
         fault = scoring_fault(model.eval(), start.tokenizer, is_trained=not trains)
-    except InputError:
-        raise
-    except (ValueError, TypeError, RuntimeError, IndexError, AttributeError) as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"{start.name} cannot score texts with this head: {reason} Give a model such as BERT."
-        ) from error
     if fault:
         other_head = "--pooling answer" if design.task.name == "mcscript" else "--head plain"
         cure = f"Try {other_head}, or give" if design.summary in ("pooled", "hidden_states") else "Give"

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -15,7 +14,7 @@ from filelock import FileLock, Timeout
 from data_utils.errors import InputError
 from data_utils.storage import remove_partials, write_text
 
-from ..runs import MODEL_FOLDER, RESULTS, UNFINISHED, RunFolder
+from ..runs import MODEL_FOLDER, RESULTS, UNFINISHED, RunFolder, stored_results
 from ..training.checkpoints import CHECKPOINTS, checkpoint_damage
 from .identity import Identity
 from .plan import Plan
@@ -24,8 +23,6 @@ logger = logging.getLogger(__name__)
 
 DESCRIPTION = "run.json"  # in that folder, and in each of Trainer's checkpoints
 FITS = "fits.json"  # beside a model that is trained and stored
-# A kill during the last clean-up may leave any of these behind, without the description that marks the folder as ours.
-_OUR_FILES = re.compile(r"run\.json|fits\.json|fold-\d+|\..*")
 
 
 @dataclass(frozen=True)
@@ -63,7 +60,7 @@ def claimed(plan: Plan, outputs: Sequence[str]) -> Iterator[Progress]:
 
 
 def _check_resumable(checkpoint: Path, identity: Identity) -> None:
-    stored = read_json(checkpoint / DESCRIPTION)
+    stored = _description(checkpoint)
     difference = identity.difference(stored, checkpoint)
     # A checkpoint of another count of processes lacks this run's files, but is not damaged.
     if not (stored and difference) and (damage := checkpoint_damage(checkpoint, identity.plan.training)):
@@ -83,15 +80,18 @@ def _claim(identity: Identity, outputs: Sequence[str], stack: ExitStack) -> Prog
     replaced = [work.parent / MODEL_FOLDER, *work.parent.glob(CHECKPOINTS), *work.glob("fold-*/*")]
     if plan.start.loaded is None and Path(plan.start.name).resolve() in [path.resolve() for path in replaced]:
         raise InputError(f"This run starts from {plan.start.name}, and would replace it. Choose another --output_dir.")
-    stored = read_json(work / DESCRIPTION)
-    if stored is None and not all(_OUR_FILES.fullmatch(file.name) for file in work.glob("*")):
+    if not _is_ours(work):
         raise InputError(f"{work} is yours, and this run would replace it. Choose another --output_dir.")
+    # If the description is damaged, each checkpoint has a copy.
+    copies = [work, *work.parent.glob(CHECKPOINTS), *work.glob(f"fold-*/{CHECKPOINTS}")]
+    stored = next(filter(None, map(_description, copies)), None) if (work / DESCRIPTION).exists() else None
     difference = identity.difference(stored, work.parent)
     has_work = any((*work.glob("fold-*"), *work.glob(FITS), *work.parent.glob(CHECKPOINTS)))
     if (work / DESCRIPTION).exists() and difference and has_work and not arguments.overwrite:
         raise InputError(
-            f"{work.parent} holds an unfinished run that {difference}. Give its own flags and data to go on with it, "
-            "choose another --output_dir, or add --overwrite."
+            f"{work.parent} holds an unfinished run that {difference}. "
+            + "Give its own flags and data to go on with it. " * bool(stored)
+            + "To start anew, choose another --output_dir, or add --overwrite."
         )
     folder = RunFolder.claim(
         arguments, plan.is_main, outputs, is_own=not (difference or (work.parent / RESULTS).exists())
@@ -104,9 +104,23 @@ def _claim(identity: Identity, outputs: Sequence[str], stack: ExitStack) -> Prog
             raise InputError(f"Another run is writing to {work.parent}. Choose another --output_dir.") from None
         if has_work and not difference:
             logger.info("Going on with the unfinished run in %s.", work.parent)
-    if has_work and not difference:
-        plan.training.bf16 = stored["bf16"]  # its default is timed, and may come out otherwise on another machine
+    if has_work and stored and not difference:
+        # Its default is timed, and may come out otherwise on another machine.
+        plan.training.bf16 = stored.get("bf16", plan.training.bf16)
     return Progress(folder, work, identity, is_new=bool(difference))
+
+
+def _is_ours(work: Path) -> bool:
+    """A kill during the last clean-up may leave a part of the folder, without the description that marks it as ours."""
+    names = {file.name for file in work.glob("[!.]*")}
+    if stored_results(work.parent):
+        names -= {fold.name for fold in work.glob("fold-*")}
+    return DESCRIPTION in names or names <= {FITS}
+
+
+def _description(folder: Path) -> dict[str, Any] | None:
+    stored = read_json(folder / DESCRIPTION)
+    return stored if isinstance(stored, dict) and {"inputs", "format_version"} & stored.keys() else None
 
 
 def read_json(file: Path) -> Any:

@@ -29,7 +29,7 @@ from modeling.families import position_limit
 
 from ..arguments import ComveArguments
 from ..pretrained import Pretrained
-from ..soundness import sees_later_tokens
+from ..soundness import sees_later_tokens, trial_of
 from ..training.vocabulary import outputs_at
 from .scored import Scores
 
@@ -70,12 +70,18 @@ class LikelihoodScorer:
         kinds = [True] * self.may_be_masked + [False] * self.may_be_causal
         for is_masked in kinds:
             model = self._load(AutoModelForMaskedLM if is_masked else AutoModelForCausalLM)
-            if sees_later_tokens(model, self.start.tokenizer) == is_masked:
+            with trial_of(self.start.name):
+                looks_ahead = sees_later_tokens(model, self.start.tokenizer)
+            if looks_ahead == is_masked:
                 return LanguageModel(model.to(PartialState().device), is_masked)
         raise InputError(
             f"{self.start.name} is neither a masked language model, which sees the words on both sides of a mask, nor "
             "a causal one, which cannot see the word that it predicts. Give one such as roberta-base or gpt2."
         )
+
+    def release(self) -> None:
+        """Free the weights. They are loaded again if they are asked for."""
+        vars(self).pop("language_model", None)
 
     def _load(self, auto_class: Any) -> PreTrainedModel:
         model = auto_class.from_config(self.start.bare_config())

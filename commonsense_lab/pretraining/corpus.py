@@ -28,11 +28,11 @@ from ..digests import digest, fingerprint, tokenizer_fingerprint
 from ..pretrained import Pretrained
 from ..reporting.spreadsheets import as_csv, unguarded
 from ..training.arguments import training_arguments
-from ..training.checkpoints import last_checkpoint, remove_checkpoints
+from ..training.checkpoints import has_whole_model, last_checkpoint, remove_checkpoints
 from .heads import build_learner, require_masking
 from .selection import choose_text
 from .sequences import build_sequences, encodings
-from .stages import Stages
+from .stages import Stages, has_whole_table
 from .trainer import Pretrainer
 
 logger = logging.getLogger(__name__)
@@ -72,7 +72,9 @@ class Corpus:
         rule = self.arguments.selection_rule, self.arguments.token_budget, self.arguments.seed
         inputs = self.ids, self.texts, tokenizer_fingerprint(self.start.tokenizer), list(phrases), rule
         with PartialState().main_process_first():
-            folder, finished = self.stages.find("selection", _PASSAGES, *inputs)
+            folder, finished = self.stages.find(
+                "selection", lambda folder: has_whole_table(folder / _PASSAGES, len(self.ids)), *inputs
+            )
             if not finished:
                 tokens = np.array([len(encoding) for encoding in encodings(self.texts, self.start.tokenizer)])
                 if not tokens.any():
@@ -99,7 +101,7 @@ class Corpus:
         decisive = {flag: value for flag, value in settings.items() if flag not in ("disable_tqdm", "save_steps")}
         inputs = digest(texts, limits, length, own.pretrain_epochs, decisive, training.world_size)
         identity = fingerprint(learner.model), tokenizer_fingerprint(tokenizer)
-        with self.stages.claimed(f"pretraining-{name}", _ENCODER, inputs, identity) as (folder, finished):
+        with self.stages.claimed(f"pretraining-{name}", _has_encoder, inputs, identity) as (folder, finished):
             if not finished:
                 in_pairs, epochs = learner.next_sentence, own.pretrain_epochs
                 sequences = build_sequences(
@@ -126,6 +128,10 @@ class Corpus:
             self.start.tokenizer.save_pretrained(staged)
             write_text(staged / _RECORD, json.dumps(record, indent=2) + "\n")
         remove_checkpoints(folder)
+
+
+def _has_encoder(folder: Path) -> bool:
+    return has_whole_model(folder / _ENCODER, ["tokenizer.json", _RECORD])
 
 
 def _long_lines(passage: str) -> list[str]:

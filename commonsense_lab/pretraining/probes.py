@@ -25,7 +25,7 @@ from ..probing.job import run_probe
 from ..reporting.spreadsheets import unguarded
 from ..runs import RESULTS, stored_results
 from ..settings import resolve
-from .stages import Stages
+from .stages import Stages, has_whole_table
 
 logger = logging.getLogger(__name__)
 
@@ -115,8 +115,15 @@ class Prober:
 
     def __call__(self, name: str, encoder: Pretrained) -> tuple[Probe, Path]:
         identity = fingerprint(encoder.encoder), tokenizer_fingerprint(encoder.tokenizer)
-        with self.stages.claimed(f"probe-{name}", RESULTS, self.inputs, identity) as (folder, finished):
+        with self.stages.claimed(f"probe-{name}", _is_finished, self.inputs, identity) as (folder, finished):
             if not finished:
                 model = encoder.name if encoder.loaded is None else encoder.loaded
                 run_probe(model=model, tokenizer=encoder.tokenizer, output_dir=folder, **self.settings)
         return Probe.read(folder), folder
+
+
+def _is_finished(folder: Path) -> bool:
+    if (results := stored_results(folder)) is None:
+        return False
+    rows = results["attributes"] * len(results["systems"])
+    return has_whole_table(folder / "attributes.csv", rows) and has_whole_table(folder / "deficient.csv")

@@ -11,6 +11,7 @@ from tqdm.auto import tqdm
 
 from ..arguments import ProbeArguments
 from ..pretrained import Pretrained
+from ..soundness import trial_of
 from .attributes import Attribute, Selection
 from .cache import ArrayCache
 from .features import SentenceEncoder, with_random_weights
@@ -61,4 +62,5 @@ class Bench:
         model.config.return_dict = True
         model.to(self.state.device)
         models = [model, with_random_weights(model, self.arguments.seed)] if self.arguments.random_control else [model]
-        return [SentenceEncoder(each, encoder.tokenizer, self.arguments.batch_size, bf16, cache) for each in models]
+        with trial_of(encoder.name):
+            return [SentenceEncoder(each, encoder.tokenizer, self.arguments.batch_size, bf16, cache) for each in models]

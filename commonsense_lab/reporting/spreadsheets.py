@@ -1,6 +1,9 @@
 """CSV in which a user's text stays text when a spreadsheet opens it."""
 
+import csv
+import io
 import re
+from pathlib import Path
 from typing import Any
 
 from pandas import DataFrame
@@ -19,3 +22,12 @@ def guarded(cell: Any) -> Any:
 
 def unguarded(text: str) -> str:
     return text.removeprefix("'") if _FORMULA.match(text) else text
+
+
+def whole_rows(file: Path) -> list[list[str]]:
+    """The rows of a CSV file that a run wrote. There are none if it is missing, or cut off within a row."""
+    try:
+        text = file.read_bytes().decode()
+        return list(csv.reader(io.StringIO(text), strict=True)) if text.endswith("\n") else []
+    except (FileNotFoundError, UnicodeError, csv.Error):
+        return []

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Mapping
 from dataclasses import MISSING, fields
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from accelerate import PartialState
 from transformers import TrainingArguments
 from transformers.utils import is_torch_tf32_available
 
@@ -62,6 +64,8 @@ def training_arguments(settings: Mapping[str, Any], scratch: Path, width: int, t
         chosen = {name: value for name, value in chosen.items() if name not in _TRAINING_ONLY}
     if chosen["output_dir"] is None:
         chosen = {"save_strategy": chosen.get("eval_strategy", "no"), **chosen, "output_dir": str(scratch)}
+    if on_cpu and int(os.environ.get("WORLD_SIZE", 1)) > 1:  # TrainingArguments heeds --ddp_timeout only on a GPU
+        PartialState(cpu=True, backend=chosen.get("ddp_backend"), timeout=timedelta(seconds=chosen["ddp_timeout"]))
     try:
         arguments = TrainingArguments(**chosen)
     except (ValueError, ImportError) as error:

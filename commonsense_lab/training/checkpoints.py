@@ -4,16 +4,32 @@ import json
 import logging
 import shutil
 import zipfile
+import zlib
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError, safe_open
-from transformers import TrainingArguments
+from transformers import TrainerCallback, TrainingArguments
+
+from data_utils.storage import write_text
 
 logger = logging.getLogger(__name__)
 
 CHECKPOINTS = "checkpoint-[0-9]*"
 _WEIGHTS, _SHARD_INDEX, _STATE = "model.safetensors", "model.safetensors.index.json", "trainer_state.json"
+_CHECKSUMS = "checksums.json"
+
+
+class RecordChecksums(TrainerCallback):
+    """A power cut can leave a file of the right size with zeros in it. Only the weights' files lack a checksum."""
+
+    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if args.should_save:
+            folder = Path(args.output_dir) / f"checkpoint-{state.global_step}"
+            checksums = {file.name: _crc32(file) for file in folder.glob("*.safetensors")}
+            write_text(folder / _CHECKSUMS, json.dumps(checksums) + "\n")
 
 
 def last_checkpoint(folder: Path, args: TrainingArguments) -> str | None:
@@ -40,13 +56,19 @@ def checkpoint_damage(checkpoint: Path, args: TrainingArguments) -> str | None:
 
 
 def model_damage(folder: Path, also_needed: Sequence[str] = ()) -> str | None:
-    """Name a file of a saved model that is missing or cut off. None if there is none."""
+    """Name a file of a saved model that is missing or damaged. None if there is none."""
     if broken := next((file for file in sorted(folder.glob("*")) if not _is_intact(file)), None):
         return f"{broken.name} is cut off or damaged"
     index = folder / _SHARD_INDEX
-    weights = json.loads(index.read_bytes())["weight_map"].values() if index.exists() else [_WEIGHTS]
+    weights = set(json.loads(index.read_bytes())["weight_map"].values()) if index.exists() else {_WEIGHTS}
     missing = (name for name in ("config.json", *weights, *also_needed) if not (folder / name).exists())
-    return next((f"{name} is missing" for name in missing), None)
+    if name := next(missing, None):
+        return f"{name} is missing"
+    checksums = json.loads((folder / _CHECKSUMS).read_bytes()) if (folder / _CHECKSUMS).exists() else {}
+    return next(
+        (f"{name} is damaged" for name in weights if name in checksums and _crc32(folder / name) != checksums[name]),
+        None,
+    )
 
 
 def has_whole_model(folder: Path, also_needed: Sequence[str] = ()) -> bool:
@@ -70,6 +92,14 @@ def _is_intact(file: Path) -> bool:
     except (ValueError, EOFError, SafetensorError, zipfile.BadZipFile):
         return False
     return True
+
+
+def _crc32(file: Path) -> int:
+    checksum = 0
+    with file.open("rb") as content:
+        for block in iter(partial(content.read, 1 << 20), b""):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
 
 
 def remove_checkpoints(folder: Path) -> None:

@@ -13,6 +13,7 @@ from data_utils.errors import InputError
 
 from ..cpu import tuned_for_cpu
 from ..reporting.statistics import with_interval
+from .checkpoints import RecordChecksums
 from .ordering import Filled, LengthOrder
 from .preemption import saving_on_sigterm
 
@@ -28,6 +29,7 @@ class BaseTrainer(Trainer):
         self.label_names = ["labels"]
         self.model_accepts_loss_kwargs = True  # so that Trainer counts the labels in a whole update
         self.add_callback(_Watch(self.rate_flag))
+        self.add_callback(RecordChecksums)
         if self.pop_callback(ProgressCallback):
             self.add_callback(_Progress)
 

@@ -23,9 +23,9 @@ ALIASES = {
 }
 _LAYOUTS = [Layout(COLUMNS, ALIASES, positional=each, truth="holds") for each in (COLUMNS, (*COLUMNS, "weight"))]
 _ROWS_TO_TELL_BY = 200
-# kettle.n.01 (NLTK), kettle#n#1 (WebChild), kettle%1:06:00:: (WordNet), __kettle_NN_1 (WN18), kettle/n, bat_(animal)
+# kettle.n.01 (NLTK), kettle#n#1 (WebChild), kettle%1:06:00:: (WordNet), __kettle_NN_1 (WN18), bat_(animal)
 _SENSE = re.compile(
-    r"(?<=\S)(\.[nvasr]\.\d+|#[nvasr](#\d+)?|%\d:\d\d:\d\d:[^:]*:\d*|_(NN|VB|JJ|RB)_\d+|/[nvasr]|[_ ]\([^()]*\))$"
+    r"(?<=\S)(\.[nvasr]\.\d+|#[nvasr](#\d+)?|%\d:\d\d:\d\d:[^:]*:\d*|_(NN|VB|JJ|RB)_\d+|[_ ]?\(\w{2,}\))$"
 )
 _HEADER_WORD = re.compile(
     rf"({'|'.join((*COLUMNS, *ALIASES))}|from|to|src|dst|node|entity|concept|word|term|arg|edge|link|type|label|kind|e)"
@@ -70,8 +70,9 @@ def _checked_guess(file: DataFile, rows: Iterator[Row]) -> Iterator[Row]:
     columns = [[row.text(name) for row in first] for name in COLUMNS]
     if any(all(as_number(text) is not None for text in column) for column in columns[:2]):
         _refuse(first, "its first or second column holds only numbers")
-    is_relation = [all(map(_RELATION_NAME.fullmatch, column)) for column in columns]
-    if any(is_relation) and not is_relation[1]:
+    # The first row may be a header that was not recognised.
+    is_named = [all(map(_RELATION_NAME.fullmatch, column[1:] or column)) for column in columns]
+    if not is_named[1] and any(is_named[n] and len(distinct[n]) <= relations for n in (0, 2)):
         _refuse(first, "its relations are not in the middle")
     logger.warning(
         "%s has no header, so its columns are taken for head, relation and tail. Its first edge is %s.",
@@ -87,7 +88,7 @@ def _refuse_header(row: Row) -> None:
     if is_mapped or "relation" in keys or sum(bool(_HEADER_WORD.fullmatch(key)) for key in keys) > 1:
         raise row.error(
             f"this looks like a header, with the columns {listing(texts)}. Say which of them are the head, the "
-            "relation and the tail, with --columns head=NAME relation=NAME tail=NAME."
+            "relation and the tail, with --columns head=NAME relation=NAME tail=NAME. If it is an edge, add a header."
         )
 
 
