@@ -31,7 +31,8 @@ def find_text(text: str, candidates: Sequence[str]) -> int | None:
     """The candidate that has this text, or else the only one that has it but for case, blanks and a full stop."""
     if text in candidates:
         return candidates.index(text)
-    alike = [place for place, candidate in enumerate(candidates) if _loosely(candidate) == _loosely(text)]
+    wanted, longest = _loosely(text), 2 * len(text) + 8  # a candidate may be huge, and a label is mostly one letter
+    alike = [place for place, each in enumerate(candidates) if len(each) <= longest and _loosely(each) == wanted]
     return alike[0] if len(alike) == 1 else None
 
 

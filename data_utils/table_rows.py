@@ -16,7 +16,7 @@ from .text import open_text
 
 logger = logging.getLogger(__name__)
 
-_RULE = re.compile(r"[\s|:+]*+[-=][-=\s|:+]*+")  # the line under a Markdown table's header
+_RULE = re.compile(r"[\s|:+]*+[-=][-=\s|:+]*+|```\w*")  # Markdown's line under a header, or around a block
 _LONGEST_NAME = 200
 
 

@@ -16,11 +16,16 @@ from .files import DataFile
 from .formats import Grid
 from .rows import Row
 from .table_rows import grid_rows, is_rule, record_rows, width
+from .text import open_text
 from .unread import naming_unread_columns
 
 logger = logging.getLogger(__name__)
 
 HEADER_SEARCH_LINES = 30
+_HEADER_SEARCH_CHARACTERS = 1 << 20
+
+Cutter = Callable[[DataFile], Grid]  # one way to cut a file into cells
+Lines = list[tuple[int, list[Any]]]
 
 
 @dataclass(frozen=True)
@@ -56,9 +61,7 @@ def find_table(file: DataFile, *layouts: Layout) -> Table | None:
         keys = list(first[1]) if first and isinstance(first[1], dict) else []
         layout = next((layout for layout in layouts if layout.names(keys, file.columns)), None)
         return _table(layout, keys, record_rows(file, chain([first], records), layout)) if layout and first else None
-    grids = {
-        raw: [(grid, _start(grid())) for grid in _grids(file, raw)] for raw in {layout.raw_tabs for layout in layouts}
-    }
+    grids = {raw: _grids(file, raw) for raw in {layout.raw_tabs for layout in layouts}}
     for layout in layouts:
         tables = [table for grid, start in grids[layout.raw_tabs] if (table := _headed(file, layout, grid, start))]
         if tables:
@@ -70,7 +73,7 @@ def find_table(file: DataFile, *layouts: Layout) -> Table | None:
         for grid, start in grids[layout.raw_tabs]:
             line, cells = next(((line, cells) for line, cells in start if width(cells) > 1), (0, []))  # past any title
             if layout.positional and width(cells) == len(layout.positional):
-                return _table(layout, [], grid_rows(file, grid(), layout, line, []))
+                return _table(layout, [], grid_rows(file, grid(file), layout, line, []))
     return None
 
 
@@ -78,7 +81,7 @@ def _table(layout: Layout, header: list[str], rows: Iterator[Row]) -> Table:
     return Table(layout, header, rows if layout.published else naming_unread_columns(rows, layout))
 
 
-def _headed(file: DataFile, layout: Layout, grid: Callable[[], Grid], start: list[Any]) -> Table | None:
+def _headed(file: DataFile, layout: Layout, grid: Cutter, start: Lines) -> Table | None:
     widest = 0
     for line, cells in start:
         # A title is narrower than its table. Below wider lines, this is a row that holds a column's name by chance.
@@ -86,7 +89,7 @@ def _headed(file: DataFile, layout: Layout, grid: Callable[[], Grid], start: lis
         widest = max(widest, width(cells) if file.suffix == ".xlsx" or len(cells) == len(start[-1][1]) else 0)
         header = _as_names(cells)
         if not is_row and layout.names(header, file.columns):
-            return _table(layout, header, grid_rows(file, grid(), layout, line, header))
+            return _table(layout, header, grid_rows(file, grid(file), layout, line, header))
     return None
 
 
@@ -100,23 +103,29 @@ def _likeliest_header(file: DataFile) -> list[str]:
         first = next(records, (0, None))[1]
         return list(first) if isinstance(first, dict) else []
     guesses: list[tuple[bool, int, int, list[str]]] = []
-    for grid in _grids(file, raw_tabs=False):
-        if lines := [cells for _, cells in _start(grid()) if width(cells)]:
+    for _, start in _grids(file, raw_tabs=False):
+        if lines := [cells for _, cells in start if width(cells)]:
             sizes = [len(cells) for cells in lines]
             usual = max(sizes) if file.suffix == ".xlsx" else max(sizes, key=sizes.count)
             guesses.append((usual > 1, sizes.count(usual), usual, _as_names(lines[sizes.index(usual)])))
     return max(guesses)[-1] if guesses else []
 
 
-def _grids(file: DataFile, raw_tabs: bool) -> list[Callable[[], Grid]]:
-    """The ways in which a file might be cut into cells: by sheet, or by delimiter."""
+def _grids(file: DataFile, raw_tabs: bool) -> list[tuple[Cutter, Lines]]:
+    """The ways in which a file might be cut into cells, by sheet or by delimiter, each with its first lines."""
+    cutters: list[Cutter]
     if file.suffix == ".xlsx":
-        return [partial(workbooks.sheet_grid, file, sheet) for sheet in workbooks.sheet_names(file)]
-    quoted = dict.fromkeys(formats.DELIMITERS, True)
-    quoted["\t"] = _every_cell_is_quoted(file) if raw_tabs else _tabs_are_quoted(file)
-    if _is_markdown(file):
-        return [partial(formats.markdown_grid, file)]
-    return [partial(formats.delimited_grid, file, delimiter, quoted=quoted[delimiter]) for delimiter in quoted]
+        cutters = [partial(workbooks.sheet_grid, sheet=sheet) for sheet in workbooks.sheet_names(file)]
+        return [(cutter, _start(cutter(file))) for cutter in cutters]
+    with open_text(file) as text:  # every way is tried, so a huge first row must not be read for each
+        head = DataFile.in_memory(file.name, file.label, text.read(_HEADER_SEARCH_CHARACTERS).encode("utf-8-sig"))
+    if _is_markdown(head):
+        cutters = [formats.markdown_grid]
+    else:
+        quoted = dict.fromkeys(formats.DELIMITERS, True)
+        quoted["\t"] = _every_cell_is_quoted(head) if raw_tabs else _tabs_are_quoted(file, head)
+        cutters = [partial(formats.delimited_grid, delimiter=each, quoted=quoted[each]) for each in quoted]
+    return [(cutter, _start(cutter(head))) for cutter in cutters]
 
 
 def _is_markdown(file: DataFile) -> bool:
@@ -130,14 +139,14 @@ def _every_cell_is_quoted(file: DataFile) -> bool:
     return all(cell.startswith('"') and cell.endswith('"') for cell in cells)
 
 
-def _tabs_are_quoted(file: DataFile) -> bool:
+def _tabs_are_quoted(file: DataFile, head: DataFile) -> bool:
     """Spreadsheets quote cells between tabs, and most programs do not."""
 
     def widths(quoted: bool) -> list[int]:
         lengths = (len(cells) for _, cells in formats.delimited_grid(file, "\t", quoted=quoted))
         return list(dropwhile(lambda length: length == 1, lengths))
 
-    if all(len(cells) < 2 for _, cells in _start(formats.delimited_grid(file, "\t", quoted=False))):
+    if all(len(cells) < 2 for _, cells in _start(formats.delimited_grid(head, "\t", quoted=False))):
         return _is_one_quoted_column(file)
     try:
         raw, quoted = widths(False), widths(True)
@@ -155,7 +164,7 @@ def _is_one_quoted_column(file: DataFile) -> bool:
         return False
 
 
-def _start(grid: Grid) -> list[tuple[int, list[Any]]]:
+def _start(grid: Grid) -> Lines:
     lines = []
     with suppress(InputError):  # a wrong guess at the delimiter; a real fault comes up again with the rows
         for line in islice(grid, HEADER_SEARCH_LINES):

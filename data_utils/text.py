@@ -14,7 +14,7 @@ from .errors import InputError
 from .files import DataFile
 from .limits import MAX_DOCUMENT_BYTES
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _BLOCK = 1 << 16
 _encodings: WeakKeyDictionary[DataFile, str] = WeakKeyDictionary()  # a table is opened once for each delimiter
 
@@ -43,7 +43,9 @@ def _encoding(file: DataFile) -> str:
         blocks = islice(iter(partial(stream.read, _BLOCK), b""), MAX_DOCUMENT_BYTES // _BLOCK)
         # ASCII fits every encoding, and a file's first accent may come late.
         sample = b"".join([next(blocks, b""), *islice(dropwhile(bytes.isascii, blocks), 3)])
-    encoding = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"] or "utf-8"
+    encoding = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]
+    if encoding is None or encoding == "ascii":
+        return "utf-8"
     if "1252" in encoding:  # any bytes pass for cp1252, so a part in UTF-8 would be garbled in silence
         with file.open() as stream:
             for number, line in enumerate(stream, start=1):

@@ -227,6 +227,7 @@ PAIRS = [["a", "x"], ["b", "y"]]
         ("a.csv", "sent0,sent1\na,x\n".encode("utf-16") + "sent0,sent1\nb,y\n".encode("utf-16")),
         ("a.jsonl", '\ufeff{"statements": ["a", "x"]}\n\ufeff{"statements": ["b", "y"]}\n'),
         ("a.md", "# Pairs\n\n| sent0 | sent1 |\n|:------|------:|\n| a | x |\n| b | y |\n"),
+        ("a.csv", "```csv\nsent0,sent1\na,x\nb,y\n```\n"),
         ("a.txt", "sent0 | sent1\n- | -\na | x\nb | y\n"),
         ("a.txt", "+-----+-----+\n|sent0|sent1|\n+=====+=====+\n|a|x|\n+-----+-----+\n|b|y|\n+-----+-----+\n"),
     ],
