@@ -5,9 +5,9 @@ changes, so a release may add settings and still know the runs of an earlier one
 """
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,22 +22,34 @@ from .plan import Plan
 
 FORMAT_VERSION = 2
 
-_WITHOUT_EFFECT = re.compile(
-    r"""
-    config|output_dir|overwrite|stages_dir|resume_from_checkpoint|(save|push|hub)_.*         # where things are stored
-    |disable_tqdm|(log|logging|trackio|include)_.*|report_to|run_name|project|skip_memory_metrics   # what is printed
-    |dataloader_(num_workers|pin_memory|persistent_workers|prefetch_factor)|ddp_timeout|torch_empty_cache_steps|use_cpu
-    |do_eval|do_predict|max_predict_samples|per_device_eval_batch_size|eval_accumulation_steps|int8   # only scoring
-    |data|predict_file|model_name_or_path|vectors|knowledge|race|probe_(dir|data|config)     # hashed by their content
-    """,
-    re.VERBOSE,
+# Settings that leave the trained model as it is, as patterns.
+_WITHOUT_EFFECT = (
+    # Where things are stored.
+    *("config", "output_dir", "overwrite", "stages_dir", "resume_from_checkpoint", "save_*", "push_*", "hub_*"),
+    # What is logged.
+    *("disable_tqdm", "log_*", "logging_*", "report_to", "run_name", "project", "trackio_*", "include_*"),
+    # How the machine is used.
+    *("use_cpu", "ddp_timeout", "torch_empty_cache_steps", "skip_memory_metrics", "dataloader_pin_memory"),
+    *("dataloader_*_workers", "dataloader_prefetch_factor"),
+    # What is scored afterwards, and how.
+    *("do_eval", "do_predict", "max_predict_samples", "per_device_eval_batch_size", "eval_accumulation_steps", "int8"),
+    # The names of inputs, which count by their content instead.
+    *("data", "predict_file", "model_name_or_path", "vectors", "knowledge", "race"),
+    *("probe_dir", "probe_data", "probe_config"),
 )
-# These count through the items that they yield, or only for the scores. Version 1 can tell them only as settings.
 _SCORING_PRECISION = ("bf16_full_eval", "fp16_full_eval")
+# These change the items or only their scores, and are hashed with those. Version 1 knows them only as settings.
 _SETTINGS_OF_VERSION_1 = ("label_base", "columns", "max_eval_samples", *_SCORING_PRECISION)
 # These matter only where the scores on dev steer the training.
-_ABOUT_DEV = re.compile(r"eval_(strategy|steps|delay|on_start)|metric_for_best_model|greater_is_better")
-# There these matter too, since they say at which updates the best model is looked for. Version 1 left them out.
+_ABOUT_DEV = (
+    "eval_strategy",
+    "eval_steps",
+    "eval_delay",
+    "eval_on_start",
+    "metric_for_best_model",
+    "greater_is_better",
+)
+# So do these, which say at which updates the best model is looked for. Version 1 did not record them.
 _ABOUT_CHECKPOINTS = ("save_strategy", "save_steps", "logging_steps")
 _ITEM_COLUMNS = ("statements", "statement", "reasons", "passage", "question", "answers", "label")
 _OTHER_INPUT = {
@@ -119,7 +131,9 @@ class Identity:
                 return version == 1
             if name in _ABOUT_CHECKPOINTS:
                 return self._dev_steers and version > 1
-            return self._dev_steers if _ABOUT_DEV.fullmatch(name) else not _WITHOUT_EFFECT.fullmatch(name)
+            if name in _ABOUT_DEV:
+                return self._dev_steers
+            return not any(fnmatchcase(name, pattern) for pattern in _WITHOUT_EFFECT)
 
         changed = sorted(name for name, value in settings.items() if value != self._defaults.get(name))
         return {name: settings[name] for name in changed if matters(name)}
