@@ -244,7 +244,7 @@ def test_bootstrap_intervals_agree_with_scipys():
     def difference(a, b, axis):
         return np.median(a, axis) - np.median(b, axis)
 
-    options = {"method": "percentile", "rng": 1}
+    options = {"method": "percentile", "random_state": 1}
     single, paired = (
         bootstrap([first], np.median, **options),
         bootstrap([first, second], difference, paired=True, **options),
