@@ -5,12 +5,13 @@ examples:
   python run_comve.py --model_name_or_path runs/roberta/model --predict_file mine.csv --output_dir runs/mine
 """
 
+import commonsense_lab as lab
 from commonsense_lab.arguments import ComveArguments
 from commonsense_lab.cli import run_script
 
 
 def main() -> None:
-    run_script("run_comve", ComveArguments, __doc__)
+    run_script(lambda flags: lab.run_comve(**flags), ComveArguments, __doc__)
 
 
 if __name__ == "__main__":

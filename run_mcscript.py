@@ -5,12 +5,13 @@ examples:
   python run_mcscript.py --model_name_or_path runs/minilm/model --predict_file mine.xml --output_dir runs/mine
 """
 
+import commonsense_lab as lab
 from commonsense_lab.arguments import McscriptArguments
 from commonsense_lab.cli import run_script
 
 
 def main() -> None:
-    run_script("run_mcscript", McscriptArguments, __doc__)
+    run_script(lambda flags: lab.run_mcscript(**flags), McscriptArguments, __doc__)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,13 @@ example:
   python run_probe.py --data forbes --model_name_or_path google-bert/bert-base-uncased --output_dir runs/bert
 """
 
+import commonsense_lab as lab
 from commonsense_lab.arguments import ProbeArguments
 from commonsense_lab.cli import run_script
 
 
 def main() -> None:
-    run_script("run_probe", ProbeArguments, __doc__)
+    run_script(lambda flags: lab.run_probe(**flags), ProbeArguments, __doc__)
 
 
 if __name__ == "__main__":

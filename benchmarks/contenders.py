@@ -12,16 +12,16 @@ from datasets import Dataset
 
 import commonsense_lab as lab
 from commonsense_lab.arguments import ProbeArguments
+from commonsense_lab.backbones.classifiers import ModelSpec, build_model
+from commonsense_lab.backbones.pretrained import Pretrained
 from commonsense_lab.devices import has_accelerator
-from commonsense_lab.finetuning.models import Design, build_model
-from commonsense_lab.graphs import open_graphs
-from commonsense_lab.pretrained import Pretrained
+from commonsense_lab.mending.graphs import open_graphs
 from commonsense_lab.probing.attributes import select
 from commonsense_lab.probing.cache import ArrayCache
 from commonsense_lab.probing.features import SentenceEncoder, View
 from commonsense_lab.probing.sentences import WRITERS
 from modeling.matching import match
-from modeling.task import Task
+from modeling.task import TrainedTask
 
 Turn = tuple[float, float]  # seconds, and operations in linear layers, for each item
 
@@ -112,7 +112,7 @@ def stock_prediction(model: str, count: int, best: bool) -> Turn:
 
 def comve_prediction(model: str, count: int, **settings: object) -> Turn:
     items, start = lab.load_comve("comve")["test"].take(count), Pretrained.open(model)
-    classifier = build_model(Design(Task("comve_a", "pair", 128), None), start)
+    classifier = build_model(ModelSpec(TrainedTask("comve_a", "pair", 128), None), start)
     start.release()
     with tempfile.TemporaryDirectory() as folder:
         lab.load_pipeline(classifier, start.tokenizer).save_pretrained(folder)

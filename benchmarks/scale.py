@@ -26,7 +26,7 @@ import pandas as pd
 import psutil
 
 import commonsense_lab as lab
-from commonsense_lab.graphs import open_graphs
+from commonsense_lab.mending.graphs import open_graphs
 from data_utils.corpus import load_corpus
 from data_utils.vectors import read_vectors, vector_file
 
@@ -154,7 +154,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="The cases with this in their name.")
     given = parser.parse_args()
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload([f"commonsense_lab.{job}" for job in ("finetuning.comve", "finetuning.mcscript")])
+    processes.set_forkserver_preload([f"commonsense_lab.{job}" for job in ("jobs.comve", "jobs.mcscript")])
     print("| | Items | For each, µs | At ten times | Memory, MB | At ten times |\n" + "|---" * 6 + "|")
     for name, (generate, file_name, count, _) in CASES.items():
         if given.only in name:

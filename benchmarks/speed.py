@@ -21,9 +21,9 @@ import contenders as run
 import numpy as np
 import torch
 
-from commonsense_lab.cpu import tuned_for_cpu
-from commonsense_lab.cpu.products import onednn_is_faster
 from commonsense_lab.devices import describe_device
+from commonsense_lab.speedups.cpu import tuned_for_cpu
+from commonsense_lab.speedups.cpu.products import onednn_is_faster
 
 USUAL, BEST, OURS = "stock, as usual", "stock, at its best", "ours"
 
@@ -128,7 +128,7 @@ def main() -> None:
     cpu = torch.cpu.get_capabilities().get("cpu_name")
     print(f"On {describe_device(run.DEVICE)}. The CPU is {cpu}; fp32 through oneDNN: {onednn_is_faster()}.")
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload([f"commonsense_lab.{job}" for job in ("finetuning.comve", "finetuning.mcscript")])
+    processes.set_forkserver_preload([f"commonsense_lab.{job}" for job in ("jobs.comve", "jobs.mcscript")])
     for title, contenders in contests(given.model, given.scale, given.graph).items():
         if given.only and title not in given.only:
             continue

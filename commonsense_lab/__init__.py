@@ -1,4 +1,4 @@
-"""Find what everyday knowledge an encoder lacks, mend the gaps, and train it for commonsense tasks.
+"""Find what everyday knowledge a model lacks, mend the gaps, and train it for commonsense tasks.
 
 The names in `__all__` are the public API. Every module beneath is private. Each name is imported on first use, because
 torch takes seconds to load.
@@ -15,9 +15,12 @@ if TYPE_CHECKING:
     from data_utils.norms import load_norms
     from data_utils.questions import load_questions
 
-    from .finetuning.comve import run_comve
-    from .finetuning.mcscript import run_mcscript
-    from .pretrained import load_pipeline
+    from .backbones.pretrained import load_pipeline
+    from .jobs.compare import compare
+    from .jobs.comve import run_comve
+    from .jobs.mcscript import run_mcscript
+    from .jobs.score import score
+    from .jobs.tasks import run_tasks
     from .probing.job import run_probe
     from .publishing.push import push
     from .runs import Run
@@ -26,6 +29,7 @@ __version__ = "0.2.0"
 __all__ = [
     "InputError",
     "Run",
+    "compare",
     "load_comve",
     "load_norms",
     "load_pipeline",
@@ -34,19 +38,24 @@ __all__ = [
     "run_comve",
     "run_mcscript",
     "run_probe",
+    "run_tasks",
+    "score",
 ]
 
 _HOMES = {
     "InputError": "data_utils.errors",
     "Run": ".runs",
+    "compare": ".jobs.compare",
     "load_comve": "data_utils.comve",
     "load_norms": "data_utils.norms",
-    "load_pipeline": ".pretrained",
+    "load_pipeline": ".backbones.pretrained",
     "load_questions": "data_utils.questions",
     "push": ".publishing.push",
-    "run_comve": ".finetuning.comve",
-    "run_mcscript": ".finetuning.mcscript",
+    "run_comve": ".jobs.comve",
+    "run_mcscript": ".jobs.mcscript",
     "run_probe": ".probing.job",
+    "run_tasks": ".jobs.tasks",
+    "score": ".jobs.score",
 }
 
 

@@ -46,7 +46,7 @@ def main() -> None:
 
 def _try(model: str, texts: list[str], passage: str) -> None:
     """Print a model's probabilities for some texts."""
-    from .pretrained import as_input_errors
+    from .backbones.pretrained import as_input_errors
     from .publishing.examples import choices_of, named_scores
 
     choose = lab.load_pipeline(model)

@@ -31,6 +31,14 @@ def flag(default: Any, help: str) -> Any:
     return field(default=default, metadata={"help": help})
 
 
+SPLIT_FLAGS = {"train": "do_train", "eval": "do_eval", "test": "do_predict"}
+# These do nothing in a run that trains nothing.
+TRAINING_SETTINGS = (
+    *("learning_rate", "num_train_epochs", "max_steps", "per_device_train_batch_size", "gradient_accumulation_steps"),
+    *("warmup_steps", "weight_decay", "bf16", "attention_dropout", "frozen_layers", "layer_decay", "statement_loss"),
+    *("calibrate", "reasons", "train_tasks", "pretrain_epochs", "pretrain_learning_rate", "pretrain_batch_size"),
+    *("pretrain_length", "race", "race_selection", "selection_rule", "token_budget", "max_race_passages"),
+)
 DEFAULT_PROBED_MODEL = "google-bert/bert-base-uncased"
 _KNOWLEDGE = "Each is KIND=PATH, where KIND is conceptnet, webchild, atomic or triples."
 _DATA = "A file, a folder, an archive, a Hub data set, `sample`, or a known name: "
@@ -91,12 +99,10 @@ class ProbeArguments(JobArguments):
 class TrainerArguments(JobArguments):
     """Fields that `TrainingArguments` has too are passed on to it. They stand here for a new default, or for help."""
 
-    data: str = ""
     model_name_or_path: str = flag("FacebookAI/roberta-base", _MODEL)
     do_train: bool = flag(False, "Train. With no --do_ flag, a run does all that the model and the data allow.")
     do_eval: bool = flag(False, "Score the dev split.")
     do_predict: bool = flag(False, "Predict the test split, and score it if it has labels.")
-    predict_file: str | None = flag(None, "Predict this file instead of the test split.")
     label_base: Annotated[int, Range(0, most=1)] | None = flag(
         None, "Whether your files' labels count from 0 or from 1. By default from 0, unless that is in doubt."
     )
@@ -128,7 +134,52 @@ class TrainerArguments(JobArguments):
 
 
 @dataclass(frozen=True)
-class ComveArguments(TrainerArguments):
+class TasksArguments(TrainerArguments):
+    job = "tasks"
+
+    model_name_or_path: str = flag(
+        "FacebookAI/roberta-base",
+        "A causal or masked language model's folder or Hub id (ID@REVISION pins it), or the model/ of a finished run.",
+    )
+    do_train: bool = flag(False, "Train one scorer of statements on a mixture of tasks, and score dev.")
+    do_eval: bool = flag(
+        False, "Score the dev splits. With no --do_ flag, dev and test are scored if they have labels."
+    )
+    do_predict: bool = flag(False, "Predict the test splits, and score those that have labels.")
+    label_base: Annotated[int, Range(0, most=1)] | None = flag(
+        None, "Whether the labels of the tasks that you give by a path count from 0 or from 1."
+    )
+    max_train_samples: Count | None = flag(None, "Use only the first N training items of each task.")
+    max_eval_samples: Count | None = flag(None, "Use only the first N dev items of each task.")
+    max_predict_samples: Count | None = flag(None, "Use only the first N test items of each task.")
+    max_seq_length: Length = flag(
+        None, "Longer inputs lose their start, and are counted. By default, the model's limit."
+    )
+    tasks: list[str] = flag(
+        [],
+        "What to score. Each is a known NAME (`commonsense-lab tasks` lists them), NAME=PATH for your copy of it, "
+        "or your own table, folder or YAML file, as PATH or NAME=PATH.",
+    )
+    train_tasks: list[str] = flag(
+        [], "What --do_train trains on. By default, those of --tasks that have a train split."
+    )
+    num_fewshot: Annotated[int, Range(0)] = flag(0, "Show a causal model this many solved items before each one.")
+    fewshot_seed: Seed = flag(1234, "Draws those items. The default draws the ones that lm-evaluation-harness does.")
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = flag(
+        "auto", "A language model's arithmetic. `auto` is its stored one if the device is fast in it, else float32."
+    )
+    statement_loss: Amount = flag(0.5, "The weight of a loss on each statement alone, beside that on its group.")
+    calibrate: bool = flag(True, "Fit the probability of a single statement on the trained tasks' dev splits.")
+
+
+@dataclass(frozen=True)
+class OneTaskArguments(TrainerArguments):
+    data: str = ""
+    predict_file: str | None = flag(None, "Predict this file instead of the test split.")
+
+
+@dataclass(frozen=True)
+class ComveArguments(OneTaskArguments):
     job = "comve"
 
     data: str = flag("comve", _DATA + "comve.")
@@ -155,7 +206,7 @@ class ComveArguments(TrainerArguments):
 
 
 @dataclass(frozen=True)
-class McscriptArguments(TrainerArguments):
+class McscriptArguments(OneTaskArguments):
     job = "mcscript"
 
     data: str = flag("mcscript2", _DATA + "mcscript2, mcscript1, race.")

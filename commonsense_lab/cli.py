@@ -1,28 +1,31 @@
-"""What the three scripts share: flags in, a summary out, and bad input as one message with status 2."""
+"""What the scripts share: flags in, a summary out, and bad input as one message with status 2."""
 
 import logging
 import sys
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import MISSING, fields
 from pathlib import Path
-from typing import Any, Literal, NoReturn, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, get_args, get_origin
 
 import commonsense_lab
 
 from .arguments import JobArguments, TrainerArguments, bundled_recipes
 
+if TYPE_CHECKING:
+    from .runs import Run
+
 _NOT_GIVEN = object()
 
 
-def run_script(function: str, arguments: type[JobArguments], description: str | None) -> None:
-    """Call the public `function` with the flags of the command line."""
+def run_script(job: Callable[[dict[str, Any]], "Run"], arguments: type[JobArguments], description: str | None) -> None:
+    """Call `job` with the flags of the command line. Naming a public function imports torch, which --help avoids."""
     if {"-h", "--help"} & set(sys.argv[1:]):
         sys.stdout.write(_help(arguments, description or ""))  # in one piece, so that `| head` breaks no pipe
         return
     with in_a_terminal():
-        run = getattr(commonsense_lab, function)(**_parse(arguments))
+        run = job(_parse(arguments))
     if run.output_dir:
         print("", *run.summary, f"Report: {run.output_dir / 'report.html'}", sep="\n")
 

@@ -4,8 +4,9 @@ import html
 import json
 import platform
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from modeling.task import check_format
 
 from . import __version__
 from .arguments import JobArguments
-from .pretrained import as_input_errors
+from .backbones.pretrained import as_input_errors
 from .reporting.findings import Findings
 from .reporting.page import render_page
 from .training.checkpoints import remove_checkpoints
@@ -33,6 +34,20 @@ _INPUT_FLAGS = ("data", "predict_file", "vectors", "race", "probe_dir", "probe_d
 _LIBRARIES = ("torch", "transformers", "datasets", "accelerate", "evaluate", "scikit-learn", "huggingface-hub")
 
 
+class _RenderedWhenRead:
+    """A field that takes a text, or a function that makes it. Drawing a report's figures takes most of a small run."""
+
+    def __get__(self, run: Any, owner: type | None = None) -> str:
+        if run is None:
+            raise AttributeError  # which tells `dataclass` that the field has no default
+        if callable(vars(run)["report"]):
+            vars(run)["report"] = vars(run)["report"]()
+        return vars(run)["report"]
+
+    def __set__(self, run: Any, report: str | Callable[[], str]) -> None:
+        vars(run)["report"] = report
+
+
 @dataclass(frozen=True, repr=False)
 class Run:
     """A finished job. A notebook shows it as its report."""
@@ -41,8 +56,8 @@ class Run:
     summary: list[str]  # the headline figures, in words
     tables: dict[str, DataFrame]
     figures: dict[str, Figure]
-    report: str  # what report.html holds
-    output_dir: Path | None  # None if this process stored nothing
+    report: _RenderedWhenRead = _RenderedWhenRead()  # what report.html holds
+    output_dir: Path | None  # type: ignore[misc]  # None if this process stored nothing
     pipeline: Any = None  # a trainer's `commonsense` pipeline, with its `model` and `tokenizer`
 
     def __repr__(self) -> str:
@@ -61,17 +76,19 @@ class RunFolder:
     may_replace: bool = False  # a finished run
 
     @classmethod
-    def claim(cls, arguments: JobArguments, is_main: bool, outputs: Sequence[str], is_own: bool = False) -> "RunFolder":
+    def claim(
+        cls, arguments: JobArguments, is_main: bool, outputs: Sequence[str], is_ours: bool = False
+    ) -> "RunFolder":
         """Refuse now, not after the work, a folder that is taken or cannot be written. `outputs` may be patterns.
 
-        A folder `is_own` if what it holds is an earlier part of this very job.
+        A folder `is_ours` if what it holds is an earlier part of this very job.
         """
         if arguments.output_dir is None:
             return cls(None, is_main)
         path = Path(arguments.output_dir).expanduser()
         taken = [found for name in (RESULTS, REPORT, *outputs) for found in sorted(path.glob(name))]
         taken = [found for found in taken if found not in _files_begun(path)]
-        if taken and not (arguments.overwrite or is_own):
+        if taken and not (arguments.overwrite or is_ours):
             resume = " To go on from it, add --resume_from_checkpoint." * taken[0].name.startswith("checkpoint-")
             raise InputError(
                 f"{path} already holds {taken[0].name}. Choose another --output_dir, or add --overwrite.{resume}"
@@ -79,7 +96,7 @@ class RunFolder:
         inputs = _input_paths(arguments)
         for old in (*taken, *_files_of_run(path)):
             is_input = old.is_file() and bool({old.resolve(), old.resolve().parent} & inputs)
-            if is_input or (old.is_dir() and old.name == MODEL_FOLDER and not (is_own or _is_checkpoint(old))):
+            if is_input or (old.is_dir() and old.name == MODEL_FOLDER and not (is_ours or _is_checkpoint(old))):
                 raise InputError(f"{old} is yours, and this run would replace it. Choose another --output_dir.")
         if is_main:
             try:
@@ -112,7 +129,9 @@ class RunFolder:
         listed = {"files": [REPORT, *files], "versions": _versions()}
         stored = json.dumps({"format_version": FORMAT_VERSION, **results, **listed}, indent=2, default=describe)
         record = json.loads(stored)
-        report = render_page(title, summary, sections, record)
+        report: Any = partial(render_page, title, list(summary), [each.copy() for each in sections], json.loads(stored))
+        if self.writable:
+            report = report()
         self.clear()
         if self.writable:
             write_text(self.writable / _BEGUN, "\n".join([*files, REPORT]))
@@ -161,8 +180,10 @@ def _files_begun(folder: Path) -> list[Path]:
 
 def _input_paths(arguments: JobArguments) -> set[Path]:
     named = [getattr(arguments, name, None) for name in _INPUT_FLAGS]
-    named += [str(graph).partition("=")[2] for graph in getattr(arguments, "knowledge", ())]
-    return {Path(name).expanduser().resolve() for name in named if isinstance(name, str) and name}
+    for flag in ("knowledge", "tasks", "train_tasks"):
+        given = getattr(arguments, flag, ())
+        named += given.values() if isinstance(given, Mapping) else [str(each).split("=", 1)[-1] for each in given]
+    return {Path(name).expanduser().resolve() for name in named if isinstance(name, str | Path) and name}
 
 
 def _is_checkpoint(folder: Path) -> bool:
@@ -170,6 +191,7 @@ def _is_checkpoint(folder: Path) -> bool:
     return config.is_file() and b'"commonsense"' in config.read_bytes()
 
 
+@cache
 def _versions() -> dict[str, str]:
     libraries = {name: version(name) for name in _LIBRARIES}
     return {"commonsense-lab": __version__, "python": platform.python_version(), **libraries}

@@ -21,7 +21,16 @@ from .arguments import JobArguments, Range, bundled_recipes
 
 MAX_CONFIG_BYTES = 1 << 20
 # The Python API takes loaded objects for these, where the command line takes names.
-_MAY_BE_LOADED = ("data", "predict_file", "model_name_or_path", "knowledge", "race", "probe_data")
+_MAY_BE_LOADED = (
+    "data",
+    "predict_file",
+    "model_name_or_path",
+    "knowledge",
+    "race",
+    "probe_data",
+    "tasks",
+    "train_tasks",
+)
 
 
 def resolve(own: type[JobArguments], given: Mapping[str, Any], also: type | None = None) -> dict[str, Any]:
@@ -56,7 +65,7 @@ def _read_recipe(job: str, config: str | os.PathLike[str], extended_by: tuple[Pa
                 f"No config {name!r}. Give a YAML file, or one of: {', '.join(bundled)}.{suggestion(name, bundled)}"
             )
         file = bundled[name]
-    recipe = _read_yaml(file) or {}
+    recipe = read_yaml(file) or {}
     if not isinstance(recipe, dict) or "config" in recipe:
         raise InputError(f"{file} must hold lines of `setting: value`. It names another config with `extends:`.")
     if file.resolve() in extended_by:
@@ -68,11 +77,11 @@ def _read_recipe(job: str, config: str | os.PathLike[str], extended_by: tuple[Pa
     return _read_recipe(job, _beside(file, recipe.pop("extends")), (*extended_by, file.resolve())) | recipe
 
 
-def _read_yaml(file: Path) -> Any:
+def read_yaml(file: Path) -> Any:
     source = DataFile.on_disk(file, file.parent)
     with source.open() as stream:
         if len(stream.read(MAX_CONFIG_BYTES + 1)) > MAX_CONFIG_BYTES:
-            raise InputError(f"{file} has over {MAX_CONFIG_BYTES >> 20} MiB. Give --config a few lines of YAML.")
+            raise InputError(f"{file} has over {MAX_CONFIG_BYTES >> 20} MiB. Give a few lines of YAML.")
     text = whole_text(source)
     try:
         return yaml.safe_load(text)

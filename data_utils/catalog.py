@@ -17,9 +17,14 @@ class KnownData:
     files: tuple[RemoteFile, ...] = ()
     restriction: str = ""  # why it cannot be downloaded, and what to do instead
     pattern: str = "*"  # which of the folder's files are meant
+    hub: str = ""  # the Hub data set to load in place of `files`, as ID or ID:CONFIG
+
+    @property
+    def name(self) -> str:
+        return next((name for name, known in CATALOG.items() if known == self), self.folder.rpartition("/")[2])
 
 
-def _github(repository: str, commit: str, folder: str, *paths: str) -> tuple[RemoteFile, ...]:
+def on_github(repository: str, commit: str, folder: str, *paths: str) -> tuple[RemoteFile, ...]:
     root = f"https://raw.githubusercontent.com/{repository}/{commit}/{quote(folder)}"
     return tuple(RemoteFile(f"{root}/{quote(path)}", path) for path in paths)
 
@@ -41,7 +46,7 @@ _COMVE_FILES = (
 CATALOG = {
     "comve": KnownData(
         "comve",
-        _github(
+        on_github(
             "wangcunxiang/SemEval2020-Task4-Commonsense-Validation-and-Explanation",
             "c55b1a9e6cb66997675f85073e17a9522cf38c2c",
             "ALL data",
@@ -50,7 +55,7 @@ CATALOG = {
     ),
     "mcscript1": KnownData(
         "mcscript1",
-        _github(
+        on_github(
             "intfloat/commonsense-rc",
             "f65b2cf22041fd702b8f3898b03255b98a1ae015",
             "data",
@@ -76,7 +81,7 @@ CATALOG = {
     ),
     "forbes": KnownData(
         "norms/forbes",
-        _github(
+        on_github(
             "mbforbes/physical-commonsense",
             "5604128bf47b8e5903a4eed587c64f3d470571cd",
             "data/pc",
@@ -123,9 +128,11 @@ CREDITS = {
 }
 
 
-def known_files(name: str) -> list[DataFile]:
-    """A known data set's files: under $COMMONSENSE_DATA, else in the cache, else freshly downloaded."""
-    known = CATALOG[name]
+def known_files(known: KnownData) -> list[DataFile]:
+    """Return the files under $COMMONSENSE_DATA, else those in the cache, else fresh downloads.
+
+    There are none if the data set is to be loaded from the Hub.
+    """
 
     def files_in(folder: Path) -> list[DataFile]:
         return [file for file in list_files(folder) if fnmatchcase(file.name, known.pattern)]
@@ -136,4 +143,4 @@ def known_files(name: str) -> list[DataFile]:
             return files
     if known.restriction:
         raise InputError(known.restriction)
-    return files_in(download(name, known.files))
+    return [] if known.hub else files_in(download(known.name, known.files))

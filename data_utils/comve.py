@@ -60,7 +60,12 @@ def load_comve(
     """ComVE's splits. `label` is the statement against common sense (A) or the right reason (B), and -1 if unknown.
 
     A statement without a partner is a list of one, whose label is 1 if it is against common sense, and 0 if not.
-    `columns` maps our names for the columns to those in the table, as in `{"sent0": "first", "sent1": "second"}`.
+
+    Args:
+        data: A file, a folder, an archive, a known name, a Hub id, or a loaded `Dataset` or `DataFrame`.
+        subtask: `a` for statements, or `b` for a statement with its reasons.
+        label_base: Whether numbered labels count from 0 or from 1. By default from 0, unless that is in doubt.
+        columns: The table's names for our columns, as in `{"sent0": "first", "sent1": "second"}`.
     """
     if subtask not in FEATURES:
         raise InputError(f"The subtask must be 'a' or 'b', not {subtask!r}.")

@@ -76,7 +76,9 @@ class Norm:
 def load_norms(data: Data = "forbes", columns: ColumnNames = None) -> Dataset:
     """A row for each listed pair of object and attribute. The layout is told from the header.
 
-    `columns` maps our names for the columns to those in the table, as in `{"label": "is_true"}`.
+    Args:
+        data: A file, a folder, an archive, a known name, a Hub id, or a loaded `Dataset` or `DataFrame`.
+        columns: The table's names for our columns, as in `{"label": "is_true"}`.
     """
     with checked(columns) as own:
         return read_norms(data, own)[0]

@@ -9,7 +9,7 @@ from .errors import report_unread
 from .files import DataFile
 from .labels import bare_mark, find_text
 from .rows import Row
-from .tables import read_table
+from .tables import find_table, read_table
 
 _ALIASES = {
     "article": "passage",
@@ -42,6 +42,10 @@ def question_rows(file: DataFile) -> Iterator[Row]:
     return (converted for row in table.rows for converted in convert(row))
 
 
+def has_questions(file: DataFile) -> bool:
+    return find_table(file, *(layout for layout, _ in _LAYOUTS)) is not None
+
+
 def without_duplicates_of_swag(files: Sequence[DataFile]) -> list[DataFile]:
     """SWAG ships train_full.csv beside train.csv: the same questions, with the answer in a column's name."""
     names = {file.name for file in files}
@@ -51,8 +55,8 @@ def without_duplicates_of_swag(files: Sequence[DataFile]) -> list[DataFile]:
     return [file for file in files if file not in repeated]
 
 
-def _own_rows(row: Row) -> Iterator[Row]:
-    """CommonsenseQA nests lettered choices: in its question as published, and beside it on the Hub."""
+def with_plain_choices(row: Row) -> Row:
+    """Several publishers nest lettered choices in the question, and the Hub has them beside it. List them as `answers`."""
     question = row.nested("question")
     if isinstance(question, dict) and "stem" in question:
         row = replace(row, cells={**row.cells, "question": question.get("stem"), "answers": question.get("choices")})
@@ -60,8 +64,7 @@ def _own_rows(row: Row) -> Iterator[Row]:
     if isinstance(choices, list) and choices and all(isinstance(choice, dict) for choice in choices):
         choices = {name: [choice.get(name) for choice in choices] for name in ("label", "text")}
     if not isinstance(choices, dict) or "text" not in choices:
-        yield row.spread("answers", "answer")
-        return
+        return row.spread("answers", "answer")
     names, key = choices.get("label"), row.text("answer", "")
     if not isinstance(names, list) or not isinstance(choices.get("text"), list):
         raise row.error(f"its choices must each have a label and a text, but are {choices!r:.200}.")
@@ -71,7 +74,7 @@ def _own_rows(row: Row) -> Iterator[Row]:
     if key and place is None:
         raise row.error(f"the answer key {key!r} is none of {names}.")
     label = {"label": chr(ord("A") + place)} if key and place is not None else {}
-    yield replace(row, cells={**row.cells, "answers": choices["text"], "answerids": names, **label})
+    return replace(row, cells={**row.cells, "answers": choices["text"], "answerids": names, **label})
 
 
 def _race_rows(article: Row) -> Iterator[Row]:
@@ -101,7 +104,7 @@ def _hellaswag_rows(row: Row) -> Iterator[Row]:
 
 
 _LAYOUTS: list[tuple[Layout, Callable[[Row], Iterator[Row]]]] = [
-    (Layout(("question",), _ALIASES, _OPTIONAL), _own_rows),
+    (Layout(("question",), _ALIASES, _OPTIONAL), lambda row: iter([with_plain_choices(row)])),
     (Layout(("article", "questions", "options"), published=True), _race_rows),
     (Layout(("sent1", "sent2", "ending0"), {"id": "questionid"}, ("ending#", "label"), published=True), _swag_rows),
     (Layout(("activitylabel", "ctxa", "ctxb", "endings"), optional=("label",), published=True), _hellaswag_rows),

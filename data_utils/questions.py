@@ -47,23 +47,31 @@ class Question:
 
 
 def load_questions(data: Data = "mcscript2", label_base: int | None = None, columns: ColumnNames = None) -> DatasetDict:
-    """A row for each question. Questions may differ in their number of answers, and `label` is -1 if unknown.
+    """Read splits with a row for each question. Their numbers of answers may differ, and `label` is -1 if unknown.
 
-    `columns` maps our names for the columns to those in the table, as in `{"question": "goal"}`.
+    Args:
+        data: A file, a folder, an archive, a known name, a Hub id, or a loaded `Dataset` or `DataFrame`.
+        label_base: Whether numbered labels count from 0 or from 1. By default from 0, unless that is in doubt.
+        columns: The table's names for our columns, as in `{"question": "goal"}`.
     """
     with checked(columns) as own:
         return _load(data, label_base, own)
 
 
-def _load(data: Data, label_base: int | None, columns: Columns) -> DatasetDict:
-    files = open_source(data, "mcscript", columns)
+def question_files(data: Data, columns: Columns, sample: str = "mcscript") -> dict[str, list[DataFile]]:
+    """Return the files of each split."""
+    files = open_source(data, sample, columns)
     if len(files) > 1:
         files = [file for file in files if file.suffix in {".xml", *TABLE_SUFFIXES}]
         files = without_duplicates_of_swag(files)
     if not files:
         raise InputError(f"{describe(data)} holds no XML file and no table of questions.")
+    return by_split(files, official=lambda file: file.suffix == ".xml")
+
+
+def _load(data: Data, label_base: int | None, columns: Columns) -> DatasetDict:
     splits, labels = DatasetDict(), Labels(0 if is_loaded(data) else label_base)
-    for split, split_files in by_split(files, official=lambda file: file.suffix == ".xml").items():
+    for split, split_files in question_files(data, columns).items():
         questions = splits[split] = to_dataset(map(vars, read_questions(split_files, labels)), FEATURES, split_files)
         if bare := compute.sum(compute.equal(questions.data["passage"], "")).as_py():
             logger.warning("%d of %d questions have no passage in %s.", bare, len(questions), split_files[0].label)

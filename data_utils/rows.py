@@ -52,6 +52,17 @@ class Row:
             raise self.error(f"{self.spelling(column)!r} is empty. Fill it in, or remove the row.")
         return default
 
+    def verbatim(self, column: str) -> str:
+        """A text with the blanks that its publisher left around it, on which published likelihoods depend."""
+        text = self.text(column)
+        return cell if isinstance(cell := self.cells[column], str) else text
+
+    def verbatim_list(self, column: str) -> list[str]:
+        if column not in self.cells:
+            raise self.error(f"no column holds its {column}. {self.header.advice(f'{column}=NAME')}")
+        texts = self.candidates(column)
+        return [cell if isinstance(cell, str) else text for cell, text in zip(self.listed(column), texts, strict=False)]
+
     def fraction(self, column: str) -> float:
         text = self.text(column)
         if (number := as_number(text)) is None or not 0 <= number <= 1:

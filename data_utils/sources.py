@@ -16,14 +16,14 @@ from datasets import Dataset
 from pandas import DataFrame, isna
 from pyarrow import parquet
 
-from .catalog import CATALOG, known_files
+from .catalog import CATALOG, KnownData, known_files
 from .columns import Columns
 from .errors import InputError, report_unread, suggestion
 from .files import DataFile, is_archive, list_files
 
 logger = logging.getLogger(__name__)
 
-Data: TypeAlias = str | os.PathLike[str] | Dataset | DataFrame | Mapping[str, Dataset | DataFrame]
+Data: TypeAlias = str | os.PathLike[str] | Dataset | DataFrame | Mapping[str, Dataset | DataFrame] | KnownData
 
 SAMPLES = Path(__file__).parent / "samples"
 _HUB_ID = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(:(?P<config>[\w.-]+))?")
@@ -49,6 +49,8 @@ def open_source(
 def _files_of(data: Data, sample: str | None, prose: bool) -> list[DataFile]:
     if isinstance(data, Dataset | DataFrame):
         return [_as_file(data, "data", "the data set")]
+    if isinstance(data, KnownData):
+        return [file for file in known_files(data) if prose or file.suffix != ".md"] or _known_on_hub(data)
     if isinstance(data, Mapping):
         files = [_as_file(rows, split, f"the {split} split") for split, rows in data.items()]
         if not files or (len(files) > 1 and not any(map(split_of, files))):
@@ -65,7 +67,7 @@ def _files_of(data: Data, sample: str | None, prose: bool) -> list[DataFile]:
     elif name == "sample" and sample:
         files = list_files(SAMPLES / sample)
     elif name in CATALOG:
-        files = known_files(name)
+        files = known_files(CATALOG[name])
     elif (hub_id := _HUB_ID.fullmatch(name)) and not path.parent.exists() and not re.search(r"\.[a-z]+$", name):
         return open_source(_from_hub(hub_id["repository"], hub_id["config"]), sample)
     else:
@@ -100,6 +102,8 @@ def describe(source: object) -> str:
     """A name, a path or a loaded object, as messages and results call it."""
     if isinstance(source, str | os.PathLike):
         return os.fspath(source)
+    if isinstance(source, KnownData):
+        return source.name
     name = "" if isinstance(source, DataFrame) else getattr(source, "name_or_path", "")
     return name or f"a loaded {type(source).__name__}"
 
@@ -169,6 +173,18 @@ def _as_json_lines(frame: DataFrame, label: str) -> bytes:
 
     records = (dict(zip(names, row, strict=True)) for row in frame.itertuples(index=False, name=None))
     return "\n".join(json.dumps(record, default=plain) for record in records).encode()
+
+
+def _known_on_hub(known: KnownData) -> list[DataFile]:
+    repository, _, config = known.hub.partition(":")
+    try:
+        splits = datasets.load_dataset(repository, config or None)
+    except Exception as error:  # the Hub client's failures share no base class
+        raise InputError(
+            f"Could not load {known.name!r} from the Hub's {known.hub}: {str(error).splitlines()[0]} Try again, or "
+            f"fetch it yourself, and give it as NAME=PATH or put it into $COMMONSENSE_DATA/{known.folder}."
+        ) from error
+    return [_as_file(rows, split, f"the {split} split of {known.hub}") for split, rows in splits.items()]
 
 
 def _from_hub(repository: str, config: str | None) -> Mapping[str, Dataset]:

@@ -13,7 +13,7 @@ from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
 from .encoding import Candidate, Group
 from .families import encoder_config, first_position, member_config, takes_token_types
-from .task import Task
+from .task import TrainedTask
 
 IGNORED_LABEL = -100  # what Trainer leaves out when it counts a step's questions
 MAX_ROW_TOKENS = 1024  # attention is quadratic, so past this a second copy of the passage is cheaper
@@ -30,7 +30,7 @@ class _Row:
 class Collator:
     def __init__(self, config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase) -> None:
         self.tokenizer = tokenizer
-        self.shared = Task.of(config).input_format == "shared"
+        self.shared = TrainedTask.of(config).input_format == "shared"
         self.encoder_config = encoder_config(config)
         self.needs_spans = hasattr(member_config(config), "summary")
 

@@ -13,7 +13,7 @@ from transformers import PreTrainedTokenizerBase
 
 from .graph_index import GraphIndex
 from .matching import match
-from .task import ModelInputError, Task
+from .task import ModelInputError, TrainedTask
 
 Example = Mapping[str, Any]
 
@@ -22,11 +22,6 @@ NO_LABEL = -1
 BLOCK_ROOM = 64
 # Tokenising a huge text takes gigabytes. So it is first cut at this many characters for each token that will be read.
 CHARACTERS_PER_TOKEN = 100
-EXPECTED_INPUT = {
-    "comve_a": '{"statements": [first, second]}',
-    "comve_b": '{"statement": ..., "reasons": [...]}',
-    "mcscript": '{"passage": ..., "question": ..., "answers": [...]}',
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,19 +54,22 @@ class Group:
         return any(candidate.cut for candidate in self.candidates)
 
 
-class InputEncoder:
-    def __init__(self, task: Task, tokenizer: PreTrainedTokenizerBase, graphs: Sequence[GraphIndex] = ()) -> None:
+class Preprocessor:
+    def __init__(
+        self, task: TrainedTask, tokenizer: PreTrainedTokenizerBase, graphs: Sequence[GraphIndex] = ()
+    ) -> None:
         self.task = task
         self.tokenizer = tokenizer
         self.graphs = graphs
+        self._has_passages = "passage" in task.format.given
 
     def __call__(self, examples: Sequence[Example]) -> list[Group]:
         choices = [self._choices(example) for example in examples]
         groups: Iterable[list[Candidate]]
-        if self.task.name == "mcscript":
+        if self._has_passages:
             groups = self._questions(examples, choices)
-        elif self.task.name == "comve_b":
-            statements = [self._text(example, "statement") for example in examples]
+        elif self.task.format.given:
+            statements = [self._text(example, self.task.format.given[0]) for example in examples]
             groups = self._blocks([[(s, reason) for reason in c] for s, c in zip(statements, choices, strict=True)])
         elif self.task.input_format == "pair":
             groups = self._blocks([[(first, second)] for first, second in choices])
@@ -83,11 +81,11 @@ class InputEncoder:
         ]
 
     def _choices(self, example: Example) -> Sequence[str]:
-        key = {"comve_a": "statements", "comve_b": "reasons", "mcscript": "answers"}[self.task.name]
+        key = self.task.format.candidates
         texts = example.get(key) if isinstance(example, Mapping) else None
         if not isinstance(texts, list | tuple) or not texts or not all(isinstance(t, str) and t.strip() for t in texts):
             raise self._unexpected(example)
-        if len(texts) == 1 and self.task.name != "comve_a":
+        if len(texts) == 1 and self.task.format.given:
             raise ModelInputError(f"There is nothing to choose: {texts[0]!r:.80} is the only one of its {key}.")
         if self.task.input_format == "pair" and len(texts) != 2:
             raise ModelInputError(
@@ -111,7 +109,7 @@ class InputEncoder:
 
     def _unexpected(self, example: Any) -> ModelInputError:
         return ModelInputError(
-            f"This model takes {EXPECTED_INPUT[self.task.name]}, with no text empty. It was given {example!r:.200}"
+            f"This model takes {self.task.format.expected_input}, with no text empty. It was given {example!r:.200}"
         )
 
     def _blocks(self, groups: list[list[Any]]) -> list[list[Candidate]]:
@@ -125,7 +123,7 @@ class InputEncoder:
 
     def _block(self, text: str | tuple[str, str], encoding: Any) -> Candidate:
         cut = len(encoding) > self.task.max_length or self._shortened(text) != text
-        if cut and self.task.name == "mcscript":
+        if cut and self._has_passages:
             raise ModelInputError(
                 f"The question {text[0].strip()!r:.80} and an answer take {len(encoding)} tokens or more, and only "
                 f"passages are cut. Shorten them, or train with a --max_seq_length above {self.task.max_length}."
@@ -178,6 +176,6 @@ def with_matches(candidates: Sequence[Candidate], graphs: Sequence[GraphIndex]) 
         return candidates
     found = [match(graph, [candidate.prompt for candidate in candidates]) for graph in graphs]
     return [
-        replace(candidate, word_count=own[0].word_count, matches=tuple(each.pairs for each in own))
-        for candidate, *own in zip(candidates, *found, strict=True)
+        replace(candidate, word_count=by_graph[0].word_count, matches=tuple(each.pairs for each in by_graph))
+        for candidate, *by_graph in zip(candidates, *found, strict=True)
     ]

@@ -8,7 +8,7 @@ _POSITIONS_FOLLOW_PADDING = frozenset({"roberta", "xlm-roberta", "camembert", "m
 
 
 def member_config(config: PreTrainedConfig) -> PreTrainedConfig:
-    """That of an ensemble's members. Any other model is its own member."""
+    """Return the members' config for an ensemble, and otherwise `config` itself."""
     return config.member_config() if hasattr(config, "member_config") else config
 
 

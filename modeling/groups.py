@@ -27,7 +27,7 @@ def group_log_probabilities(logits: torch.Tensor, sizes: torch.Tensor) -> torch.
 
 
 def lone_log_odds(logits: torch.Tensor) -> torch.Tensor:
-    """(candidates,): of each one's second label, were it alone."""
+    """(candidates,): the log-odds of label 1 for each candidate, ignoring its group."""
     first, second = logits.log_softmax(dim=-1).logsumexp(dim=0).T
     return second - first
 

@@ -134,10 +134,12 @@ class _RowByRow:
 
 def _layer(layer: Any, asking: torch.Tensor, hidden: torch.Tensor, attend: _AllRows | _RowByRow) -> torch.Tensor:
     """The layer's output for the tokens in `asking`, which are some or all of `hidden`."""
-    own = layer.attention.self
-    heads = (own.num_attention_heads, -1)
-    queries, keys, values = (p.unflatten(1, heads) for p in (own.query(asking), own.key(hidden), own.value(hidden)))
-    context = attend(queries, keys, values, _rate(own))
+    attention = layer.attention.self
+    heads = (attention.num_attention_heads, -1)
+    queries, keys, values = (
+        p.unflatten(1, heads) for p in (attention.query(asking), attention.key(hidden), attention.value(hidden))
+    )
+    context = attend(queries, keys, values, _rate(attention))
     attended = _residual(layer.attention.output, context.flatten(1), asking)
     return _residual(layer.output, layer.intermediate(attended), attended)
 

@@ -12,18 +12,18 @@ from transformers import Pipeline
 from transformers.dynamic_module_utils import get_relative_import_files
 
 from .batching import Collator
-from .encoding import InputEncoder
+from .encoding import Preprocessor
 from .groups import candidate_logits, group_log_probabilities
 from .matching import matched_edges
-from .task import Task
+from .task import TrainedTask
 
 
 class CommonsensePipeline(Pipeline):
     """Gives the best `label` and its `score`; with `top_k`, a list of that many (None for all), best first.
 
     | Input                                              | `label`                                   |
-    | a statement                                        | `sense` or `nonsense`                     |
-    | `{"statements": [first, second]}`                  | the index of the one against common sense |
+    | a statement                                        | `true`/`false`, or `sense`/`nonsense`     |
+    | `{"statements": [first, second]}`                  | the index of the `true` or `nonsense` one |
     | `{"statement": ..., "reasons": [...]}`             | the index of the reason                   |
     | `{"passage": ..., "question": ..., "answers": []}` | the index of the answer                   |
     """
@@ -33,8 +33,8 @@ class CommonsensePipeline(Pipeline):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._task = Task.of(self.model.config)
-        self._encode = InputEncoder(self._task, self.tokenizer, getattr(self.model, "graphs", ()))
+        self._task = TrainedTask.of(self.model.config)
+        self._encode = Preprocessor(self._task, self.tokenizer, getattr(self.model, "graphs", ()))
         self._collate = Collator(self.model.config, self.tokenizer)
         self.model.eval()
 
@@ -55,7 +55,7 @@ class CommonsensePipeline(Pipeline):
             yield from self.run_single(batch, *params)
 
     def preprocess(self, examples: list[Any]) -> dict[str, torch.Tensor]:
-        if self._task.name == "comve_a":
+        if not self._task.format.given:
             examples = [{"statements": [example]} if isinstance(example, str) else example for example in examples]
         return self._collate(self._encode(examples))
 

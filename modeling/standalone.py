@@ -7,7 +7,7 @@ from typing import Any
 from transformers import PreTrainedConfig, PreTrainedModel
 
 from .pipeline import save_pipeline_code
-from .task import Task
+from .task import TrainedTask
 
 
 class StandaloneModel(PreTrainedModel):
@@ -15,7 +15,7 @@ class StandaloneModel(PreTrainedModel):
 
     def __init__(self, config: PreTrainedConfig) -> None:
         super().__init__(config)
-        Task.of(config)  # refuses a newer format
+        TrainedTask.of(config)  # refuses a newer format
 
     def save_pretrained(
         self, save_directory: str | os.PathLike[str], is_main_process: bool = True, **kwargs: Any

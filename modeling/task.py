@@ -6,10 +6,56 @@ from typing import Any
 from transformers import PreTrainedConfig
 
 FORMAT_VERSION = 1
-INPUT_FORMATS = {
-    "comve_a": ("statement", "pair"),
-    "comve_b": ("statement",),
-    "mcscript": ("shared", "joint", "no_passage"),
+
+
+@dataclass(frozen=True)
+class Format:
+    """What one kind of checkpoint takes and gives."""
+
+    candidates: str  # an example's key for the texts to choose among
+    given: tuple[str, ...]  # its keys for the texts that are read with each candidate
+    input_formats: tuple[str, ...]
+    labels: tuple[str, str]  # the names of the two logits
+    purpose: str  # for the model card
+    true_label: int = 1  # the label of a sound statement, or of the right answer
+
+    @property
+    def expected_input(self) -> str:
+        return "{" + "".join(f'"{key}": ..., ' for key in self.given) + f'"{self.candidates}": [...]}}'
+
+
+JUDGE = "statements"
+# Every kind of checkpoint that has been released, by the name in its config.
+FORMATS = {
+    "comve_a": Format(
+        "statements",
+        (),
+        ("statement", "pair"),
+        ("sense", "nonsense"),
+        "picks the statement that is against common sense (ComVE, subtask A)",
+        true_label=0,
+    ),
+    "comve_b": Format(
+        "reasons",
+        ("statement",),
+        ("statement",),
+        ("wrong", "right"),
+        "picks the reason why a statement is against common sense (ComVE, subtask B)",
+    ),
+    "mcscript": Format(
+        "answers",
+        ("passage", "question"),
+        ("shared", "joint", "no_passage"),
+        ("wrong", "right"),
+        "picks the answer to a question about a passage",
+    ),
+    JUDGE: Format(
+        "statements",
+        (),
+        ("statement",),
+        ("false", "true"),
+        "says whether an everyday statement is true, and picks the most plausible of several",
+    ),
 }
 
 
@@ -27,32 +73,34 @@ def check_format(version: Any, newest: int, what: str) -> None:
 
 
 @dataclass(frozen=True)
-class Task:
+class TrainedTask:
     name: str
     input_format: str
     max_length: int  # in tokens, of one candidate with its passage
 
     def __post_init__(self) -> None:
-        if self.input_format not in INPUT_FORMATS.get(self.name, ()):
+        if self.name not in FORMATS or self.input_format not in self.format.input_formats:
             raise ModelInputError(f"The task {self.name!r} has no input format {self.input_format!r}.")
 
     @classmethod
-    def of(cls, config: PreTrainedConfig) -> "Task":
+    def of(cls, config: PreTrainedConfig) -> "TrainedTask":
         stored = getattr(config, "commonsense", None) or {}
         check_format(stored.get("format_version"), FORMAT_VERSION, f"The checkpoint {config.name_or_path}".strip())
         return cls(stored["task"], stored["input_format"], stored["max_length"])
 
     @property
+    def format(self) -> Format:
+        return FORMATS[self.name]
+
+    @property
     def scores_statements(self) -> bool:
         """Whether a candidate's two logits say if a statement makes sense."""
-        return (self.name, self.input_format) == ("comve_a", "statement")
+        return not self.format.given and self.input_format == "statement"
 
     @property
     def labels(self) -> tuple[str, str]:
         """The names of a model's two logits."""
-        if self.input_format == "pair":
-            return ("0", "1")
-        return ("sense", "nonsense") if self.name == "comve_a" else ("wrong", "right")
+        return ("0", "1") if self.input_format == "pair" else self.format.labels
 
     def stamp(self, config: PreTrainedConfig) -> None:
         fields = asdict(self)

@@ -12,11 +12,11 @@ from tokenizers import ByteLevelBPETokenizer
 from transformers import AutoConfig, AutoModel, BertTokenizer, GPT2Tokenizer, RobertaTokenizer
 
 import commonsense_lab
-from commonsense_lab.finetuning.calibration import last_layer
-from commonsense_lab.finetuning.models import Design, build_model
-from commonsense_lab.pretrained import Pretrained
+from commonsense_lab.backbones.classifiers import ModelSpec, build_model
+from commonsense_lab.backbones.pretrained import Pretrained
+from commonsense_lab.objectives.calibration import last_layer
 from data_utils.sources import SAMPLES
-from modeling.task import Task
+from modeling.task import TrainedTask
 
 ROOT = Path(__file__).parent.parent
 WIDTH = 32
@@ -83,7 +83,7 @@ def fresh_pipeline(folder, task="mcscript", input_format="shared", summary="answ
     """The pipeline of a model that has just been built, and was never saved."""
     start = Pretrained.open(folder)
     torch.manual_seed(0)
-    model = build_model(Design(Task(task, input_format, max_length), summary, graphs), start)
+    model = build_model(ModelSpec(TrainedTask(task, input_format, max_length), summary, graphs), start)
     with torch.no_grad():
         last_layer(model).weight.normal_(std=0.3)
     return commonsense_lab.load_pipeline(model, start.tokenizer)

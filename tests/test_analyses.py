@@ -7,8 +7,8 @@ from datasets import Dataset
 from scipy import stats
 
 from commonsense_lab import load_questions, run_mcscript
-from commonsense_lab.analyses.attribute_links import accuracy_by_attribute
-from commonsense_lab.analyses.contrasts import Answers, contrasts
+from commonsense_lab.reporting.analyses.attribute_links import accuracy_by_attribute
+from commonsense_lab.reporting.analyses.contrasts import Answers, contrasts
 from commonsense_lab.reporting.statistics import holm
 
 

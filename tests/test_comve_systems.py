@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForMaskedLM, AutoTokenizer
 
 from commonsense_lab import InputError, load_comve, load_pipeline, run_comve
-from commonsense_lab.finetuning.zero_shot import BECAUSE
+from commonsense_lab.tasks.comve import BECAUSE
 
 
 def column(run, table="probabilities"):

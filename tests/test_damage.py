@@ -9,7 +9,7 @@ from helpers import csv_rows
 from transformers import Trainer
 
 from commonsense_lab import InputError, run_comve, run_mcscript
-from commonsense_lab.finetuning.outcome import Outcome
+from commonsense_lab.reporting.evaluation import Evaluation
 
 SETTINGS = {"max_steps": 5, "save_steps": 2, "save_total_limit": 2, "learning_rate": 1e-2, "attention_dropout": 0.3}
 SETTINGS |= {"max_train_samples": 64, "max_eval_samples": 8, "max_predict_samples": 8}
@@ -38,7 +38,7 @@ def stop(run, folder, update=None):
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
         steps, step = iter(range(1, update or 1000)), Trainer.training_step
         patch.setattr(Trainer, "training_step", lambda *args: step(*args) if next(steps, None) else interrupt())
-        patch.setattr(Outcome, "add_scores", interrupt)
+        patch.setattr(Evaluation, "add_scores", interrupt)
         run(output_dir=folder)
 
 

@@ -19,10 +19,10 @@ from transformers import AutoTokenizer
 
 from commonsense_lab import InputError, load_comve, run_comve, run_mcscript, run_probe, runs
 from commonsense_lab.devices import advice_on_shortage
-from commonsense_lab.finetuning.outcome import Outcome
-from commonsense_lab.finetuning.trainer import GroupTrainer
-from commonsense_lab.pretraining.trainer import Pretrainer
+from commonsense_lab.mending.selected_text.trainer import Pretrainer
+from commonsense_lab.reporting.evaluation import Evaluation
 from commonsense_lab.runs import RunFolder
+from commonsense_lab.training.trainer import GroupTrainer
 from modeling.pipeline import CommonsensePipeline
 
 SETTINGS = {"max_steps": 5, "save_steps": 2, "learning_rate": 1e-2, "attention_dropout": 0.3}
@@ -78,7 +78,7 @@ def full_disk():
         ({}, (GroupTrainer, "training_step", 4), 4 + 3),
         ({}, (GroupTrainer, "_save_optimizer_and_scheduler", 2, full_disk), 4 + 3),
         ({}, (CommonsensePipeline, "save_pretrained", 1, full_disk), 5),
-        ({}, (Outcome, "add_scores", 2), 5),
+        ({}, (Evaluation, "add_scores", 2), 5),
         ({}, (RunFolder, "finish", 1), 5),
         ({"folds": 3}, (GroupTrainer, "training_step", 9), 9 + 3 + 5),
         ({"save_steps": 99}, (GroupTrainer, "training_step", 3, preempt), 5),
@@ -194,7 +194,7 @@ def test_a_run_goes_on_in_the_precision_that_it_began_in(encoder, at_call, monke
 def test_a_process_that_is_killed_while_it_stores_its_model_leaves_nothing_behind(encoder, tmp_path):
     given = {"data": "sample", "model": str(encoder()), **SETTINGS}
     script = f"""
-import os, signal, commonsense_lab.finetuning.job as job, commonsense_lab as lab
+import os, signal, commonsense_lab.training.job as job, commonsense_lab as lab
 job.add_publishing_files = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 lab.run_comve(output_dir={str(tmp_path / "killed")!r}, **{given})
 """

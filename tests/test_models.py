@@ -9,15 +9,15 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoModel
 
 import commonsense_lab
-from commonsense_lab.graphs import compile_graph, open_graphs
+from commonsense_lab.mending.graphs import compile_graph, open_graphs
 from modeling import batching
-from modeling.encoding import InputEncoder
+from modeling.encoding import Preprocessor
 from modeling.families import SHARED_LAYOUT_FAMILIES
 from modeling.groups import candidate_logits
 from modeling.knowledge import KnowledgeBranch
 from modeling.lean import can_run_lean, lean_stock_classifiers
 from modeling.scorer import CommonsenseModel
-from modeling.task import ModelInputError, Task
+from modeling.task import ModelInputError, TrainedTask
 
 QUESTIONS = commonsense_lab.load_questions("sample")["validation"].to_list()
 SHORT = {"passage": "I cut the bread with a knife.", "question": "What was cut?", "answers": ["the bread", "a cake"]}
@@ -141,7 +141,7 @@ def test_a_passage_is_packed_once_until_its_row_is_full(encoder, monkeypatch):
 def test_a_long_passage_is_cut_and_never_the_question_or_answer(layout, kept, encoder):
     tokenizer = fresh_pipeline(encoder()).tokenizer
     graph = compile_graph("triples", [("bread", "Near", "knife"), ("bread", "Far", "dog")])
-    encode = InputEncoder(Task("mcscript", layout, 23), tokenizer, [graph])
+    encode = Preprocessor(TrainedTask("mcscript", layout, 23), tokenizer, [graph])
     [group] = encode([{**SHORT, "passage": SHORT["passage"] + " and then" * 20 + " a dog"}])
     assert group.cut and not encode([SHORT])[0].cut
     assert [len(candidate.passage) for candidate in group.candidates] == kept

@@ -9,7 +9,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from commonsense_lab import InputError
-from commonsense_lab.graphs import compile_graph
+from commonsense_lab.mending.graphs import compile_graph
 from commonsense_lab.probing.attributes import Attribute
 from commonsense_lab.probing.cache import ArrayCache
 from commonsense_lab.probing.features import POOLINGS, SentenceEncoder, View

@@ -12,8 +12,8 @@ from huggingface_hub import ModelCard
 
 from commonsense_lab import InputError, load_norms, load_pipeline, push, run_comve, run_mcscript, run_probe
 from commonsense_lab.__main__ import main
-from commonsense_lab.finetuning.trainer import GroupTrainer
 from commonsense_lab.publishing.examples import EXAMPLES
+from commonsense_lab.training.trainer import GroupTrainer
 from data_utils.sources import SAMPLES
 
 

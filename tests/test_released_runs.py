@@ -13,9 +13,9 @@ import commonsense_lab as lab
 from commonsense_lab import InputError
 from commonsense_lab.arguments import ComveArguments, McscriptArguments
 from commonsense_lab.digests import digest
-from commonsense_lab.finetuning import comve
-from commonsense_lab.pretraining.probes import Prober
-from commonsense_lab.pretraining.stages import Stages
+from commonsense_lab.jobs import comve
+from commonsense_lab.mending.selected_text.probes import Prober
+from commonsense_lab.mending.selected_text.stages import Stages
 
 RELEASES = sorted(ROOT.glob("tests/fixtures/release-*"))
 

@@ -10,8 +10,8 @@ from transformers import AutoTokenizer
 
 from commonsense_lab import InputError
 from commonsense_lab.lexicon import attribute_stems
-from commonsense_lab.pretraining.selection import bm25, choose_text
-from commonsense_lab.pretraining.sequences import IS_NEXT, NOT_NEXT, MaskingCollator, build_sequences
+from commonsense_lab.mending.selected_text.selection import bm25, choose_text
+from commonsense_lab.mending.selected_text.sequences import IS_NEXT, NOT_NEXT, MaskingCollator, build_sequences
 from data_utils.corpus import load_corpus
 
 TEXTS = ["Wheels turn, and a wheel squeaks.", "The wheel of a cart.", "Wooden spoons.", "Wood floats.", "It is loud."]

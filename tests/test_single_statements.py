@@ -13,7 +13,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from commonsense_lab import InputError, load_comve, run_comve
 from data_utils.sources import SAMPLES
-from modeling.encoding import InputEncoder
+from modeling.encoding import Preprocessor
 
 
 def alone(pipeline, items):
@@ -95,13 +95,13 @@ def test_no_dev_or_test_item_of_b_reaches_a_model_of_a(encoder, tmp_path, monkey
         pd.DataFrame(rows, columns=["FalseSent", "OptionA", "OptionB", "label"]).to_csv(
             folder / split / "subtaskB_data.csv"
         )
-    read, encode = set(), InputEncoder.__call__
+    read, encode = set(), Preprocessor.__call__
 
     def watched(self, examples):
         read.update(text for example in examples for text in example["statements"])
         return encode(self, examples)
 
-    monkeypatch.setattr(InputEncoder, "__call__", watched)
+    monkeypatch.setattr(Preprocessor, "__call__", watched)
     plain = run_comve(folder, encoder(), num_train_epochs=1)
     assert not [text for text in read if "reason" in text]
     enriched = run_comve(folder, encoder(), num_train_epochs=1, reasons=True)

@@ -20,12 +20,12 @@ from transformers import (
 )
 
 from commonsense_lab import InputError, load_comve, load_pipeline, run_comve, run_mcscript, run_probe
-from commonsense_lab.finetuning.trainer import GroupTrainer
-from commonsense_lab.finetuning.zero_shot import BECAUSE
 from commonsense_lab.probing.cache import ArrayCache
 from commonsense_lab.probing.features import SentenceEncoder, View
 from commonsense_lab.probing.sentences import WRITERS
-from modeling.task import Task
+from commonsense_lab.tasks.comve import BECAUSE
+from commonsense_lab.training.trainer import GroupTrainer
+from modeling.task import TrainedTask
 
 SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
 CONFIGS = {
@@ -117,7 +117,7 @@ def test_a_head_without_a_bias_is_calibrated_by_its_scale(tiny, tokenizer):
 
 def test_a_finished_model_that_is_unsound_opens_with_a_warning_and_gives_no_accuracy(tiny, tokenizer, caplog):
     model = tiny("xlnet", AutoModelForSequenceClassification)
-    Task("comve_a", "statement", 128).stamp(model.config)
+    TrainedTask("comve_a", "statement", 128).stamp(model.config)
     assert load_pipeline(model, tokenizer)("Fish swim.")["label"] in ("sense", "nonsense")
     assert "Do not trust" in caplog.text
     with pytest.raises(InputError, match="changes with padding"):
@@ -247,7 +247,10 @@ def test_finished_models_are_scored_once_whatever_the_seeds(configs, monkeypatch
     monkeypatch.setattr(GroupTrainer, "score", lambda *args: calls.append(None) or score(*args))
     run = run_comve("sample", compare=[configs["statement"], configs["pair"]], seeds=[1, 2, 3], do_predict=True)
     assert len(calls) == 2 and list(run.tables["runs"]) == ["split", "config", "seed_1"]
-    assert "noise" not in " ".join(run.summary) and "Scored once, without training: statement, pair" in run.summary[-1]
+    assert (
+        "noise" not in " ".join(run.summary)
+        and "Predictions once, without training: statement, pair" in run.summary[-1]
+    )
 
 
 def test_seeds_count_for_the_config_that_is_trained_and_not_for_the_other(configs, monkeypatch):

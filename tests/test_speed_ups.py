@@ -10,9 +10,10 @@ import pytest
 import torch
 from helpers import fresh_pipeline, probabilities, sample_items
 
-from commonsense_lab import InputError, cpu, load_comve, load_norms, load_questions, run_comve
-from commonsense_lab.cpu import products
-from commonsense_lab.finetuning.encoded import StoredGroups
+from commonsense_lab import InputError, load_comve, load_norms, load_questions, run_comve
+from commonsense_lab.speedups import cpu
+from commonsense_lab.speedups.cpu import products
+from commonsense_lab.training.encoded import StoredGroups
 from data_utils import formats
 from data_utils.corpus import load_corpus
 from modeling.dropout import dropout

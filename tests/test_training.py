@@ -12,7 +12,7 @@ from transformers import AutoModel, AutoTokenizer
 
 import commonsense_lab
 from commonsense_lab import InputError, devices, run_comve, run_mcscript
-from commonsense_lab.finetuning.metric import ChoiceAccuracy
+from commonsense_lab.objectives.metric import ChoiceAccuracy
 from commonsense_lab.training.arguments import TRAINER_FIELDS
 from commonsense_lab.training.ordering import LengthOrder
 from data_utils.sources import SAMPLES

@@ -14,9 +14,9 @@ from modeling.batching import pad
 from modeling.families import position_limit
 from modeling.lean import can_run_lean, lean_forward
 
-from ..cpu import tuned_for_cpu
+from ..backbones.soundness import sees_later_tokens, sees_padding
 from ..digests import digest, fingerprint
-from ..soundness import sees_later_tokens, sees_padding
+from ..speedups.cpu import tuned_for_cpu
 from .cache import ArrayCache
 from .sentences import Sentence
 

@@ -22,9 +22,9 @@ from data_utils.vectors import vector_file
 from modeling.families import encoder_config
 
 from ..arguments import ProbeArguments
+from ..backbones.pretrained import Model, Pretrained
 from ..devices import WAIT_FOR_PROCESSES, advice_on_shortage, bf16_is_faster, describe_device, has_accelerator
-from ..graphs import open_graphs
-from ..pretrained import Model, Pretrained
+from ..mending.graphs import open_graphs
 from ..publishing.hub import Destination
 from ..publishing.push import push_probe
 from ..reporting.findings import Findings

@@ -10,8 +10,8 @@ from accelerate import PartialState
 from tqdm.auto import tqdm
 
 from ..arguments import ProbeArguments
-from ..pretrained import Pretrained
-from ..soundness import trial_of
+from ..backbones.pretrained import Pretrained
+from ..backbones.soundness import trial_of
 from .attributes import Attribute, Selection
 from .cache import ArrayCache
 from .features import SentenceEncoder, with_random_weights

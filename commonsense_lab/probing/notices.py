@@ -8,7 +8,7 @@ from data_utils.storage import cache_folder
 from modeling.families import encoder_config
 
 from ..arguments import ProbeArguments
-from ..pretrained import Pretrained
+from ..backbones.pretrained import Pretrained
 from .attributes import Selection
 from .lookups import RelationFeatures
 from .measure import Lookup

@@ -10,7 +10,7 @@ from data_utils.errors import InputError, suggestion
 from modeling.families import encoder_config
 
 from ..arguments import DEFAULT_PROBED_MODEL, ProbeArguments
-from ..pretrained import Pretrained
+from ..backbones.pretrained import Pretrained
 from .features import POOLINGS, View
 
 

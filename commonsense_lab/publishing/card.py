@@ -13,17 +13,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from data_utils.storage import write_text
 from modeling.configuration import OWN_CONFIGS
-from modeling.task import Task
+from modeling.task import TrainedTask
 
 from ..reporting.statistics import with_interval
 from .examples import EXAMPLES, choices_of, named_scores
 from .provenance import derived_from_data, is_hub_id, public_name, stored_sources
 
-_PURPOSES = {
-    "comve_a": "picks the statement that is against common sense (ComVE, subtask A)",
-    "comve_b": "picks the reason why a statement is against common sense (ComVE, subtask B)",
-    "mcscript": "picks the answer to a question about a passage",
-}
 _SHOWN_SETTINGS = (
     *("system", "input_format", "head", "folds", "reasons", "layout", "passages", "pooling", "shuffle_relations"),
     *("max_seq_length", "max_train_samples", "num_train_epochs", "max_steps", "learning_rate", "layer_decay"),
@@ -52,16 +47,24 @@ def card_for(repository: str, model: Path) -> bytes:
 def requirements() -> str:
     """From the releases that stored the model, up to the next major ones."""
     stored = {name: version(name).partition("+")[0] for name in ("torch", "transformers")}
-    return "".join(f"{name}>={own},<{int(own.partition('.')[0]) + 1}\n" for name, own in stored.items())
+    return "".join(f"{name}>={found},<{int(found.partition('.')[0]) + 1}\n" for name, found in stored.items())
 
 
 def write_card(model: Path, pipeline: Any, results: Mapping[str, Any]) -> None:
-    settings, task, sources = results["settings"], Task.of(pipeline.model.config), stored_sources(pipeline.model.config)
+    settings, task, sources = (
+        results["settings"],
+        TrainedTask.of(pipeline.model.config),
+        stored_sources(pipeline.model.config),
+    )
     is_baseline = settings.get("system", "encoder") != "encoder"
     base = settings["system"] if is_baseline else public_name(settings["model_name_or_path"])
     name = (settings.get("hub_model_id") or f"{base}-{task.name}").rpartition("/")[2]
     is_stock = task.scores_statements and pipeline.model.config.model_type not in OWN_CONFIGS
-    measured = list(_eval_results(results, sources["data"][-1]))
+    of_tasks = results.get("tasks", {})
+    data = ", ".join(each for each in of_tasks if "train_samples" in of_tasks[each]) or sources["data"][-1]
+    measured = list(_eval_results(results, data, settings.get("predict_file")))
+    if of_tasks:
+        measured = [result for each in of_tasks for result in _eval_results(of_tasks[each], each, None)]
     metadata = ModelCardData(
         language="en",
         library_name="transformers",
@@ -77,28 +80,29 @@ def write_card(model: Path, pipeline: Any, results: Mapping[str, Any]) -> None:
         "card.md.jinja",
         metadata=metadata.to_yaml(),
         base=base,
-        purpose=_PURPOSES[task.name],
+        purpose=task.format.purpose,
         task=task,
         is_stock=is_stock,
         is_calibrated="calibration" in results,
         repository=json.dumps(settings.get("hub_model_id") or "."),
         space=settings.get("hub_space"),
         example=json.dumps(EXAMPLES[task.name]),
-        data=sources["data"][-1],
+        data=data,
+        has_tasks=bool(of_tasks),
         derived=derived_from_data(sources, is_baseline),
-        results=[(each.dataset_split, each.metric_name, _in_words(each)) for each in measured],
+        results=[(each.dataset_name, each.dataset_split, each.metric_name, _in_words(each)) for each in measured],
         settings={name: settings[name] for name in _SHOWN_SETTINGS if settings.get(name) is not None},
     )
     write_text(model / "README.md", card)
 
 
-def _eval_results(results: Mapping[str, Any], data: str) -> Iterator[EvalResult]:
-    for stage, split in (("eval", "validation"), ("test", "test")):
-        given = results["settings"].get("predict_file") if stage == "test" else None
+def _eval_results(results: Mapping[str, Any], data: str, predict_file: Any) -> Iterator[EvalResult]:
+    for prefix, split in (("eval", "validation"), ("test", "test")):
+        given = predict_file if prefix == "test" else None
         scored_on = data if given is None else public_name(given)
         for metric, name in _METRICS.items():
-            if (value := results.get(f"{stage}_{metric}")) is not None:
-                interval = results.get(f"{stage}_{metric}_interval")
+            if (value := results.get(f"{prefix}_{metric}")) is not None:
+                interval = results.get(f"{prefix}_{metric}_interval")
                 args = interval and {"interval_95": [round(end, 4) for end in interval]}
                 kinds = ("text-classification", scored_on, scored_on, metric, round(value, 4))
                 yield EvalResult(*kinds, dataset_split=split, metric_name=name, metric_args=args)
@@ -109,7 +113,7 @@ def _in_words(result: EvalResult) -> str:
     return with_interval(result.metric_value, args["interval_95"]) if args else f"{result.metric_value:.1%}"
 
 
-def _widgets(pipeline: Any, task: Task) -> Iterator[dict[str, Any]]:
+def _widgets(pipeline: Any, task: TrainedTask) -> Iterator[dict[str, Any]]:
     """With outputs, the Hub shows them even where no provider serves the model."""
     example = EXAMPLES[task.name]
     for each in [{"statements": [text]} for text in example["statements"]] if task.scores_statements else [example]:

@@ -1,4 +1,4 @@
-"""An input for each task, and an answer in words. A Space gets this file too."""
+"""An input for each format of checkpoint, and an answer in words. A Space gets this file too."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -14,7 +14,10 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "question": "What did they drink from?",
         "answers": ["a mug", "the kettle"],
     },
+    "statements": {"statements": ["A kettle can boil water.", "A kettle can read a book."]},
 }
+# What the probabilities of several statements are those of.
+MEANINGS = {"comve_a": "Against common sense", "statements": "Most plausible"}
 
 
 def choices_of(example: Mapping[str, Any]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import gradio as gr
 
-from .examples import EXAMPLES, choices_of, named_scores
+from .examples import EXAMPLES, MEANINGS, choices_of, named_scores
 
 MAX_CHARACTERS, MAX_CHOICES = 20_000, 26  # the page may be public
 
@@ -30,7 +30,7 @@ def build_page(choose: Any, title: str) -> gr.Blocks:
             for name, value in example.items()
         ]
         button = gr.Button("Score", variant="primary")
-        meaning = "Against common sense?" if stored["task"] == "comve_a" else "Probabilities"
+        meaning = f"{MEANINGS[stored['task']]}?" if stored["task"] in MEANINGS else "Probabilities"
         outputs = [gr.Label(label=meaning, elem_id="probabilities")]
         if getattr(choose.model, "graphs", None):
             headers = ["answer", "graph", "head", "relation", "tail"]

@@ -11,6 +11,8 @@ from data_utils.catalog import CREDITS
 from data_utils.errors import InputError
 from data_utils.sources import describe
 
+from ..tasks import TASKS
+
 
 def public_name(source: Any) -> str:
     """A Hub id whole, and only the last part of a local path."""
@@ -23,24 +25,28 @@ def is_hub_id(name: str) -> bool:
 
 
 def credit(name: str) -> str:
-    return CREDITS.get(name, f"{name}, on its owner's terms")
+    return CREDITS.get(name) or (TASKS[name].credit if name in TASKS else f"{name}, on its owner's terms")
 
 
-def sources_of(settings: Mapping[str, Any], graph_kinds: Sequence[str], start: PreTrainedConfig) -> dict[str, Any]:
-    """Those of a run, with those of the model that it starts from, whose graphs it may keep."""
-    knowledge, earlier = settings.get("knowledge") or {}, stored_sources(start)
+def sources_of(
+    data: Sequence[Any], settings: Mapping[str, Any], graph_kinds: Sequence[str], base_config: PreTrainedConfig
+) -> dict[str, Any]:
+    """Return the sources of a run, with those of the model that it starts from, whose graphs it may keep."""
+    knowledge, earlier = settings.get("knowledge") or {}, stored_sources(base_config)
     named = knowledge.items() if isinstance(knowledge, Mapping) else [text.split("=", 1) for text in knowledge]
     graphs = {
-        kind: [_graph_name(data) for own, data in named if own == kind] or earlier["graphs"].get(kind, [])
+        kind: [_graph_name(source) for its_kind, source in named if its_kind == kind] or earlier["graphs"].get(kind, [])
         for kind in graph_kinds
     }
     reads_vectors = settings.get("system") in ("bilstm_cnn", "han", "attention")
     given = {
-        "data": settings["data"],
-        "corpus": settings.get("race"),
-        "vectors": settings["vectors"] if reads_vectors else None,
+        "data": data,
+        "corpus": [settings.get("race")],
+        "vectors": [settings["vectors"] if reads_vectors else None],
     }
-    lists = {role: [*earlier[role], *([public_name(data)] if data is not None else [])] for role, data in given.items()}
+    lists = {
+        role: [*earlier[role], *(public_name(each) for each in new if each is not None)] for role, new in given.items()
+    }
     return {**lists, "graphs": graphs}
 
 

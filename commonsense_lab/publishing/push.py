@@ -12,7 +12,7 @@ from data_utils.errors import InputError
 from modeling.configuration import WordModelConfig
 from modeling.families import member_config
 
-from ..pretrained import Pretrained
+from ..backbones.pretrained import Pretrained
 from ..runs import MODEL_FOLDER, stored_results
 from .card import card_for, render
 from .hub import Destination
@@ -34,7 +34,15 @@ def push(
     push_triples: bool = False,
     token: str | None = None,
 ) -> str:
-    """Upload a finished run: a trainer's `model/`, or a probe's scores as a data set. Gives the new revision."""
+    """Upload a finished run: a trainer's `model/`, or a probe's scores as a data set. Return the revision.
+
+    Args:
+        folder: A finished run's `output_dir`, or its `model/`.
+        repository: Where to upload, as `OWNER/NAME`. It is created if need be.
+        private: Whether a new repository is private. By default, as the owner's account has it.
+        push_triples: Allow the upload of a model that holds an index of your own triples.
+        token: A token with write access. By default, that of `HF_TOKEN` or of `hf auth login`.
+    """
     folder = Path(folder).expanduser()
     if (stored_results(folder) or {}).get("job") == "probe":
         return push_probe(folder, Destination.open(repository, "dataset", token, private))

@@ -9,7 +9,7 @@ from huggingface_hub import SpaceCardData
 from data_utils.errors import InputError
 from data_utils.storage import atomic
 
-from ..pretrained import Pretrained
+from ..backbones.pretrained import Pretrained
 from .card import requirements
 from .provenance import check_graphs, public_name, stored_sources
 from .push import model_files

@@ -33,14 +33,14 @@ def learning_curves(history: DataFrame) -> Figure:
     return figure
 
 
-def reliability(bins: DataFrame) -> Figure:
+def reliability(bins: DataFrame, label: str) -> Figure:
     """`bins` has `split`, `predicted`, `observed` and `statements`."""
     figure, [axes] = _panels(1, 4.2)
     axes.plot([0, 1], [0, 1], color=MUTED)
-    for split, own in bins.groupby("split"):
-        [line] = axes.plot(own["predicted"], own["observed"], label=split)
-        axes.scatter(own["predicted"], own["observed"], s=4 * own["statements"] ** 0.5, color=line.get_color())
-    axes.set(xlabel="predicted probability of nonsense", ylabel="share that is nonsense", aspect="equal")
+    for split, points in bins.groupby("split"):
+        [line] = axes.plot(points["predicted"], points["observed"], label=split)
+        axes.scatter(points["predicted"], points["observed"], s=4 * points["statements"] ** 0.5, color=line.get_color())
+    axes.set(xlabel=f"predicted probability of {label}", ylabel=f"share that is {label}", aspect="equal")
     axes.legend(frameon=False)
     return figure
 
@@ -147,6 +147,28 @@ def differences(rows: DataFrame) -> Figure:
     axes.plot(100 * rows["difference"], heights, "o", color=ACCENT)
     axes.set_yticks(heights, rows["config"], parse_math=False)
     axes.set(xlabel="points of accuracy", ylim=(-0.6, len(rows) - 0.4))
+    return figure
+
+
+def accuracy_by_task(rows: DataFrame) -> Figure:
+    """`rows` has `name`, `accuracy`, `low`, `high` and `chance`, and perhaps `accuracy_norm` and `trained_on`."""
+    figure, [axes] = _panels(1, 1.2 + 0.28 * len(rows))
+    rows = rows.assign(height=np.arange(len(rows))[::-1])
+    kinds = {"yes": ("trained on", ACCENT), "no": ("never seen", LOSS), "": ("accuracy", ACCENT)}
+    handles, labels = axes.plot(rows["chance"], rows["height"], "|", color=INK, markersize=12), ["chance"]
+    for kind, alike in rows.groupby(rows.get("trained_on", np.full(len(rows), "")), sort=False):
+        label, colour = kinds[kind]
+        axes.hlines(alike["height"], alike["low"], alike["high"], color=colour)
+        handles += axes.plot(alike["accuracy"], alike["height"], "o", color=colour)
+        labels.append(label)
+    if "accuracy_norm" in rows:
+        handles += axes.plot(rows["accuracy_norm"], rows["height"], "D", color=LOSS, fillstyle="none", markersize=5)
+        labels.append("normalised by length")
+    axes.set_yticks(rows["height"], rows["name"], parse_math=False)
+    axes.set_ylim(-0.6, len(rows) - 0.4)
+    axes.grid(axis="y", color=MUTED, alpha=0.2)
+    _score_axis(axes, "")
+    _legend(figure, handles, labels, columns=4)
     return figure
 
 

@@ -1,6 +1,6 @@
 """What each step of a job hands on to the results and the report."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -16,6 +16,10 @@ class Section:
     note: str
     content: DataFrame | Figure  # a table's floats are fractions of 1, and are shown as percentages
     searchable: bool = False
+
+    def copy(self) -> "Section":
+        """The caller may change a run's tables before its report is rendered."""
+        return replace(self, content=self.content.copy()) if isinstance(self.content, DataFrame) else self
 
 
 @dataclass(frozen=True)

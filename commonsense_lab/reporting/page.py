@@ -4,20 +4,35 @@ import base64
 import io
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from matplotlib.figure import Figure
 
+from ..arguments import SPLIT_FLAGS, TRAINING_SETTINGS
 from .findings import Section
 
 
 def render_page(title: str, summary: Sequence[str], sections: Sequence[Section], results: Mapping[str, Any]) -> str:
+    shown = {**results, "settings": _what_ran(results)}
+    return _template().render(title=title, summary=summary, sections=sections, results=shown)
+
+
+def _what_ran(results: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Without a --do_ flag a run does what it can, and a run that trains nothing has no learning rate."""
+    if "splits" not in results or "comparison" in results:
+        return results["settings"]
+    settings = results["settings"] | {flag: split in results["splits"] for split, flag in SPLIT_FLAGS.items()}
+    return {name: value for name, value in settings.items() if settings["do_train"] or name not in TRAINING_SETTINGS}
+
+
+@cache
+def _template() -> Template:
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
     templates.tests["figure"] = lambda content: isinstance(content, Figure)
     templates.filters.update(image=_image, cell=_cell)
-    page = templates.get_template("page.html.jinja")
-    return page.render(title=title, summary=summary, sections=sections, results=results)
+    return templates.get_template("page.html.jinja")
 
 
 def _image(figure: Figure) -> str:

@@ -1,1 +1,1 @@
-"""What fine-tuning and continued pretraining share: Trainer's arguments, its base class, and the order of batches."""
+"""The common job: set up, train, score and report, with folds, resuming and comparisons."""

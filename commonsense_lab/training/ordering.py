@@ -75,7 +75,7 @@ def _unsplit(bundles: Sequence[list[int]], step_size: int) -> list[int]:
     return order
 
 
-class Filled(Sampler[int]):
+class PaddedOrder(Sampler[int]):
     """An order that the processes can share evenly. It ends with a `filler`, an item that has no label.
 
     Accelerate would repeat the first items instead, which then count twice, as they do not in one process.

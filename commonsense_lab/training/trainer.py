@@ -1,125 +1,125 @@
-"""A Trainer whose loss is a mean over a whole update, and whose refusals are plain messages."""
+"""A Trainer whose unit is the group of candidates: in the batch size, in the loss, and in the predictions."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
-from transformers import ProgressCallback, Trainer, TrainerCallback
+from torch.utils.data import ConcatDataset, Sampler, SequentialSampler
+from transformers import PreTrainedModel, PreTrainedTokenizerBase, TrainingArguments
 
 from data_utils.errors import InputError
+from modeling.encoding import NO_LABEL, Group
+from modeling.groups import candidate_logits
+from modeling.lean import lean_stock_classifiers
+from modeling.pipeline import save_pipeline_code
+from modeling.task import TrainedTask
 
-from ..cpu import tuned_for_cpu
-from ..reporting.statistics import with_interval
-from .checkpoints import RecordChecksums
-from .ordering import Filled, LengthOrder
-from .preemption import saving_on_sigterm
+from ..backbones.layers import decay_rates
+from ..objectives.choice import Choice
+from ..objectives.metric import choice_metrics
+from ..objectives.scores import Scores
+from ..speedups.cpu import tuned_for_cpu
+from .base_trainer import BaseTrainer, diverged, overrides_private, unsupported_trainer
+from .encoded import Subset
+from .ordering import LengthOrder
 
 
-class BaseTrainer(Trainer):
-    loss_is_scaled_for_ga = True
-
-    rate_flag = "--learning_rate"
-
-    def __init__(self, **parts: Any) -> None:
-        with _flags_at_fault():
-            super().__init__(**parts)
-        self.label_names = ["labels"]
-        self.model_accepts_loss_kwargs = True  # so that Trainer counts the labels in a whole update
-        self.add_callback(_Watch(self.rate_flag))
-        self.add_callback(RecordChecksums)
-        if self.pop_callback(ProgressCallback):
-            self.add_callback(_Progress)
+class GroupTrainer(BaseTrainer):
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        args: TrainingArguments,
+        train: Sequence[Group] | None = None,
+        dev: Sequence[Group] | None = None,
+        *,
+        objective: Choice = Choice(),  # noqa: B008 (it is frozen)
+        layer_decay: float = 1,
+    ) -> None:
+        self.shared = TrainedTask.of(model.config).input_format == "shared"
+        self.objective, self.layer_decay = objective, layer_decay
+        sorted_dev = dev and Subset(dev, LengthOrder.of_groups(dev, self.shared).longest_first())
+        with_filler: Any = train and [train, [replace(train[0], label=NO_LABEL)]]
+        super().__init__(
+            model=model,
+            args=args,
+            processing_class=tokenizer,
+            data_collator=objective.collator(model, tokenizer),
+            train_dataset=with_filler and ConcatDataset(with_filler),
+            eval_dataset=sorted_dev,
+            compute_metrics=lambda prediction: choice_metrics(prediction.predictions[0], prediction.label_ids),
+        )
+        if train and args.dataloader_drop_last and len(train) < args.train_batch_size * args.world_size:
+            raise InputError(f"--dataloader_drop_last leaves nothing of {len(train)} items. Lower the batch size.")
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
-        with saving_on_sigterm(self), tuned_for_cpu(self.model):
-            return super().train(*args, **kwargs)
+        """Check the result before it can replace an earlier run's model."""
+        output = super().train(*args, **kwargs)
+        # Take autocast off, so that the scores from here on are those that anyone who loads the checkpoint gets.
+        self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)
+        with torch.no_grad():
+            batch = self._prepare_inputs(self.data_collator([self.train_dataset[0], self.train_dataset[1]]))
+            if not candidate_logits(self.model.eval(), batch).isfinite().all():
+                raise diverged(self.rate_flag)
+        return output
 
-    def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
-        # From a checkpoint of the last update, in the middle of an epoch, Trainer would make one more.
-        if self.state.global_step < self.state.max_steps:
-            super()._run_epoch(*args, **kwargs)
+    def compute_loss(
+        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
+        with lean_stock_classifiers(self.model):
+            total, count, outputs = self.objective.loss(model, inputs)
+        loss = self.share_of_mean(total, count, num_items_in_batch)
+        return (loss, outputs) if return_outputs else loss
 
-    def evaluate(self, *args: Any, **kwargs: Any) -> Any:
-        with torch.random.fork_rng(devices=[]):  # its loader draws a number, which would change the dropout after it
-            return super().evaluate(*args, **kwargs)
-
-    def share_of_mean(self, total: torch.Tensor, count: torch.Tensor, count_in_update: Any) -> torch.Tensor:
-        """This batch's share of the mean loss over an update's labels, across accumulation and processes."""
-        if count_in_update is None:
-            return total / count.clamp(min=1)
-        # DDP takes the mean of the processes' gradients.
-        processes = self.accelerator.num_processes if self.args.average_tokens_across_devices else 1
-        return total * processes / count_in_update.clamp(min=1)
-
-    def order_settings(self) -> tuple[int, int]:
-        """An update's size and the seed, for a `LengthOrder`."""
-        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        return self.get_total_train_batch_size(self.args), seed % 2**32
-
-    def filled(self, order: LengthOrder) -> Filled:
-        """The last of the training set must be the filler."""
-        shares = self.args.world_size > 1 and not self.args.dataloader_drop_last
-        return Filled(
-            order, len(self.train_dataset) - 1, self.args.train_batch_size * self.args.world_size if shares else 1
-        )
+    def score(self, groups: Sequence[Group], int8: bool = False) -> Scores:
+        """Score the groups longest first, and return their scores in the order given."""
+        order, self._kept_order = LengthOrder.of_groups(groups, self.shared).longest_first(), False
+        with tuned_for_cpu(self.model, int8):
+            output = self.predict(Subset(groups, order))
+        if not self._kept_order:
+            raise unsupported_trainer("its Trainer no longer calls _get_eval_sampler, and may reorder the predictions")
+        outputs = [part[np.argsort(order)].astype(np.float64) for part in output.predictions]
+        if np.isnan(outputs[0]).any():
+            raise diverged(self.rate_flag)
+        return self.objective.scores(outputs, groups)
 
     def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
-        with _flags_at_fault():
-            return super().create_optimizer(*args, **kwargs)
+        is_new, optimizer = self.optimizer is None, super().create_optimizer(*args, **kwargs)
+        if is_new and self.layer_decay < 1:
+            decay_rates(optimizer, self.model, self.layer_decay)
+        return optimizer
 
-    def create_scheduler(self, *args: Any, **kwargs: Any) -> Any:
-        with _flags_at_fault():
-            return super().create_scheduler(*args, **kwargs)
+    @overrides_private
+    def _get_train_sampler(self, train_dataset: Any = None) -> Sampler[int] | None:
+        groups = self.train_dataset.datasets[0]
+        if self.args.train_sampling_strategy == "sequential":
+            return SequentialSampler(groups)
+        if self.args.train_sampling_strategy == "random":
+            return self.padded(
+                LengthOrder([[n] for n in range(len(groups))], [0] * len(groups), *self.order_settings())
+            )
+        return self.padded(LengthOrder.of_groups(groups, self.shared, *self.order_settings()))
 
+    @overrides_private
+    def _get_dataloader(self, *args: Any, is_training: bool = False, **kwargs: Any) -> Any:
+        # Trainer would drop the last batch in scoring too.
+        drop_last = self.args.dataloader_drop_last
+        self.args.dataloader_drop_last = drop_last and is_training
+        try:
+            return super()._get_dataloader(*args, is_training=is_training, **kwargs)
+        finally:
+            self.args.dataloader_drop_last = drop_last
 
-@contextmanager
-def _flags_at_fault() -> Iterator[None]:
-    """Trainer checks many of its flags, and the packages that they need, only as it sets itself up."""
-    try:
-        yield
-    except (ValueError, TypeError, ImportError, RuntimeError) as error:
-        raise InputError(f"Trainer cannot run with these flags: {' '.join(str(error).split())}") from error
+    @overrides_private
+    def _get_eval_sampler(self, eval_dataset: Any) -> Sampler[int]:
+        # Trainer would shuffle by length here too, and never restore the order.
+        self._kept_order = True
+        return SequentialSampler(eval_dataset)
 
-
-def loss_by_update(history: Sequence[Mapping[str, Any]]) -> np.ndarray:
-    """Trainer logs the mean of the updates since its last entry."""
-    logged = [entry for entry in history if "loss" in entry]
-    return np.repeat([entry["loss"] for entry in logged], np.diff([0, *(entry["step"] for entry in logged)]))
-
-
-def diverged(rate_flag: str) -> InputError:
-    return InputError(
-        f"The model's scores are not numbers: its training diverged. Lower {rate_flag}, or try --bf16 false."
-    )
-
-
-class _Watch(TrainerCallback):
-    """Logging gathers the processes' losses, so every step must have been logged by the end, and by a checkpoint."""
-
-    def __init__(self, rate_flag: str) -> None:
-        self.rate_flag = rate_flag
-
-    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        control.should_log |= control.should_save or state.global_step >= state.max_steps
-
-    on_epoch_end = on_step_end
-
-    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
-        if not math.isfinite(logs.get("loss", 0)):
-            raise diverged(self.rate_flag)
-
-
-class _Progress(ProgressCallback):
-    """Show the loss on the bar, not in a line of its own every few steps."""
-
-    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
-        if self.training_bar is None:
-            return
-        if "loss" in logs:
-            self.training_bar.set_postfix(loss=f"{logs['loss']:.3f}", refresh=False)
-        elif "eval_accuracy" in logs:
-            accuracy = with_interval(logs["eval_accuracy"], [logs["eval_accuracy_low"], logs["eval_accuracy_high"]])
-            self.training_bar.write(f"Update {state.global_step}: dev accuracy {accuracy}")
+    @overrides_private
+    def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
+        super()._save(output_dir, state_dict)
+        if self.args.should_save:
+            save_pipeline_code(output_dir or self.args.output_dir)

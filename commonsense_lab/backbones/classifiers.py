@@ -1,0 +1,81 @@
+"""Put a new head on a base model, of whichever kind."""
+
+from copy import deepcopy
+from dataclasses import replace
+
+import torch
+from transformers import PreTrainedModel
+
+from data_utils.errors import InputError
+from modeling.ensemble import new_model
+from modeling.families import member_config
+
+from .encoder import ENCODER
+from .pretrained import Pretrained
+from .soundness import scoring_fault, trial_of
+from .spec import Backbone, ModelSpec
+from .word_baselines import RECURRENT, SVM
+
+BACKBONES = (SVM, RECURRENT, ENCODER)  # the first that accepts a model's config builds it
+
+
+def backbone_of(base_model: Pretrained) -> Backbone:
+    return next(backbone for backbone in BACKBONES if backbone.accepts(base_model.config))
+
+
+def fits_spec(checkpoint: Pretrained, spec: ModelSpec) -> bool:
+    """Whether it has a trained head of this very kind. The length of its inputs may differ."""
+    if checkpoint.task is None or replace(checkpoint.task, max_length=spec.task.max_length) != spec.task:
+        return False
+    same_summary = getattr(member_config(checkpoint.config), "summary", None) == spec.summary
+    return same_summary and getattr(checkpoint.model, "graphs", []) == list(spec.graphs)
+
+
+def build_model(
+    spec: ModelSpec, base_model: Pretrained, *, keep_head: bool = False, attention_dropout: float | None = None
+) -> PreTrainedModel:
+    """Return a new model with the weights of `base_model`, which stays as it is.
+
+    It is built from a copy of the config and then given the weights. A loaded encoder that is put into a wrapper loses
+    its attention mask, and a loaded classifier saves LayerNorm under old names, which resuming then skips.
+    """
+    backbone = backbone_of(base_model)
+    config = backbone.configure(spec, base_model, attention_dropout)
+    spec.task.stamp(config)
+    model = new_model(config)
+    model.config.pad_token_id = base_model.tokenizer.pad_token_id  # by which a causal classifier finds the last token
+    if spec.graphs:
+        model.graphs = list(spec.graphs)
+    if keep_head:
+        model.load_state_dict(base_model.model.state_dict())
+    else:
+        backbone.copy_weights(base_model, model)
+    return model
+
+
+def copy_of(checkpoint: Pretrained, spec: ModelSpec) -> PreTrainedModel:
+    """Return a finished model for scoring. Only its length of input may change."""
+    if not fits_spec(checkpoint, spec):
+        raise InputError(
+            f"{checkpoint.name} was not trained with these graphs. Leave out --knowledge, or add --do_train."
+        )
+    model = checkpoint.model if checkpoint.loaded is None else deepcopy(checkpoint.loaded).float()
+    spec.task.stamp(model.config)
+    return model
+
+
+def require_sound(spec: ModelSpec, base_model: Pretrained, *, trains: bool) -> None:
+    """Try the model as the run will build it, and refuse it if its scores would mean nothing."""
+    with trial_of(base_model.name):
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(0)  # so that the verdict does not hang on the draw of the new head
+            model = build_model(spec, base_model) if trains else base_model.model
+        if not trains and base_model.loaded is not None:
+            model = deepcopy(model).float()
+        fault = scoring_fault(model.eval(), base_model.tokenizer, is_trained=not trains)
+    if fault:
+        cure = f"Try {spec.other_head}, or give" if spec.other_head else "Give"
+        raise InputError(
+            f"{base_model.name} cannot be scored soundly with this head: {fault}. "
+            f"{cure if trains else 'Train again, from'} an encoder such as BERT or RoBERTa."
+        )

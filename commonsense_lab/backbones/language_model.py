@@ -1,0 +1,94 @@
+"""A masked or a causal language model, for scoring. It is loaded once, and in its own dtype where the device has it."""
+
+from copy import deepcopy
+from functools import cached_property
+
+import torch
+from accelerate import PartialState
+from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    MODEL_FOR_MASKED_LM_MAPPING,
+    AutoModelForCausalLM,
+    AutoModelForMaskedLM,
+    PreTrainedModel,
+)
+
+from data_utils.errors import InputError
+from modeling.families import position_limit
+
+from ..devices import bf16_is_faster
+from .pretrained import Pretrained
+from .soundness import sees_later_tokens, trial_of
+
+USUAL_LIMIT = 2048  # in tokens, for a model that states none
+
+
+class LanguageModel:
+    def __init__(self, source: Pretrained, max_length: int, dtype: str = "auto") -> None:
+        """Check what the config can tell. The weights are loaded when they are first asked for."""
+        self.source, self.name, self.tokenizer, self._dtype = source, source.name, source.tokenizer, dtype
+        self.limit = position_limit(source.config) or max(max_length, USUAL_LIMIT)
+        kind, has_mask = type(source.config), source.tokenizer.mask_token_id is not None
+        self._kinds = [True] * (kind in MODEL_FOR_MASKED_LM_MAPPING and has_mask)
+        self._kinds += [False] * (kind in MODEL_FOR_CAUSAL_LM_MAPPING)
+        if source.task or not self._kinds:
+            raise self._no_head()
+
+    @property
+    def model(self) -> PreTrainedModel:
+        return self._loaded[0]
+
+    @property
+    def is_masked(self) -> bool:
+        return self._loaded[1]
+
+    @property
+    def opening(self) -> list[int]:
+        """The token from which a causal model predicts the first word of a text, if it has one."""
+        tokens = (self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, self.tokenizer.cls_token_id)
+        return [token for token in tokens if token is not None][:1]
+
+    def release(self) -> None:
+        """Free the weights. They are loaded again if they are asked for."""
+        vars(self).pop("_loaded", None)
+
+    @cached_property
+    def _loaded(self) -> tuple[PreTrainedModel, bool]:
+        """Many families can be either kind, so the model is tried: only a masked one may see the tokens that follow."""
+        for is_masked in self._kinds:
+            model = self._load(is_masked, PartialState().device)
+            with trial_of(self.name):
+                if sees_later_tokens(model, self.tokenizer) == is_masked:
+                    return model, is_masked
+            del model
+        raise InputError(
+            f"{self.name} is neither a masked language model, which sees the words on both sides of a mask, nor "
+            "a causal one, which cannot see the word that it predicts. Give one such as roberta-base or gpt2."
+        )
+
+    def _load(self, is_masked: bool, device: torch.device) -> PreTrainedModel:
+        given, dtype = self.source.loaded, self._dtype_on(device)
+        if given is None:
+            model, missing = self.source.load_as(AutoModelForMaskedLM if is_masked else AutoModelForCausalLM, dtype)
+            if missing:
+                raise self._no_head()
+            return model.to(device).eval()
+        if given.get_output_embeddings() is None:
+            raise self._no_head()
+        # The caller's model is never changed, so it is copied unless it can be used as it is.
+        is_ready = (given.device.type, given.dtype, given.training) == (device.type, dtype, False)
+        return given if is_ready else deepcopy(given).to(device, dtype).eval()
+
+    def _dtype_on(self, device: torch.device) -> torch.dtype:
+        if self._dtype != "auto":
+            return getattr(torch, self._dtype)
+        config, on_cpu = self.source.config, device.type == "cpu"
+        stored = config.dtype if self.source.loaded is None else self.source.loaded.dtype
+        if stored == torch.bfloat16 and bf16_is_faster(config.hidden_size, on_cpu):
+            return stored
+        return stored if stored == torch.float16 and not on_cpu else torch.float32
+
+    def _no_head(self) -> InputError:
+        return InputError(
+            f"{self.name} has no language-model head. Give one such as roberta-base or gpt2, or train it: --do_train."
+        )

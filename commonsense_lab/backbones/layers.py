@@ -1,0 +1,46 @@
+"""Train an encoder's lower layers less than its upper ones, or not at all."""
+
+from collections import defaultdict
+
+import torch
+from transformers import PreTrainedModel
+
+from data_utils.errors import InputError
+from modeling.families import encoder_config
+
+
+def freeze_lowest_layers(model: PreTrainedModel, count: int) -> None:
+    """With all that lies beneath them, so that the backward pass ends above them."""
+    levels = _levels(model, "--frozen_layers")
+    if count > max(levels.values()):
+        raise InputError(f"--frozen_layers is {count}, but the encoder has {max(levels.values())} layers.")
+    for parameter, level in levels.items():
+        parameter.requires_grad_(level > count)
+
+
+def decay_rates(optimizer: torch.optim.Optimizer, model: PreTrainedModel, decay: float) -> None:
+    """The head keeps the whole rate. Each layer has `decay` of the rate above it, and so have the embeddings."""
+    levels = _levels(model, "--layer_decay")
+    top, groups = max(levels.values()) + 1, []
+    for group in optimizer.param_groups:
+        by_level = defaultdict(list)
+        for parameter in group["params"]:
+            by_level[levels.get(parameter, top)].append(parameter)
+        groups += [{**group, "params": alike, "lr": group["lr"] * decay ** (top - n)} for n, alike in by_level.items()]
+    optimizer.param_groups[:] = groups
+
+
+def _levels(model: PreTrainedModel, flag: str) -> dict[torch.nn.Parameter, int]:
+    """0 for what lies beneath the layers, then 1, 2 and so on. What lies above them is left out."""
+    encoder, depth = model.base_model, getattr(encoder_config(model.config), "num_hidden_layers", 0)
+    stacks = (module for module in encoder.modules() if isinstance(module, torch.nn.ModuleList))
+    if (layers := next((stack for stack in stacks if len(stack) == depth), None)) is None:
+        raise InputError(f"This model has no stack of separate layers. Leave out {flag}.")
+    levels = {
+        parameter: number for number, layer in enumerate(layers, start=1) for parameter in layer.parameters()
+    }
+    for parameter in encoder.parameters():  # in the order of the forward pass
+        if parameter in levels:
+            break
+        levels[parameter] = 0
+    return levels

@@ -1,1 +1,0 @@
-"""Training and scoring on groups of candidates: ComVE and MCScript."""

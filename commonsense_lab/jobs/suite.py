@@ -1,0 +1,215 @@
+"""The items of many tasks as one train, one dev and one test split, each with its statements and its prompt."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from random import Random
+from typing import Any
+
+from datasets import Dataset, Features, List, Value
+
+from data_utils.benchmarks import Item, Source, SplitReaders
+from data_utils.catalog import KnownData
+from data_utils.columns import Columns
+from data_utils.errors import InputError
+from data_utils.sources import describe, is_one_table
+from data_utils.spool import recorded_checksums, to_dataset
+
+from ..arguments import TasksArguments
+from ..tasks.selection import ChosenTask, choose_tasks
+from ..tasks.task import VERDICTS, Prompt, joined
+from ..training.splits import (
+    DATA_SPLITS,
+    DataCache,
+    Splits,
+    first_items,
+    identity_of,
+    labelled_items,
+    lacking_split,
+    require_labels,
+    wanted_splits,
+)
+
+logger = logging.getLogger(__name__)
+
+_TEXT, _TEXTS = Value("string"), List(Value("string"))
+FEATURES = Features(
+    **dict.fromkeys(("task", "id", "passage", "question"), _TEXT),
+    **dict.fromkeys(("answers", "statements", "contexts", "continuations"), _TEXTS),
+    label=Value("int32"),
+)
+CALIBRATION = "calibration"  # among `Splits.others`: the labelled dev items of the tasks that are trained on
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Reads each split of one task at most once."""
+
+    chosen: ChosenTask
+    readers: SplitReaders
+    cache: DataCache
+
+    def __contains__(self, split: str) -> bool:
+        return DATA_SPLITS[split] in self.readers
+
+    def __getitem__(self, split: str) -> Dataset:
+        return self.cache(self.readers[DATA_SPLITS[split]])
+
+    @property
+    def key(self) -> tuple[str, Any]:
+        return self.chosen.task.name, identity_of(self.chosen.data)
+
+    @property
+    def label(self) -> str:
+        name, data = self.chosen.task.name, self.chosen.data
+        return name if isinstance(data, KnownData) else f"{name} ({describe(data)})"
+
+
+def load_suite(arguments: TasksArguments, chosen: Mapping[str, Any], cache: DataCache) -> Splits:
+    scored, trained = _readers(arguments, cache)
+    required, optional = wanted_splits(arguments, chosen)
+    if arguments.do_train and "do_eval" not in chosen:
+        optional.add("eval")
+    parts: dict[str, list[tuple[_Reader, Dataset]]] = {"train": [], "eval": [], "test": []}
+    for reader in trained:
+        parts["train"].append((reader, first_items(reader["train"], "train", arguments)))
+    for reader in scored:
+        for split in ("eval", "test"):
+            if split in reader and split in required:
+                parts[split].append((reader, first_items(reader[split], split, arguments)))
+            elif split in reader and split in optional and (items := labelled_items(reader[split])):
+                parts[split].append((reader, first_items(items, split, arguments)))
+        if not any(reader.key == each.key for of_split in parts.values() for each, _ in of_split):
+            _refuse_or_warn_of_nothing_to_score(reader, required - {"train"})
+    for split in required:
+        if not parts[split]:
+            raise lacking_split(" or ".join(reader.label for reader in scored or trained), split)
+    for split in required - {"test"}:
+        for reader, items in parts[split]:
+            require_labels(items, split, ("id",), reader.label, "predict them with --do_predict")
+
+    used = {split: _joined(split, of_split, arguments) for split, of_split in parts.items() if of_split}
+    dev = [
+        (reader, first_items(labelled_items(reader["eval"]), "eval", arguments))
+        for reader in trained
+        if "eval" in reader
+    ]
+    others = {CALIBRATION: _joined("eval", dev, arguments)} if any(items for _, items in dev) else {}
+    return Splits(used, others, [reader.chosen.task.name for reader in trained])
+
+
+def task_ranges(items: Dataset) -> dict[str, range]:
+    """Return where each task's items stand in a split."""
+    ranges, first = {}, 0
+    for name, alike in groupby(items["task"][:]):
+        ranges[name] = range(first, first := first + len(list(alike)))
+    return ranges
+
+
+def _readers(arguments: TasksArguments, cache: DataCache) -> tuple[list[_Reader], list[_Reader]]:
+    """Return the tasks to score, and those to train on."""
+    named = cache(choose_tasks, arguments.train_tasks) if arguments.do_train and arguments.train_tasks else {}
+    scored = [
+        _open(each, arguments, cache) for each in cache(choose_tasks, arguments.tasks or arguments.train_tasks).values()
+    ]
+    trained = [_for_one_purpose(_open(each, arguments, cache), "train") for each in named.values()]
+    if lacking := next((reader for reader in trained if "train" not in reader), None):
+        raise lacking_split(lacking.label, "train")
+    if arguments.do_train and not named:
+        trained = [reader for reader in scored if "train" in reader]
+        if trained and (rest := [reader.label for reader in scored if "train" not in reader]):
+            logger.warning("These have no train split, and are only scored: %s.", ", ".join(rest))
+    # A single file is scored whatever its name says, unless it is trained on.
+    by_key = {reader.key: reader for reader in trained}
+    split = "test" if arguments.do_predict and not arguments.do_eval else "eval"
+    for place, reader in enumerate(scored):
+        if reader.key in by_key:
+            scored[place] = by_key[reader.key]
+        elif "train" in reader or arguments.do_eval != arguments.do_predict:
+            scored[place] = _for_one_purpose(reader, split)
+    return scored, trained
+
+
+def _open(chosen: ChosenTask, arguments: TasksArguments, cache: DataCache) -> _Reader:
+    label_base = None if isinstance(chosen.data, KnownData) else arguments.label_base
+    return _Reader(chosen, cache(_split_readers, chosen.task, chosen.data, arguments.columns, label_base), cache)
+
+
+def _split_readers(task: Any, data: Any, columns: Any, label_base: int | None) -> SplitReaders:
+    return task.load(Source(data, Columns.of(columns), label_base))
+
+
+def _for_one_purpose(reader: _Reader, split: str) -> _Reader:
+    if not is_one_table(reader.chosen.data):
+        return reader
+    [only] = reader.readers.values()
+    return _Reader(reader.chosen, {DATA_SPLITS[split]: only}, reader.cache)
+
+
+def _refuse_or_warn_of_nothing_to_score(reader: _Reader, required: set[str]) -> None:
+    if not required:
+        raise InputError(
+            f"{reader.label} has no dev or test items with labels. A file's name, or its folder's, tells its split. "
+            "Name your label column with --columns label=NAME, or predict items without labels with --do_predict."
+        )
+    lacking = " or ".join(DATA_SPLITS[split] for split in sorted(required))
+    logger.warning("%s has no %s split, and is not scored.", reader.label, lacking)
+
+
+def _joined(split: str, parts: list[tuple[_Reader, Dataset]], arguments: TasksArguments) -> Dataset:
+    dataset = to_dataset((row for part in parts for row in _rows(split, *part, arguments)), FEATURES, [])
+    dataset.info.download_checksums = {
+        f"{reader.chosen.task.name}: {name}": {"checksum": checksum}
+        for reader, items in parts
+        for name, checksum in recorded_checksums(items).items()
+    }
+    return dataset
+
+
+def _rows(split: str, reader: _Reader, items: Dataset, arguments: TasksArguments) -> Iterator[dict[str, Any]]:
+    task = reader.chosen.task
+    shots = _Shots(reader, split, arguments) if arguments.num_fewshot else None
+    for row in items:
+        item = Item(**row)
+        prompt, opening = task.prompt(item), shots.before(item) if shots else ""
+        yield {
+            "task": task.name,
+            "id": item.id,
+            "passage": item.passage,
+            "question": joined(item.question, "___", item.after) if item.after else item.question,
+            "answers": item.choices or VERDICTS,
+            "statements": task.statements(item),
+            "contexts": [opening + context for context in prompt.contexts],
+            "continuations": prompt.continuations,
+            "label": item.label,
+        }
+
+
+class _Shots:
+    """Draws solved items as lm-evaluation-harness does, so that one seed gives the same prompts in both."""
+
+    def __init__(self, reader: _Reader, split: str, arguments: TasksArguments) -> None:
+        source = next(name for name in DATA_SPLITS if name in reader)
+        self.pool, self.prompt = labelled_items(reader[source]), reader.chosen.task.prompt
+        self.count, self.random = arguments.num_fewshot, Random(arguments.fewshot_seed)
+        # The harness draws one more on dev, in case the item itself is among them.
+        self.drawn = self.count + (split == "eval" or source == split)
+        if len(self.pool) < self.drawn:
+            raise InputError(
+                f"--num_fewshot {self.count} draws from {self.drawn} or more labelled items, and the "
+                f"{DATA_SPLITS[source]} split of {reader.label} has {len(self.pool)}. Lower it, or add a train split."
+            )
+        if source != "train":
+            logger.warning(
+                "%s has no train split, so its shots are other items of %s.", reader.label, DATA_SPLITS[source]
+            )
+
+    def before(self, item: Item) -> str:
+        drawn = (Item(**self.pool[place]) for place in self.random.sample(range(len(self.pool)), self.drawn))
+        shots = [shot for shot in drawn if shot != item][: self.count]
+        return "".join(_solved(self.prompt(shot), shot.label) for shot in shots)
+
+
+def _solved(prompt: Prompt, label: int) -> str:
+    return f"{prompt.contexts[label]}{prompt.continuations[label]}\n\n"

@@ -1,0 +1,99 @@
+"""What the loop pretrained on, and whether the weak attributes improved."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pandas import DataFrame, Series, concat
+
+from data_utils.sources import describe
+
+from ...reporting.findings import Findings, Section
+from ...reporting.statistics import mean_interval
+from .corpus import Corpus
+from .probes import SCORES, Probe
+
+SCORES_TABLE = "probe_scores"
+_CONTRASTS = (("selected", "random"), ("selected", "before"), ("random", "before"))
+
+
+def pretraining(
+    corpus: Corpus, passages: DataFrame, records: Mapping[str, Mapping[str, Any]], weak: DataFrame | None
+) -> Findings:
+    """The first of `records` is of the encoder that is fine-tuned."""
+    kind, record = next(iter(records.items()))
+    total = int(passages["tokens"].sum())
+    objectives = "masked words and the next sentence" if record["next_sentence"] else "masked words alone"
+    summary = [
+        f"Pretrained on {kind} text of {describe(corpus.arguments.race)}: {record['tokens']:,} of {total:,} tokens, in "
+        f"{record['passages']:,} of {len(passages):,} passages, with {objectives}."
+    ]
+    if record["new_head"]:
+        summary.append(f"{corpus.base_model.name} has no masked-word head, so a new one was trained. That may harm it.")
+    if corpus.held_out:
+        summary.append(f"{corpus.held_out:,} passages were kept out of pretraining, since dev or test has them too.")
+    rows = [
+        [
+            name,
+            record["passages"],
+            record["tokens"],
+            record["updates"],
+            f"{record['first_loss']:.2f} to {record['last_loss']:.2f}",
+        ]
+        for name, record in records.items()
+    ]
+    table = DataFrame(rows, columns=["text", "passages", "tokens", "updates", "loss"])
+    note = (
+        "The loss is that of the first and the last fifth of the updates. Only the first row's encoder is fine-tuned."
+    )
+    sections = [Section("pretraining", "Pretraining", note, table)]
+    if weak is not None:
+        chosen = passages[passages["selected"] > 0].groupby("phrase")["selected"].agg(passages="size", tokens="sum")
+        table = chosen.reindex(weak["phrase"].unique(), fill_value=0).reset_index()
+        note = "The weakest first. A passage that touches several attributes counts for one."
+        sections.append(Section("selection", "Selected text", note, table))
+    sizes = {"passages": len(passages), "tokens": total, "held_out_passages": corpus.held_out}
+    return Findings(summary, {"corpus": {**sizes, "checksums": corpus.checksums}, "pretraining": records}, sections)
+
+
+def changes(probes: Mapping[str, Probe], weak: Series, seed: int) -> Findings:
+    """`probes` has `before`, `selected` and `random`."""
+    scores = {
+        score: concat({name: probe.scores.set_index("attribute")[score] for name, probe in probes.items()}, axis=1)
+        for score in SCORES
+    }
+    is_weak = scores["f1"].index.isin(weak)
+    if not is_weak.any():
+        return Findings(["The second probe has none of the weak attributes. Give it the norms of the first."])
+    rows = [
+        [part, int(chosen.sum()), score, first, second, gains.mean(), *mean_interval(gains, seed)]
+        for part, chosen in (("weak", is_weak), ("other", ~is_weak))
+        for score, table in scores.items()
+        for first, second in _CONTRASTS
+        if len(gains := (table[first] - table[second])[chosen])
+    ]
+    gains = DataFrame(rows, columns=["attributes", "count", "score", "text", "minus", "difference", "low", "high"])
+    lead, means = gains.iloc[0], scores["f1"][is_weak].mean()
+    verdict = "better" if lead["low"] > 0 else "worse" if lead["high"] < 0 else "no better or worse, beyond noise,"
+    summary = (
+        f"The {lead['count']} weak attributes' mean held-out F1: {means['before']:.1%} before, {means['selected']:.1%} "
+        f"after selected text, {means['random']:.1%} after as much random text. Selected text did {verdict} than "
+        f"random: {100 * lead['difference']:+z.1f} points (95% interval {100 * lead['low']:z.1f} to "
+        f"{100 * lead['high']:z.1f})."
+    )
+    each = scores["f1"].assign(weak=is_weak).reset_index()
+    return Findings(
+        [summary],
+        {"weak_attributes_f1": means.to_dict(), "probe_changes": gains.to_dict("records")},
+        [
+            Section(
+                "probe_changes",
+                "Did the weak attributes improve?",
+                "Differences of mean held-out scores, in points, with the 95% interval of a bootstrap over attributes. "
+                "Attributes that were picked for a low score tend to rise after any change, so only selected minus "
+                "random speaks for the selection. The interval does not cover the seed.",
+                gains.replace({"score": {"f1": "F1", "average_precision": "average precision"}}),
+            ),
+            Section("weak_attributes", "The weak attributes", "Held-out F1.", each[is_weak].drop(columns="weak")),
+        ],
+        {SCORES_TABLE: each},
+    )

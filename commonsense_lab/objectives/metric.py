@@ -1,0 +1,43 @@
+"""Accuracy with its interval, as an `evaluate` metric. It is defined here because `evaluate.load` needs the network."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import evaluate
+import numpy as np
+from datasets import Features, Value
+
+from ..reporting.statistics import accuracy_interval
+
+
+class ChoiceAccuracy(evaluate.Metric):
+    def __init__(self) -> None:
+        super().__init__(keep_in_memory=True)
+
+    def _info(self) -> evaluate.MetricInfo:
+        return evaluate.MetricInfo(
+            description="The share of groups whose right candidate was chosen, with Wilson's 95% interval.",
+            citation="",
+            features=Features(predictions=Value("int32"), references=Value("int32")),
+        )
+
+    def _compute(self, predictions: Sequence[int], references: Sequence[int]) -> dict[str, Any]:
+        correct = sum(chosen == right for chosen, right in zip(predictions, references, strict=True))
+        low, high = accuracy_interval(correct, len(references))
+        return {"accuracy": correct / len(references), "accuracy_low": low, "accuracy_high": high}
+
+
+def choice_metrics(log_probabilities: Sequence[np.ndarray], labels: Sequence[int]) -> dict[str, float]:
+    """Measure the labelled items. Trainer's loss is a mean of batch means, and counts the rows that fill a batch."""
+    labelled = [(row, label) for row, label in zip(log_probabilities, labels, strict=True) if label >= 0]
+    if not labelled:
+        return {}
+    chosen, right = [row.argmax() for row, _ in labelled], [label for _, label in labelled]
+    loss = -float(np.mean([row[label] for row, label in labelled]))
+    return {**ChoiceAccuracy().compute(predictions=chosen, references=right), "loss": loss}
+
+
+def loss_by_update(history: Sequence[Mapping[str, Any]]) -> np.ndarray:
+    """Return a loss for each update. Trainer logs the mean of the updates since its last entry."""
+    logged = [entry for entry in history if "loss" in entry]
+    return np.repeat([entry["loss"] for entry in logged], np.diff([0, *(entry["step"] for entry in logged)]))

@@ -1,0 +1,179 @@
+"""A run's figures and predictions, as results, tables and files."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from datasets import Dataset
+from pandas import DataFrame, concat
+
+from data_utils.rows import NO_LABEL
+from modeling.encoding import Group
+
+from ..objectives.metric import choice_metrics, loss_by_update
+from ..objectives.scores import OUT_OF_FOLD, SPLIT_NAMES, Predictions, Scores
+from .figures import learning_curves
+from .findings import Findings, Section
+from .statistics import with_interval
+
+# The tables of each scored split, which are stored as <name>.csv: the official predictions, every candidate's
+# probability, and each item in words.
+TABLE_NAMES = {
+    OUT_OF_FOLD: ("oof_predictions", "oof_probabilities"),
+    "eval": ("eval_predictions", "eval_probabilities", "eval_choices"),
+    "test": ("predictions", "probabilities", "choices"),
+}
+CHARACTERS_SHOWN, ERRORS_SHOWN = 1000, 20
+INTERVAL_NOTE = "In percent. Low and high bound Wilson's 95% interval, which covers the choice of items, not of seed."
+
+
+@dataclass(frozen=True)
+class ItemFormat:
+    """How an experiment's items are named and shown."""
+
+    id_columns: tuple[str, ...]
+    candidate_name: Callable[[Mapping[str, Any], int], str]  # by its position, as the official scorer spells it
+    # What an item asks, by the name of a column, and its choices.
+    in_words: Callable[[Mapping[str, Any]], tuple[dict[str, str], Sequence[str]]]
+    facets: Callable[[Dataset], dict[str, list[str]]] = lambda items: {}  # ways to sort the items: each one's kind
+
+    def choices_table(self, items: Dataset, chosen: Iterable[int], probabilities: Iterable[float]) -> DataFrame:
+        """Return a row for each item, that says in words what was asked and what was chosen."""
+        rows = []
+        for item, position, probability in zip(items, chosen, probabilities, strict=True):
+            (asked, choices), label = self.in_words(item), item["label"]
+            texts = {**asked, "chosen": choices[position], "labelled": "" if label == NO_LABEL else choices[label]}
+            shown = {n: text[:CHARACTERS_SHOWN] + "…" * (len(text) > CHARACTERS_SHOWN) for n, text in texts.items()}
+            verdict = {"probability": probability, "correct": None if label == NO_LABEL else int(position == label)}
+            rows.append({name: item[name] for name in self.id_columns} | shown | verdict)
+        return DataFrame(rows).astype({"correct": "Int64"})
+
+
+@dataclass
+class Evaluation:
+    format: ItemFormat
+    splits: Mapping[str, Dataset]
+    groups: Mapping[str, Sequence[Group]]
+    predictions: dict[str, Predictions] = field(default_factory=dict)  # for dev and test
+    training: Findings = field(default_factory=Findings)
+    _out_of_fold: dict[str, Predictions] = field(default_factory=dict)
+
+    def add_training(self, fits: Sequence[Mapping[str, Any]]) -> None:
+        results: dict[str, Any] = {"train_runtime": sum(fit["seconds"] for fit in fits)}
+        history = DataFrame([{**entry, "fold": fold} for fold, fit in enumerate(fits) for entry in fit["history"]])
+        sections = []
+        if "loss" in history:
+            results["train_loss"] = float(np.concatenate([loss_by_update(fit["history"]) for fit in fits]).mean())
+            note = "Each point of training is the mean loss since the last one. --eval_strategy epoch adds dev."
+            sections.append(Section("loss", "Learning curves", note, learning_curves(history)))
+        if "calibration" in fits[0]:
+            results["calibration"] = [fit["calibration"] for fit in fits]
+        self.training += Findings(results=results, sections=sections)
+        if "held_out" in fits[0]:
+            self._add_folds(fits)
+
+    def add_scores(self, split: str, scores: Scores) -> None:
+        self.predictions[split] = Predictions(self.splits[split], self.groups[split], scores)
+
+    def findings(self) -> Findings:
+        """Report all items of a split together."""
+        found, rows, errors = Findings(), [], Findings()
+        for split, predictions in (self._out_of_fold | self.predictions).items():
+            name, tables = SPLIT_NAMES[split], self.tables(split, predictions)
+            figures = accuracy_figures(predictions.scores.probabilities, predictions.items["label"][:])
+            summary = f"Predicted {len(predictions.items):,} {name} items, which have no labels."
+            if figures:
+                count, accuracy, interval = figures["labelled"], figures["accuracy"], figures["accuracy_interval"]
+                summary = f"Accuracy on {count:,} {name} items: {with_interval(accuracy, interval)}"
+                rows.append([name, count, accuracy, *interval, figures["chance"]])
+            if split != OUT_OF_FOLD:
+                errors = confident_errors(tables[TABLE_NAMES[split][2]], name) if figures else errors
+                figures["runtime"] = predictions.scores.seconds
+            found += Findings([summary], {f"{split}_{key}": value for key, value in figures.items()}, tables=tables)
+        if rows:
+            table = DataFrame(rows, columns=["split", "items", "accuracy", "low", "high", "chance"])
+            found += Findings(sections=[Section("accuracy", "Accuracy", INTERVAL_NOTE, table)])
+        if not found.summary:
+            found += Findings([f"Trained on {len(self.groups['train']):,} items. No accuracy was measured."])
+        return found + self._breakdown() + self.training + errors + self._counts()
+
+    def tables(self, split: str, predictions: Predictions) -> dict[str, DataFrame]:
+        id_columns, name, rows = self.format.id_columns, self.format.candidate_name, predictions.scores.probabilities
+        chosen, every = [], []
+        for item, row in zip(predictions.items, rows, strict=True):
+            ids = [item[column] for column in id_columns]
+            chosen.append([*ids, name(item, int(row.argmax()))])
+            every += [[*ids, name(item, position), probability] for position, probability in enumerate(row)]
+        tables = [
+            DataFrame(chosen, columns=[*id_columns, "prediction"]),
+            DataFrame(every, columns=[*id_columns, "candidate", "probability"]),
+        ]
+        if split != OUT_OF_FOLD:
+            tables.append(self.format.choices_table(predictions.items, (int(r.argmax()) for r in rows), map(max, rows)))
+        return dict(zip(TABLE_NAMES[split], tables, strict=True))
+
+    def _add_folds(self, fits: Sequence[Mapping[str, Any]]) -> None:
+        order = np.argsort([place for fit in fits for place in fit["held_out"]])
+        rows = [np.array(row) for fit in fits for row in fit["probabilities"]]
+        predictions = Predictions(self.splits["train"], self.groups["train"], Scores([rows[place] for place in order]))
+        self._out_of_fold[OUT_OF_FOLD] = predictions
+        accuracies = [float(predictions.correct[fit["held_out"]].mean()) for fit in fits]
+        table = DataFrame({"fold": range(1, len(fits) + 1), "items": [len(fit["held_out"]) for fit in fits]})
+        note = "Each model on the training items that it did not see, in percent."
+        section = Section("folds", "Folds", note, table.assign(accuracy=accuracies))
+        self.training += Findings(results={"fold_accuracies": accuracies}, sections=[section])
+
+    def _breakdown(self) -> Findings:
+        tables = {
+            SPLIT_NAMES[split]: predictions.accuracy_by(self.format.facets(predictions.items))
+            for split, predictions in self.predictions.items()
+        }
+        if not (tables := {split: table for split, table in tables.items() if len(table)}):
+            return Findings()
+        table = concat(tables, names=["split"]).reset_index(0).reset_index(drop=True)
+        section = Section("accuracy_by_kind", "By kind of question", "In percent, with Wilson's 95% interval.", table)
+        return Findings(results={"accuracy_by_kind": table.to_dict("records")}, sections=[section])
+
+    def _counts(self) -> Findings:
+        results, rows = {}, []
+        for split in self.splits:
+            count, cut = len(self.groups[split]), sum(group.cut for group in self.groups[split])
+            results |= {f"{split}_samples": count, f"{split}_cut": cut}
+            rows.append([SPLIT_NAMES[split], count, cut])
+        table = DataFrame(rows, columns=["split", "items", "cut"])
+        note = "An item is cut when it is longer than --max_seq_length."
+        return Findings(results=results, sections=[Section("data", "Data", note, table)])
+
+
+def table_files(splits: Iterable[str], has_folds: bool) -> list[str]:
+    return [f"{name}.csv" for split in [*splits, *[OUT_OF_FOLD] * has_folds] for name in TABLE_NAMES.get(split, ())]
+
+
+def accuracy_figures(probabilities: Sequence[np.ndarray], labels: Sequence[int]) -> dict[str, Any]:
+    """Measure the items that have labels. Return nothing if none has."""
+    if not (metrics := choice_metrics([np.log(row.clip(min=1e-300)) for row in probabilities], labels)):
+        return {}
+    chances = [1 / len(row) for row, label in zip(probabilities, labels, strict=True) if label != NO_LABEL]
+    return {
+        "accuracy": metrics["accuracy"],
+        "accuracy_interval": [metrics["accuracy_low"], metrics["accuracy_high"]],
+        "chance": float(np.mean(chances)),
+        "loss": metrics["loss"],
+        "labelled": len(chances),
+    }
+
+
+def confident_errors(choices: DataFrame, split: str, task: str = "", shown: int = ERRORS_SHOWN) -> Findings:
+    """Show the wrong rows of a `choices_table` that have the highest probability."""
+    wrong = choices[choices["correct"].eq(0).fillna(False)].drop(columns="correct").nlargest(shown, "probability")
+    if wrong.empty:
+        return Findings()
+    note = (
+        f"On {split}. The model answered the question with the text under Chosen, and gave that this probability, in "
+        "percent. The data set's answer is under Labelled. Some of these are the label's errors."
+    )
+    name, title = (
+        (f"errors_{task}", f"The most confident errors: {task}") if task else ("errors", "The most confident errors")
+    )
+    return Findings(sections=[Section(name, title, note, wrong.loc[:, (wrong != "").any()].reset_index(drop=True))])

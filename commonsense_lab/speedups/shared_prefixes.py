@@ -1,0 +1,105 @@
+"""A causal model reads what an item's choices have in common only once.
+
+The choices' tokens form a tree, with the context as its trunk. The tree is laid out in one row. Each token keeps the
+position that it has in its own text, and attends only to its ancestors, so it gets the output that it would get there.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from modeling.batching import pad
+from modeling.encoding import Candidate
+
+from ..backbones.soundness import TRIAL_ERRORS, ordinary_tokens
+from .vocabulary import log_probabilities_at
+
+_MOST_PADDING = 0.1  # of a batch's longest row
+_LONGEST_ROW = 4096  # the mask grows with its square
+# A mask of ours replaces the model's, so a row must be no longer than any window that the model has.
+_WINDOWS = ("sliding_window", "window_size", "attention_chunk_size", "attention_window_size")
+
+
+@dataclass(frozen=True)
+class PrefixTree:
+    tokens: list[int]
+    positions: list[int]
+    paths: list[list[int]]  # for each candidate, the places in `tokens` of all its tokens but the last
+    scored: list[tuple[int, int, int]]  # a candidate's number, the place whose output is read, the token to predict
+
+    @classmethod
+    def of(cls, candidates: Sequence[Candidate]) -> "PrefixTree":
+        tree, places = cls([], [], [], []), dict[tuple[int, int], int]()  # by a token's parent and the token
+        for number, candidate in enumerate(candidates):
+            path, parent = [], -1
+            for position, token in enumerate(candidate.tokens[: candidate.answer.stop - 1]):
+                parent = places.setdefault((parent, token), len(places))
+                if parent == len(tree.tokens):
+                    tree.tokens.append(token)
+                    tree.positions.append(position)
+                path.append(parent)
+            tree.paths.append(path)
+            tree.scored.extend((number, path[place - 1], candidate.tokens[place]) for place in candidate.answer)
+        return tree
+
+
+def packed_batches(
+    model: PreTrainedModel, trees: Mapping[int, PrefixTree], most_rows: int, most_tokens: int
+) -> Iterator[tuple[list[int], list[np.ndarray]]]:
+    """Score the trees, longest first. Yield the keys of each batch, with each tree's summed log-probabilities."""
+    waiting = sorted(trees, key=lambda key: -len(trees[key].tokens))
+    while waiting:
+        longest = len(trees[waiting[0]].tokens)
+        room = max(1, min(most_rows, most_tokens // longest))
+        keys = [key for key in waiting[:room] if len(trees[key].tokens) >= (1 - _MOST_PADDING) * longest]
+        del waiting[: len(keys)]
+        yield keys, _score(model, [trees[key] for key in keys])
+
+
+def most_packed_tokens(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, limit: int) -> int:
+    """Return the longest row that the model may be given, or 0 if it cannot read a tree.
+
+    A recurrent model ignores the mask, and one with ALiBi ignores the positions. So the model is tried.
+    """
+    one, two, three = ordinary_tokens(tokenizer)
+    texts = [[one, two, *[three, one] * 4, two], [one, two, two, three, one, two]]
+    candidates = [Candidate(text, [], 0, range(2, len(text))) for text in texts]
+    try:
+        with torch.no_grad():
+            [together], [reordered] = (_score(model, [PrefixTree.of(candidates[::step])]) for step in (1, -1))
+            ids = torch.tensor(texts[1:], device=model.device)
+            places, targets = np.arange(1, len(texts[1]) - 1), np.array(texts[1][2:])
+            alone = log_probabilities_at(model, {"input_ids": ids}, places * 0, places, targets).sum()
+    except (*TRIAL_ERRORS, AssertionError):
+        return 0
+    # In half precision, rounding may hide a small fault. So only a model of a known build is allowed any error there.
+    noise = 1e-5 if model.dtype == torch.float32 else torch.finfo(model.dtype).eps * _takes_positions(model)
+    if not np.allclose([together[1], reordered[0]], alone, rtol=noise, atol=0):
+        return 0
+    windows = (getattr(model.config, name, None) for name in _WINDOWS)
+    return min(limit, _LONGEST_ROW, *(window for window in windows if isinstance(window, int) and window > 0))
+
+
+def _takes_positions(model: PreTrainedModel) -> bool:
+    """Whether it is built only of attention layers that heed the positions and the mask which they are given."""
+    kinds = getattr(model.config, "layer_types", None) or ()
+    only_attention = set(kinds) <= {"full_attention", "sliding_attention", "chunked_attention"}
+    return model._supports_attention_backend and not model._is_stateful and only_attention
+
+
+def _score(model: PreTrainedModel, trees: Sequence[PrefixTree]) -> list[np.ndarray]:
+    ids = pad((tree.tokens for tree in trees), trees[0].tokens[0])
+    visible = np.tile(np.eye(ids.shape[1], dtype=bool), (len(trees), 1, 1))  # padding attends to itself alone
+    for row, tree in zip(visible, trees, strict=True):
+        for path in tree.paths:
+            row[np.ix_(path, path)] = np.tri(len(path), dtype=bool)
+    # The mask is additive, because eager attention ignores a boolean one.
+    mask = torch.from_numpy(~visible[:, None]).to(model.device, model.dtype) * torch.finfo(model.dtype).min
+    positions = pad((tree.positions for tree in trees), 0)
+    inputs = {"input_ids": ids.to(model.device), "position_ids": positions.to(model.device), "attention_mask": mask}
+    rows, candidates, places, targets = np.array([(n, *each) for n, tree in enumerate(trees) for each in tree.scored]).T
+    found = log_probabilities_at(model, inputs, rows, places, targets)
+    return [np.bincount(candidates[rows == n], found[rows == n], len(tree.paths)) for n, tree in enumerate(trees)]

@@ -1,0 +1,27 @@
+"""A language model's logits at some places only: the product with the vocabulary is as dear as a small encoder."""
+
+from collections.abc import Mapping
+from inspect import signature
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate.utils import extract_model_from_parallel
+
+
+def outputs_at(model: Any, inputs: Mapping[str, torch.Tensor], places: Any) -> tuple[Any, ...]:
+    """The model's outputs, of which the first is (places, vocabulary). `places` indexes (rows, tokens)."""
+    last_layer = extract_model_from_parallel(model).get_output_embeddings()
+    with last_layer.register_forward_pre_hook(lambda _, given: given[0][places]):
+        words, *rest = model(**inputs).to_tuple()
+    return words if words.dim() == 2 else words[places], *rest  # MobileBERT reads that layer's weights, and skips it
+
+
+def log_probabilities_at(
+    model: Any, inputs: Mapping[str, torch.Tensor], rows: np.ndarray, places: np.ndarray, targets: np.ndarray
+) -> np.ndarray:
+    """Return the log-probability of each of `targets` at its row and place. A place may have several targets."""
+    wanted, owners = np.unique(np.stack([rows, places]), axis=1, return_inverse=True)
+    no_cache: dict[str, Any] = {"use_cache": False} if "use_cache" in signature(model.forward).parameters else {}
+    logits = outputs_at(model, {**inputs, **no_cache}, tuple(wanted))[0].float()  # (places, vocabulary)
+    return (logits[owners.ravel(), targets] - logits.logsumexp(dim=1)[owners.ravel()]).cpu().numpy()

@@ -1,0 +1,136 @@
+"""A Trainer whose loss is a mean over a whole update, and whose refusals are plain messages."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+import torch
+from transformers import ProgressCallback, Trainer, TrainerCallback
+
+from data_utils.errors import InputError
+
+from ..reporting.statistics import with_interval
+from ..speedups.cpu import tuned_for_cpu
+from .checkpoints import RecordChecksums
+from .ordering import LengthOrder, PaddedOrder
+from .preemption import saving_on_sigterm
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def overrides_private(method: Method) -> Method:
+    """Mark an override of a private method of Trainer. If a release drops that method, ours would never be called."""
+    if not hasattr(Trainer, method.__name__):
+        raise unsupported_trainer(f"its Trainer has no {method.__name__}")
+    return method
+
+
+def unsupported_trainer(reason: str) -> InputError:
+    return InputError(
+        f"commonsense-lab cannot work with transformers {version('transformers')}: {reason}. "
+        "Install an earlier release of transformers, or a later one of commonsense-lab."
+    )
+
+
+class BaseTrainer(Trainer):
+    loss_is_scaled_for_ga = True
+
+    rate_flag = "--learning_rate"
+
+    def __init__(self, **parts: Any) -> None:
+        with _flags_at_fault():
+            super().__init__(**parts)
+        self.label_names = ["labels"]
+        self.model_accepts_loss_kwargs = True  # so that Trainer counts the labels in a whole update
+        self.add_callback(StopOnNaN(self.rate_flag))
+        self.add_callback(RecordChecksums)
+        if self.pop_callback(ProgressCallback):
+            self.add_callback(_Progress)
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        with saving_on_sigterm(self), tuned_for_cpu(self.model):
+            return super().train(*args, **kwargs)
+
+    @overrides_private
+    def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
+        # From a checkpoint of the last update, in the middle of an epoch, Trainer would make one more.
+        if self.state.global_step < self.state.max_steps:
+            super()._run_epoch(*args, **kwargs)
+
+    def evaluate(self, *args: Any, **kwargs: Any) -> Any:
+        with torch.random.fork_rng(devices=[]):  # its loader draws a number, which would change the dropout after it
+            return super().evaluate(*args, **kwargs)
+
+    def share_of_mean(self, total: torch.Tensor, count: torch.Tensor, count_in_update: Any) -> torch.Tensor:
+        """This batch's share of the mean loss over an update's labels, across accumulation and processes."""
+        if count_in_update is None:
+            return total / count.clamp(min=1)
+        # DDP takes the mean of the processes' gradients.
+        processes = self.accelerator.num_processes if self.args.average_tokens_across_devices else 1
+        return total * processes / count_in_update.clamp(min=1)
+
+    def order_settings(self) -> tuple[int, int]:
+        """Return an update's size and the seed, for a `LengthOrder`."""
+        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
+        return self.get_total_train_batch_size(self.args), seed % 2**32
+
+    def padded(self, order: LengthOrder) -> PaddedOrder:
+        """Let the processes share the order evenly. The last item of the training set must be the filler."""
+        shares = self.args.world_size > 1 and not self.args.dataloader_drop_last
+        return PaddedOrder(
+            order, len(self.train_dataset) - 1, self.args.train_batch_size * self.args.world_size if shares else 1
+        )
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
+        with _flags_at_fault():
+            return super().create_optimizer(*args, **kwargs)
+
+    def create_scheduler(self, *args: Any, **kwargs: Any) -> Any:
+        with _flags_at_fault():
+            return super().create_scheduler(*args, **kwargs)
+
+
+@contextmanager
+def _flags_at_fault() -> Iterator[None]:
+    """Trainer checks many of its flags, and the packages that they need, only as it sets itself up."""
+    try:
+        yield
+    except (ValueError, TypeError, ImportError, RuntimeError) as error:
+        raise InputError(f"Trainer cannot run with these flags: {' '.join(str(error).split())}") from error
+
+
+def diverged(rate_flag: str) -> InputError:
+    return InputError(
+        f"The model's scores are not numbers: its training diverged. Lower {rate_flag}, or try --bf16 false."
+    )
+
+
+class StopOnNaN(TrainerCallback):
+    """Stop when the loss is not a number. Only logging gathers the processes' losses, so it logs before each save."""
+
+    def __init__(self, rate_flag: str) -> None:
+        self.rate_flag = rate_flag
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        control.should_log |= control.should_save or state.global_step >= state.max_steps
+
+    on_epoch_end = on_step_end
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
+        if not math.isfinite(logs.get("loss", 0)):
+            raise diverged(self.rate_flag)
+
+
+class _Progress(ProgressCallback):
+    """Show the loss on the bar, not in a line of its own every few steps."""
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
+        if self.training_bar is None:
+            return
+        if "loss" in logs:
+            self.training_bar.set_postfix(loss=f"{logs['loss']:.3f}", refresh=False)
+        elif "eval_accuracy" in logs:
+            accuracy = with_interval(logs["eval_accuracy"], [logs["eval_accuracy_low"], logs["eval_accuracy_high"]])
+            self.training_bar.write(f"Update {state.global_step}: dev accuracy {accuracy}")

@@ -1,0 +1,49 @@
+"""A run's items as tokens and matches. They are made once, and mapped from a temporary file."""
+
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import pyarrow
+from datasets import Dataset
+from tqdm.auto import tqdm
+
+from data_utils.spool import BATCH_ROWS, spooled_table
+from modeling.encoding import Group
+
+_SCHEMA = pyarrow.schema({"group": pyarrow.large_binary()})
+
+
+class StoredGroups(Sequence[Group]):
+    def __init__(self, groups: Iterable[Group]) -> None:
+        # Pickle is safe here: the file has no name, and only this process writes it.
+        table = spooled_table(({"group": pickle.dumps(group)} for group in groups), _SCHEMA)
+        self._batches, self._count = table["group"].chunks, len(table)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, place: Any) -> Any:
+        batch, row = divmod(range(self._count)[place], BATCH_ROWS)
+        return pickle.loads(self._batches[batch][row].as_py())
+
+
+class Subset(Sequence[Group]):
+    """Some of `groups`, in a new order, without a copy."""
+
+    def __init__(self, groups: Sequence[Group], places: Any) -> None:
+        self._groups, self._places = groups, places
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._groups[self._places[place]]
+
+
+def encoded(items: Dataset, encode: Callable[[list[Any]], Sequence[Group]], name: str, shown: bool) -> StoredGroups:
+    def groups() -> Iterator[Group]:
+        for batch in items.with_format("arrow").iter(BATCH_ROWS):
+            yield from encode(batch.to_pylist())
+
+    return StoredGroups(tqdm(groups(), f"Encoding {name}", len(items), unit=" items", delay=1, disable=not shown))

@@ -1,0 +1,157 @@
+"""Train one model, or one for each fold and join them."""
+
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.model_selection import StratifiedKFold
+from transformers import PreTrainedModel, TrainerCallback, set_seed
+
+from data_utils.errors import InputError
+from data_utils.storage import atomic
+from modeling.configuration import EnsembleConfig
+from modeling.encoding import Group
+from modeling.ensemble import EnsembleModel
+
+from ..backbones.classifiers import backbone_of, build_model, fits_spec
+from ..backbones.layers import freeze_lowest_layers
+from ..backbones.pretrained import Pretrained
+from ..objectives.calibration import calibrate
+from ..objectives.choice import Choice
+from .checkpoints import has_whole_model, last_checkpoint, remove_checkpoints
+from .encoded import Subset
+from .resuming import DESCRIPTION, FITS, Progress, read_json, write_json
+from .setup import Setup
+from .trainer import GroupTrainer
+
+logger = logging.getLogger(__name__)
+
+FOLD_SEED = 42  # the paper's. It is not --seed, so that runs with different seeds have the same folds.
+
+# What one model's training leaves for the report, as JSON holds it: `seconds` and `history`, and perhaps
+# `calibration` with the calibrated `log_odds` of its items, and a fold's `held_out` items with their `probabilities`.
+Fit: TypeAlias = dict[str, Any]
+Groups: TypeAlias = Mapping[str, Sequence[Group]]  # by split, and perhaps `calibration` and `enriched` (training items)
+
+
+def fit(setup: Setup, base_model: Pretrained, groups: Groups, progress: Progress) -> tuple[PreTrainedModel, list[Fit]]:
+    if setup.spec.folds == 1:
+        model, record = _fit_one(setup, base_model, groups, range(len(groups["train"])), progress, progress.folder.path)
+        return model, [record]
+    members, records = [], []
+    for number, (kept, held_out) in enumerate(_folds(groups["train"], setup.spec.folds), start=1):
+        folder = progress.work / f"fold-{number}"
+        finished = has_whole_model(folder / "model", [FITS]) and read_json(folder / "model" / FITS)
+        if setup.is_main:
+            logger.info("Fold %d of %d: %s", number, setup.spec.folds, "finished before" if finished else "starting")
+        if finished:
+            member, record = Pretrained.open(folder / "model", base_model.tokenizer).model, finished
+        else:
+            member, record = _fit_one(
+                setup, base_model, groups, kept, progress, progress.folder.path and folder, number - 1
+            )
+            scores = scorer_of(setup, member).score(Subset(groups["train"], held_out))
+            record |= {"held_out": held_out.tolist(), "probabilities": [row.tolist() for row in scores.probabilities]}
+            if progress.folder.writable:
+                _store_fold(folder, member, record)
+        members.append(member.cpu())
+        records.append(record)
+    return _joined(setup, members), records
+
+
+def scorer_of(setup: Setup, model: PreTrainedModel, *, is_stored: bool = False) -> GroupTrainer:
+    """Score in full precision. Only a model that `is_stored` heeds --bf16_full_eval, which casts its weights for good."""
+    changes = {} if is_stored else {"bf16_full_eval": False, "fp16_full_eval": False}
+    return GroupTrainer(model, setup.base_model.tokenizer, setup.training_arguments(None, trains=False, **changes))
+
+
+def _folds(groups: Sequence[Group], count: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    labels = [group.label for group in groups]
+    try:
+        return list(StratifiedKFold(count, shuffle=True, random_state=FOLD_SEED).split(labels, labels))
+    except ValueError as error:
+        raise InputError(f"{len(groups)} training items are too few for --folds {count}.") from error
+
+
+def _fit_one(
+    setup: Setup,
+    base_model: Pretrained,
+    groups: Groups,
+    kept: Any,
+    progress: Progress,
+    folder: Path | None,
+    fold: int = 0,
+) -> tuple[PreTrainedModel, Fit]:
+    seed = (setup.arguments.seed + fold) % 2**32
+    model = _build(setup, base_model, seed)
+    train = Subset(groups.get("enriched", groups["train"]), kept)
+    record: Fit
+    if solve := backbone_of(base_model).fit:
+        began = time.monotonic()
+        solve(model, train, seed)
+        record = {"seconds": round(time.monotonic() - began, 2), "history": []}
+    else:
+        args = setup.training_arguments(folder, trains=True)
+        args.seed = seed
+        objective = Choice(setup.spec.statement_loss, args.label_smoothing_factor)
+        options: dict[str, Any] = {"objective": objective, "layer_decay": setup.arguments.layer_decay}
+        trainer = GroupTrainer(model, base_model.tokenizer, args, train, groups.get("eval"), **options)
+        for callback in (_Describe(progress.identity.description), *setup.callbacks):
+            trainer.add_callback(callback)
+        output = trainer.train(args.resume_from_checkpoint or (folder and last_checkpoint(folder, args)))
+        record = {"seconds": output.metrics["train_runtime"], "history": trainer.state.log_history}
+        model.zero_grad()
+    if dev := groups.get("calibration"):
+        scores = scorer_of(setup, model).score(dev)
+        record["calibration"] = fitted = calibrate(model, scores, [group.label for group in dev])
+        record["log_odds"] = [(fitted["scale"] * row + fitted["shift"]).tolist() for row in scores.log_odds]
+    return model, record
+
+
+def _build(setup: Setup, base_model: Pretrained, seed: int) -> PreTrainedModel:
+    keep_head = fits_spec(base_model, setup.spec)
+    if not keep_head and setup.base_model.task:
+        logger.warning("The head of %s is of another design. Only its encoder is kept.", setup.base_model.name)
+    _ = base_model.model  # loading may draw random numbers, and is done only once for a model that was handed in
+    set_seed(seed)
+    model = build_model(
+        setup.spec, base_model, keep_head=keep_head, attention_dropout=setup.arguments.attention_dropout
+    )
+    model.config.commonsense_sources = setup.sources()
+    if setup.arguments.frozen_layers:
+        freeze_lowest_layers(model, setup.arguments.frozen_layers)
+    for each in (base_model, setup.base_model):
+        each.release()
+    return model
+
+
+def _store_fold(folder: Path, member: PreTrainedModel, record: Fit) -> None:
+    with atomic(folder / "model") as staged:
+        member.save_pretrained(staged)
+        write_json(staged / FITS, record)
+    remove_checkpoints(folder)
+
+
+def _joined(setup: Setup, members: Sequence[PreTrainedModel]) -> PreTrainedModel:
+    incidental = ("_name_or_path", "architectures", "auto_map", "custom_pipelines", "commonsense_sources")
+    member = {name: value for name, value in members[-1].config.to_diff_dict().items() if name not in incidental}
+    config = EnsembleConfig(member=member, commonsense_sources=setup.sources())
+    setup.spec.task.stamp(config)
+    ensemble = EnsembleModel(config)  # without members, so that none is in memory twice
+    ensemble.members.extend(members)
+    config.members = len(members)
+    return ensemble
+
+
+class _Describe(TrainerCallback):
+    """A checkpoint says which run made it, so that no other resumes from it."""
+
+    def __init__(self, description: Mapping[str, Any]) -> None:
+        self.description = description
+
+    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if args.should_save:
+            write_json(Path(args.output_dir) / f"checkpoint-{state.global_step}" / DESCRIPTION, self.description)

@@ -1,0 +1,142 @@
+"""What lets the same command go on after a run was killed: the folder `unfinished/`, removed when the run ends."""
+
+import json
+import logging
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from data_utils.errors import InputError
+from data_utils.storage import remove_partials, write_text
+
+from ..runs import MODEL_FOLDER, RESULTS, UNFINISHED, RunFolder, stored_results
+from .checkpoints import CHECKPOINTS, checkpoint_damage
+from .identity import Identity
+from .setup import Setup
+
+logger = logging.getLogger(__name__)
+
+DESCRIPTION = "run.json"  # in that folder, and in each of Trainer's checkpoints
+FITS = "fits.json"  # beside a model that is trained and stored
+
+
+@dataclass(frozen=True)
+class Progress:
+    folder: RunFolder
+    work: Path  # in the scratch folder, if nothing is stored
+    identity: Identity
+    is_new: bool = False
+
+    def begin(self, setup: Setup) -> None:
+        """Once all checks have passed. Nothing of another run may be left where this one would take it for its own."""
+        if self.is_new and self.folder.writable:
+            (self.work / FITS).unlink(missing_ok=True)
+            for fold in self.work.glob("fold-*"):
+                shutil.rmtree(fold)
+            if not setup.training.resume_from_checkpoint:
+                self.folder.remove_checkpoints()
+        if setup.arguments.do_train and self.folder.writable:  # this also brings an older format up to date
+            write_json(self.work / DESCRIPTION, {**self.identity.description, "bf16": setup.training.bf16})
+        setup.wait_for_everyone()
+
+
+@contextmanager
+def claimed(setup: Setup, outputs: Sequence[str]) -> Iterator[Progress]:
+    identity = Identity(setup)
+    if resumed := setup.training.resume_from_checkpoint:
+        _check_resumable(Path(resumed), identity)
+    with ExitStack() as stack:
+        with setup.training.main_process_first(local=False, desc="claiming the output folder"):
+            progress = _claim(identity, outputs, stack)
+        yield progress
+    if progress.folder.writable and setup.arguments.do_train:
+        remove_partials(progress.folder.writable / MODEL_FOLDER)
+        shutil.rmtree(progress.work)
+
+
+def _check_resumable(checkpoint: Path, identity: Identity) -> None:
+    stored = _description(checkpoint)
+    difference = identity.difference(stored, checkpoint)
+    # A checkpoint of another count of processes lacks this run's files, but is not damaged.
+    if not (stored and difference) and (damage := checkpoint_damage(checkpoint, identity.setup.training)):
+        raise InputError(
+            f"{checkpoint} is not a whole checkpoint: {damage}. Give another checkpoint-N folder, or leave out "
+            "--resume_from_checkpoint to go on from the last whole one."
+        )
+    if difference:
+        raise InputError(f"{checkpoint} {difference}. Resume with its own flags and data.")
+
+
+def _claim(identity: Identity, outputs: Sequence[str], stack: ExitStack) -> Progress:
+    setup, arguments = identity.setup, identity.setup.arguments
+    if arguments.output_dir is None or not arguments.do_train:
+        return Progress(RunFolder.claim(arguments, setup.is_main, outputs), setup.scratch, identity)
+    work = Path(arguments.output_dir).expanduser() / UNFINISHED
+    replaced = [work.parent / MODEL_FOLDER, *work.parent.glob(CHECKPOINTS), *work.glob("fold-*/*")]
+    if setup.base_model.loaded is None and Path(setup.base_model.name).resolve() in [
+        path.resolve() for path in replaced
+    ]:
+        raise InputError(
+            f"This run starts from {setup.base_model.name}, and would replace it. Choose another --output_dir."
+        )
+    if not _is_ours(work):
+        raise InputError(f"{work} is yours, and this run would replace it. Choose another --output_dir.")
+    # If the description is damaged, each checkpoint has a copy.
+    copies = [work, *work.parent.glob(CHECKPOINTS), *work.glob(f"fold-*/{CHECKPOINTS}")]
+    stored = next(filter(None, map(_description, copies)), None) if (work / DESCRIPTION).exists() else None
+    difference = identity.difference(stored, work.parent)
+    has_work = any((*work.glob("fold-*"), *work.glob(FITS), *work.parent.glob(CHECKPOINTS)))
+    if (work / DESCRIPTION).exists() and difference and has_work and not arguments.overwrite:
+        raise InputError(
+            f"{work.parent} holds an unfinished run that {difference}. "
+            + "Give its own flags and data to go on with it. " * bool(stored)
+            + "To start anew, choose another --output_dir, or add --overwrite."
+        )
+    folder = RunFolder.claim(
+        arguments, setup.is_main, outputs, is_ours=not (difference or (work.parent / RESULTS).exists())
+    )
+    if setup.is_main:
+        work.mkdir(exist_ok=True)
+        try:
+            stack.enter_context(FileLock(work / ".lock", blocking=False))
+        except Timeout:
+            raise InputError(f"Another run is writing to {work.parent}. Choose another --output_dir.") from None
+        if has_work and not difference:
+            logger.info("Going on with the unfinished run in %s.", work.parent)
+    if has_work and stored and not difference:
+        # Its default is timed, and may come out otherwise on another machine.
+        setup.training.bf16 = stored.get("bf16", setup.training.bf16)
+    return Progress(folder, work, identity, is_new=bool(difference))
+
+
+def _is_ours(work: Path) -> bool:
+    """A kill during the last clean-up may leave a part of the folder, without the description that marks it as ours."""
+    names = {file.name for file in work.glob("[!.]*")}
+    if stored_results(work.parent):
+        names -= {fold.name for fold in work.glob("fold-*")}
+    return DESCRIPTION in names or names <= {FITS}
+
+
+def _description(folder: Path) -> dict[str, Any] | None:
+    stored = read_json(folder / DESCRIPTION)
+    return stored if isinstance(stored, dict) and {"inputs", "format_version"} & stored.keys() else None
+
+
+def read_json(file: Path) -> Any:
+    """None if there is no such file, or if it is damaged."""
+    try:
+        return json.loads(file.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except ValueError:
+        logger.warning("%s is damaged, and is passed over.", file)
+        return None
+
+
+def write_json(file: Path, value: Any) -> None:
+    write_text(file, json.dumps(value) + "\n")

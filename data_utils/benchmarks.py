@@ -1,0 +1,180 @@
+"""Read any benchmark's files into items. What is particular to a benchmark stands in its file in `commonsense_lab/tasks`.
+
+A loader returns a function for each split, so that a run which only scores dev never reads a large training set.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeAlias
+
+from datasets import Dataset, Features, List, Value
+
+from .cells import TRUTH
+from .columns import Columns, Layout
+from .errors import InputError
+from .files import DataFile
+from .formats import TABLE_SUFFIXES
+from .labels import Labels
+from .question_layouts import with_plain_choices
+from .questions import question_files, read_questions
+from .rows import NO_LABEL, Row
+from .sources import Data, by_split, describe, files_beside, open_source, split_of
+from .spool import is_loaded, to_dataset
+from .tables import read_table
+from .text import open_text
+from .xml_rows import xml_rows
+
+_TEXT = Value("string")
+FEATURES = Features(question=_TEXT, choices=List(_TEXT), passage=_TEXT, after=_TEXT, id=_TEXT, label=Value("int32"))
+_LABELS_ENDING = "-labels.lst"
+_VERDICTS = {**TRUTH, "sense": True, "nonsense": False}
+
+
+@dataclass(frozen=True)
+class Item:
+    """A question with its choices. A statement that is true or false has no choices, and the label 1 if it is true."""
+
+    question: str  # or the text that a choice continues
+    choices: Sequence[str] = ()
+    passage: str = ""
+    after: str = ""  # the text that follows the choice, where that fills a gap
+    id: str = ""
+    label: int = NO_LABEL
+
+
+@dataclass(frozen=True)
+class Source:
+    data: Data
+    columns: Columns
+    label_base: int | None = None  # the user's, in place of the publisher's
+
+
+SplitReaders: TypeAlias = Mapping[str, Callable[[], Dataset]]  # by `train`, `validation` and `test`
+Loader: TypeAlias = Callable[[Source], SplitReaders]
+
+
+@dataclass(frozen=True)
+class Tables:
+    """The loader of a benchmark that has a row for each item, in its publisher's files and on the Hub alike.
+
+    A label stands in the column `label`, or on its item's line of a file such as dev-labels.lst.
+    """
+
+    layout: Layout
+    item: Callable[[Row], Item]  # the loader adds the id and the label
+    label_base: int | None = 0
+    other_files: str = ""  # a pattern for the paths of the download that hold none of this task's items
+    xml_item: str = ""  # the element that is a row, if the publisher ships XML
+
+    def __call__(self, source: Source) -> SplitReaders:
+        files = open_source(source.data, None, source.columns)
+        label_files = [file for file in files if file.name.endswith(_LABELS_ENDING)]
+        if len(files) == 1:
+            label_files = [] if label_files else files_beside(source.data, source.columns)
+        else:
+            files = self._item_files(files)
+        if not files or files[0].name.endswith(_LABELS_ENDING):
+            raise InputError(f"{describe(source.data)} holds no table of this task's items. Give their file or folder.")
+        base = self.label_base if source.label_base is None else source.label_base
+        splits = by_split(files, official=lambda file: file.suffix in (".jsonl", ".json", ".parquet"))
+        return {split: partial(self._read, of_split, label_files, base) for split, of_split in splits.items()}
+
+    def _item_files(self, files: Sequence[DataFile]) -> list[DataFile]:
+        suffixes = {*TABLE_SUFFIXES, *[".xml"] * bool(self.xml_item)}
+        files = [file for file in files if file.suffix in suffixes]
+        if self.other_files:
+            files = [file for file in files if not re.search(self.other_files, str(file.path), re.IGNORECASE)]
+        return files if any(map(split_of, files)) or len(files) < 2 else []
+
+    def _read(self, files: Sequence[DataFile], label_files: Sequence[DataFile], base: int | None) -> Dataset:
+        labels = Labels(base)
+        paired = {file: _label_file(file, label_files) for file in files}
+        items = (item for file, label_file in paired.items() for item in self._items(file, label_file, labels))
+        dataset = items_dataset(items, [*files, *filter(None, paired.values())])
+        labels.check()
+        return dataset
+
+    def _items(self, file: DataFile, label_file: DataFile | None, labels: Labels) -> Iterator[Item]:
+        is_xml = self.xml_item and file.suffix == ".xml"
+        rows = xml_rows(file, self.xml_item, self.layout) if is_xml else read_table(file, self.layout).rows
+        lines, count = _label_lines(label_file) if label_file else [], 0
+        for count, row in enumerate(rows, start=1):
+            item = self.item(row)
+            label = _label(row, item, labels) if item.label == NO_LABEL else item.label
+            if count <= len(lines):
+                listed = _label(lines[count - 1], item, labels)
+                if label not in (NO_LABEL, listed):
+                    raise row.error(f"its label differs from that in {lines[count - 1].place}. Correct one of them.")
+                label = listed
+            yield replace(item, id=row.text("id", ""), label=label)
+        if label_file and count != len(lines):
+            raise InputError(
+                f"{label_file.label} has {len(lines):,} labels, but {file.label} has {count:,} items. "
+                "They are joined line by line, so fetch both again, or cut both alike."
+            )
+
+
+def published(*required: str, aliases: Mapping[str, str] | None = None) -> Layout:
+    """The layout of a publisher's table. Its other columns are known to be of no use, and are not remarked on."""
+    return Layout(required, aliases or {}, ("id", "label"), published=True)
+
+
+def lettered_item(row: Row) -> Item:
+    """Read a question whose choices each have a `label` and a `text`, and whose `answerKey` names one of them."""
+    row = with_plain_choices(row)
+    choices = row.verbatim_list("answers")
+    return Item(row.verbatim("question"), choices, label=Labels(0).read(row, len(choices)))
+
+
+LETTERED = published("question", aliases={"questionstem": "question", "choices": "answers", "answerkey": "answer"})
+
+
+def questions_loader(source: Source, sample: str = "mcscript") -> SplitReaders:
+    """The loader of all that `load_questions` reads."""
+
+    def read(files: Sequence[DataFile]) -> Dataset:
+        labels = Labels(0 if is_loaded(source.data) else source.label_base)
+        items = (
+            Item(
+                q.question, q.answers, q.passage, id=f"{q.passage_id}/" * bool(q.passage) + q.question_id, label=q.label
+            )
+            for q in read_questions(files, labels)
+        )
+        dataset = items_dataset(items, files)
+        labels.check()
+        return dataset
+
+    return {split: partial(read, files) for split, files in question_files(source.data, source.columns, sample).items()}
+
+
+def items_dataset(items: Iterable[Item], files: Sequence[DataFile]) -> Dataset:
+    """An item without an id gets its place. Some publishers repeat an id, and the place is then added to it."""
+
+    def rows() -> Iterator[dict[str, object]]:
+        taken: set[str] = set()
+        for place, item in enumerate(items):
+            name = item.id or str(place)
+            while name in taken:
+                name = f"{name}#{place}"
+            taken.add(name)
+            yield {**vars(item), "id": name}
+
+    return to_dataset(rows(), FEATURES, files)
+
+
+def _label(row: Row, item: Item, labels: Labels) -> int:
+    if item.choices:
+        return labels.read(row, len(item.choices), [choice.strip() for choice in item.choices])
+    return NO_LABEL if row.text("label", "") in ("", str(NO_LABEL)) else int(row.truth("label", _VERDICTS))
+
+
+def _label_file(items: DataFile, files: Sequence[DataFile]) -> DataFile | None:
+    wanted = (items.path.parent, items.stem + _LABELS_ENDING)
+    return next((file for file in files if (file.path.parent, file.name) == wanted), None)
+
+
+def _label_lines(file: DataFile) -> list[Row]:
+    with open_text(file) as text:
+        return [Row(file, "line", number, {"label": line}) for number, line in enumerate(text, start=1) if line.strip()]
