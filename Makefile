@@ -2,10 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 DEMO := --config demo --overwrite
+WORKERS := --numprocesses 2 --dist worksteal
 
-.PHONY: demo test test-lowest lint
+.PHONY: demo test test-slow test-lowest lint
 
 demo: $(INSTALLED)
+	$(BIN)/python run_tasks.py $(DEMO) --output_dir runs/demo/tasks
 	$(BIN)/python run_probe.py $(DEMO) --output_dir runs/demo/probe
 	$(BIN)/python run_comve.py $(DEMO) --output_dir runs/demo/comve
 	$(BIN)/python run_mcscript.py $(DEMO) --output_dir runs/demo/mcscript
@@ -13,14 +15,17 @@ demo: $(INSTALLED)
 	@printf '  %s\n' "$(CURDIR)"/runs/demo/*/report.html
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest $(WORKERS) -m 'not slow'
+
+test-slow: $(INSTALLED)
+	$(BIN)/python -m pytest $(WORKERS) -m slow
 
 # The tests on the lowest release of every dependency. It installs gigabytes: that torch has no CPU build on PyPI.
 test-lowest: $(INSTALLED)
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv venv --quiet --seed --allow-existing --python $(BIN)/python .venv/lowest
 	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[dev]'
-	.venv/lowest/bin/python -m pytest
+	.venv/lowest/bin/python -m pytest $(WORKERS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

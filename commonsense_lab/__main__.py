@@ -1,4 +1,4 @@
-"""Use and publish a finished model. To train one, see commonsense-comve and commonsense-mcscript."""
+"""Use, compare and publish finished models. To train one, or to score it on benchmarks, see commonsense-tasks."""
 
 import argparse
 from importlib.util import find_spec
@@ -10,6 +10,7 @@ import commonsense_lab as lab
 from .cli import in_a_terminal
 
 _MODEL = "a run's model/ folder, or a Hub id (ID@REVISION pins it)"
+_CHANGES_PRINTED = 10
 _TRIPLES = "include the index of your own triples"
 
 
@@ -18,10 +19,10 @@ def main() -> None:
     commands = parser.add_subparsers(required=True)
 
     def command(name: str, action: Any, first: str, help: str) -> argparse.ArgumentParser:
-        own = commands.add_parser(name, help=action.__doc__, description=action.__doc__)
-        own.set_defaults(action=action)
-        own.add_argument(first, help=help)
-        return own
+        added = commands.add_parser(name, help=action.__doc__, description=action.__doc__)
+        added.set_defaults(action=action)
+        added.add_argument(first, help=help)
+        return added
 
     trying = command("try", _try, "model", _MODEL)
     trying.add_argument(
@@ -39,6 +40,20 @@ def main() -> None:
     pushing.add_argument("--private", action="store_true", default=None, help="if the repository is new")
     pushing.add_argument("--push_triples", action="store_true", help=_TRIPLES)
 
+    scoring = command("score", _score, "model", _MODEL)
+    scoring.add_argument("file", help="a table with a column `statement`, or a .txt file with a statement on each line")
+    scoring.add_argument("--output", type=Path, help="a .csv, .tsv or .jsonl file. By default, CSV is printed")
+    scoring.add_argument(
+        "--columns", nargs="+", metavar="statement=NAME", help="your name for the column of statements"
+    )
+    scoring.add_argument("--batch_size", type=int, default=64, help="statements that the model reads at once")
+    scoring.add_argument("--overwrite", action="store_true", help="replace the output file")
+    comparing = command("compare", _compare, "first", "a finished run's --output_dir")
+    comparing.add_argument("others", nargs="+", help="the runs to test against it")
+    comparing.add_argument("--output_dir", help="where to store a report, and all the items that changed")
+    comparing.add_argument("--overwrite", action="store_true", help="replace an earlier comparison there")
+    commands.add_parser("tasks", help=_tasks.__doc__, description=_tasks.__doc__).set_defaults(action=_tasks)
+
     given = vars(parser.parse_args())
     with in_a_terminal():
         given.pop("action")(**given)
@@ -46,24 +61,51 @@ def main() -> None:
 
 def _try(model: str, texts: list[str], passage: str) -> None:
     """Print a model's probabilities for some texts."""
+    from modeling.task import FORMATS
+
     from .backbones.pretrained import as_input_errors
-    from .publishing.examples import choices_of, named_scores
+    from .publishing.examples import MEANINGS, choices_of, named_scores
 
     choose = lab.load_pipeline(model)
-    example: dict[str, dict[str, Any]] = {
-        "comve_a": {"statements": texts},
-        "comve_b": {"statement": texts[0], "reasons": texts[1:]},
-        "mcscript": {"passage": passage, "question": texts[0], "answers": texts[1:]},
-    }
-    task = choose.model.config.commonsense["task"]
-    if passage and task != "mcscript":
+    name, given = choose.model.config.commonsense["task"], list(texts)
+    if passage and "passage" not in FORMATS[name].given:
         raise lab.InputError(f"{model} reads no passage. Leave out --passage.")
+    example: dict[str, Any] = {key: passage if key == "passage" else given.pop(0) for key in FORMATS[name].given}
+    example[FORMATS[name].candidates] = given
     with as_input_errors():
-        scores = named_scores(choose(example[task], top_k=None), choices_of(example[task]))
-    if task == "comve_a" and len(texts) > 1:
-        print("Against common sense:")
+        scores = named_scores(choose(example, top_k=None), choices_of(example))
+    if name in MEANINGS and len(texts) > 1:
+        print(f"{MEANINGS[name]}:")
     for label, score in scores.items():
         print(f"{score:6.1%}  {label}")
+
+
+def _score(model: str, file: str, output: Path | None, overwrite: bool, **options: Any) -> None:
+    """Give each statement of a file its probability of being true."""
+    from .jobs.score import check_output, write_rows
+
+    output = output and output.expanduser()
+    check_output(output, Path(file).expanduser(), overwrite)
+    write_rows(lab.score(model, file, **options), output)
+
+
+def _compare(first: str, others: list[str], **options: Any) -> None:
+    """Test finished runs against each other, from their stored predictions."""
+    run = lab.compare([first, *others], **options)
+    print(*run.summary, sep="\n")
+    changed = run.tables["changed"]
+    for row in changed[changed["change"].str.startswith("now")].head(_CHANGES_PRINTED).to_dict("records"):
+        asked = " ".join(f"{row.get('statement', '')} {row['question']}".split())
+        print(f"  {row['change']}: {asked:.100} {row['first_chose']!r:.80} -> {row['chosen']!r:.80}")
+    print(f"Report: {run.output_dir / 'report.html'}" if run.output_dir else "To list every change, add --output_dir.")
+
+
+def _tasks() -> None:
+    """List the benchmarks that are known by name, with whom to cite and their terms."""
+    from .tasks import TASKS
+
+    for name, task in TASKS.items():
+        print(f"{name:15}{task.credit}")
 
 
 def _serve(model: str, host: str, port: int | None) -> None:

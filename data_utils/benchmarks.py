@@ -1,4 +1,4 @@
-"""Read any benchmark's files into items. What is particular to a benchmark stands in its file in `commonsense_lab/tasks`.
+"""Read any benchmark's files into items. What is particular to one stands in its file in `commonsense_lab/tasks`.
 
 A loader returns a function for each split, so that a run which only scores dev never reads a large training set.
 """

@@ -56,7 +56,7 @@ def without_duplicates_of_swag(files: Sequence[DataFile]) -> list[DataFile]:
 
 
 def with_plain_choices(row: Row) -> Row:
-    """Several publishers nest lettered choices in the question, and the Hub has them beside it. List them as `answers`."""
+    """List as `answers` the lettered choices that publishers nest in the question, and that the Hub has beside it."""
     question = row.nested("question")
     if isinstance(question, dict) and "stem" in question:
         row = replace(row, cells={**row.cells, "question": question.get("stem"), "answers": question.get("choices")})

@@ -13,6 +13,7 @@ os.environ.update(
     CUDA_VISIBLE_DEVICES="",
     GLOO_SOCKET_IFNAME="lo0" if os.uname().sysname == "Darwin" else "lo",
     GRADIO_ANALYTICS_ENABLED="False",
+    OMP_NUM_THREADS="1",  # the models are tiny, and each worker has one core
     no_proxy="127.0.0.1",
 )
 os.environ.pop("COMMONSENSE_DATA", None)

@@ -36,9 +36,7 @@ def _levels(model: PreTrainedModel, flag: str) -> dict[torch.nn.Parameter, int]:
     stacks = (module for module in encoder.modules() if isinstance(module, torch.nn.ModuleList))
     if (layers := next((stack for stack in stacks if len(stack) == depth), None)) is None:
         raise InputError(f"This model has no stack of separate layers. Leave out {flag}.")
-    levels = {
-        parameter: number for number, layer in enumerate(layers, start=1) for parameter in layer.parameters()
-    }
+    levels = {parameter: number for number, layer in enumerate(layers, start=1) for parameter in layer.parameters()}
     for parameter in encoder.parameters():  # in the order of the forward pass
         if parameter in levels:
             break

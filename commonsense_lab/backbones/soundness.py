@@ -103,7 +103,7 @@ def _outputs(model: PreTrainedModel, ids: torch.Tensor, mask: torch.Tensor) -> t
 
 
 def ordinary_tokens(tokenizer: PreTrainedTokenizerBase) -> list[int]:
-    """Return three tokens from the middle of the vocabulary, since its ends often hold tokens that were never trained."""
+    """Return three tokens from the middle of the vocabulary. Its ends often hold tokens that were never trained."""
     size, special = len(tokenizer), set(tokenizer.all_special_ids)
     tokens = (token % size for token in range(size // 2, size * 4))
     return list(islice((token for token in tokens if token not in special), 3))

@@ -161,10 +161,10 @@ class SuiteReport:
 
 
 _METHODS = {
-    "likelihood": "A choice's score is the summed log-probability of its tokens after the prompt. Accuracy norm divides "
-    "that by the choice's length in characters.",
-    "pseudo-likelihood": "A choice's score is the summed log-probability of its statement's tokens, each masked in turn. "
-    "Accuracy norm divides that by their number.",
+    "likelihood": "A choice's score is the summed log-probability of its tokens after the prompt. Accuracy norm "
+    "divides that by the choice's length in characters.",
+    "pseudo-likelihood": "A choice's score is the summed log-probability of its statement's tokens, each masked in "
+    "turn. Accuracy norm divides that by their number.",
     "statements": "A choice's score is the model's log-odds that its statement is true.",
     "answers": "A choice's score is the model's log-odds that it is the right answer to its question.",
 }

@@ -1,7 +1,7 @@
 """A task's items as a language model reads them.
 
-A causal model gets the tokens that lm-evaluation-harness would give it. A masked model has no use for a prompt that asks
-for a letter, so it reads each choice as a plain statement, and all of that but the passage is scored.
+A causal model gets the tokens that lm-evaluation-harness would give it. A masked model has no use for a prompt that
+asks for a letter, so it reads each choice as a plain statement, and all of that but the passage is scored.
 """
 
 from collections.abc import Mapping, Sequence

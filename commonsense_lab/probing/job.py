@@ -49,9 +49,14 @@ def run_probe(
     config: str | os.PathLike[str] | None = None,
     **settings: Any,
 ) -> Run:
-    """Probe one encoder, or several, on property norms. `settings` are the flags of `run_probe.py`.
+    """Probe one encoder, or several, on property norms.
 
-    A loaded `model` is copied, never changed. Without an `output_dir`, only the cache is written.
+    Args:
+        data: The norms: a path, a known name, a Hub id, or a loaded `Dataset` or `DataFrame`.
+        model: A folder, a Hub id or a loaded model, which is never changed. Those of a list are compared.
+        tokenizer: The tokenizer of a loaded model. By default, the one that is stored with it.
+        config: A YAML recipe: a file, or a bundled one's name. `settings` override it.
+        **settings: The flags of `run_probe.py`. Without an `output_dir`, only the cache is written.
     """
     began = time.monotonic()
     arguments = ProbeArguments(**resolve(ProbeArguments, named_settings(data, model, config, settings)))

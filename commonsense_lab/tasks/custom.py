@@ -75,7 +75,7 @@ def _load_described(columns: Columns, label_base: int | None, source: Source) ->
 
 
 def _template(text: str, fields: tuple[str, ...], columns: Mapping[str, str], where: str) -> list[str]:
-    """Cut a text into pieces, of which every second one is a field. A field may go by the user's name for its column."""
+    """Cut a text into pieces, of which every second is a field. A field may go by the user's name for its column."""
     ours = {field: field for field in fields} | {"statement": "question"}
     known = ours | {
         column_key(theirs): ours[column_key(name)] for name, theirs in columns.items() if column_key(name) in ours

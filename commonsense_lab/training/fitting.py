@@ -63,7 +63,7 @@ def fit(setup: Setup, base_model: Pretrained, groups: Groups, progress: Progress
 
 
 def scorer_of(setup: Setup, model: PreTrainedModel, *, is_stored: bool = False) -> GroupTrainer:
-    """Score in full precision. Only a model that `is_stored` heeds --bf16_full_eval, which casts its weights for good."""
+    """Only a model that `is_stored` heeds --bf16_full_eval, because that casts its weights for good."""
     changes = {} if is_stored else {"bf16_full_eval": False, "fp16_full_eval": False}
     return GroupTrainer(model, setup.base_model.tokenizer, setup.training_arguments(None, trains=False, **changes))
 

@@ -106,10 +106,10 @@ def _sections(split: str, tables: Mapping[str, DataFrame], configs: Sequence[str
         "bootstrap, which draws passages and seeds, the same for every config. Holm's p allows for the number of rows. "
         f"With fewer than {FEWEST_SEEDS} seeds, they miss most of the noise between seeds."
     )
-    sections = [Section(f"{split}_comparison", f"Accuracy on {split}", note, _with_p_as_text(tables["comparison"]))]
+    sections = [Section(f"{split}_comparison", f"Accuracy on {split}", note, with_p_as_text(tables["comparison"]))]
     if len(configs) > 1:
         against_first = tables["pairs"][tables["pairs"]["minus"] == configs[0]]
-        figure, pairs = figures.differences(against_first), _with_p_as_text(tables["pairs"])
+        figure, pairs = figures.differences(against_first), with_p_as_text(tables["pairs"])
         note = "Each p stands alone, and does not allow for the number of pairs."
         sections += [
             Section(f"{split}_differences", f"Against {configs[0]}, on {split}", "With 95% intervals.", figure),
@@ -123,7 +123,7 @@ def _sections(split: str, tables: Mapping[str, DataFrame], configs: Sequence[str
     return sections
 
 
-def _with_p_as_text(table: DataFrame) -> DataFrame:
+def with_p_as_text(table: DataFrame) -> DataFrame:
     """The report would show them as percentages."""
     columns = [name for name in ("p", "p_holm") if name in table]
     return table.assign(**{name: ["" if np.isnan(p) else f"{p:.2g}" for p in table[name]] for name in columns})

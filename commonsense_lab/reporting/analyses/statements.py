@@ -100,7 +100,10 @@ def overlap(train: Dataset, items: Dataset, correct: np.ndarray, split: str) -> 
     known = set(chain.from_iterable(asked)).intersection(chain.from_iterable(keys(train)))
     seen = [[key in known for key in of_item] for of_item in asked]
     count, total = sum(map(sum, seen)), sum(map(len, seen))
-    summary = f"{count:,} of {total:,} {SPLIT_NAMES[split]} statements also stand in the training set, case and punctuation aside."
+    summary = (
+        f"{count:,} of {total:,} {SPLIT_NAMES[split]} statements also stand in the training set, "
+        "case and punctuation aside."
+    )
     results: dict[str, float] = {f"{split}_statements_in_train": count}
     unseen = correct[[not any(of_item) for of_item in seen]]
     if count and len(unseen := unseen[~np.isnan(unseen)]):
