@@ -66,7 +66,7 @@ class Tables:
     item: Callable[[Row], Item]  # the loader adds the id and the label
     label_base: int | None = 0
     other_files: str = ""  # a pattern for the paths of the download that hold none of this task's items
-    xml_item: str = ""  # the element that is a row, if the publisher ships XML
+    xml_item: str = ""  # the element that is a row, if the publisher ships XML. JSON Lines beside it come first.
 
     def __call__(self, source: Source) -> SplitReaders:
         files = open_source(source.data, None, source.columns)
@@ -82,7 +82,8 @@ class Tables:
         return {split: partial(self._read, of_split, label_files, base) for split, of_split in splits.items()}
 
     def _item_files(self, files: Sequence[DataFile]) -> list[DataFile]:
-        suffixes = {*TABLE_SUFFIXES, *[".xml"] * bool(self.xml_item)}
+        reads_xml = self.xml_item and not any(file.suffix == ".jsonl" for file in files)
+        suffixes = {".xml"} if reads_xml and any(file.suffix == ".xml" for file in files) else TABLE_SUFFIXES
         files = [file for file in files if file.suffix in suffixes]
         if self.other_files:
             files = [file for file in files if not re.search(self.other_files, str(file.path), re.IGNORECASE)]

@@ -29,7 +29,7 @@ def statement_rows(data: Data | Sequence[str], columns: ColumnNames = None) -> I
             raise InputError(f"A list of statements must hold only texts, but is {data!r:.80}.")
         return (StatementRow(text.strip(), {"statement": text}) for text in data)
     names = Columns(columns)
-    file, *others = open_source(data, None, names)  # type: ignore[arg-type]
+    file, *others = open_source(data, None, names)
     if others:
         raise InputError(f"{describe(data)} holds {len(others) + 1} files. Give one of them.")
     rows = _lines(file) if _is_plain_text(file) else _table_rows(file)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import tempfile
 import threading
 
@@ -19,7 +20,7 @@ os.environ.update(
 os.environ.pop("COMMONSENSE_DATA", None)
 
 import pytest  # noqa: E402
-from helpers import KINDS, save_tiny_encoder  # noqa: E402
+from helpers import KINDS, save_tiny_causal_model, save_tiny_encoder  # noqa: E402
 from hub_stand_in import WRITER, Hub  # noqa: E402
 from huggingface_hub import constants  # noqa: E402
 from hypothesis import settings  # noqa: E402
@@ -40,6 +41,19 @@ def encoder(tmp_path_factory):
     def folder(family="bert"):
         if not (root / family).exists():
             save_tiny_encoder(family, root / family)
+        return root / family
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def causal(tmp_path_factory, encoder):
+    """causal(family) is the folder of a tiny language model."""
+    root = tmp_path_factory.mktemp("causal")
+
+    def folder(family="gpt2"):
+        if not (root / family).exists():
+            save_tiny_causal_model(family, encoder("gpt2"), root / family)
         return root / family
 
     return folder
@@ -99,3 +113,9 @@ def hub(monkeypatch):
         monkeypatch.setenv("HF_TOKEN", WRITER)
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]

@@ -9,7 +9,15 @@ from pathlib import Path
 
 import torch
 from tokenizers import ByteLevelBPETokenizer
-from transformers import AutoConfig, AutoModel, BertTokenizer, GPT2Tokenizer, RobertaTokenizer
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    BertTokenizer,
+    GPT2Tokenizer,
+    RobertaTokenizer,
+)
 
 import commonsense_lab
 from commonsense_lab.backbones.classifiers import ModelSpec, build_model
@@ -35,6 +43,17 @@ KINDS = {
     "hidden-ensemble": ("run_comve", {"folds": 2, "head": "hidden_states", "input_format": "pair"}),
     "shared": ("run_mcscript", {"knowledge": ["conceptnet=sample", "triples=sample"]}),
     "joint": ("run_mcscript", {"layout": "joint", "pooling": "cls", "knowledge": ["triples=sample"]}),
+}
+
+SHAPES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.3}
+LLAMA = {"intermediate_size": 32, "num_key_value_heads": 1, "max_position_embeddings": 300}
+# Each causal family's settings, and the longest row in which it may read a tree.
+CAUSAL_FAMILIES = {
+    "gpt2": ({"max_position_embeddings": 300}, 300),
+    "llama": (LLAMA, 300),
+    "mistral": (LLAMA | {"sliding_window": 20}, 20),
+    "bloom": ({}, 0),
+    "mamba": ({"state_size": 4}, 0),
 }
 
 
@@ -76,6 +95,14 @@ def save_tiny_encoder(family, folder):
         config.type_vocab_size = 1
     torch.manual_seed(0)
     AutoModel.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+
+
+def save_tiny_causal_model(family, tokenizer_folder, folder):
+    tokenizer = AutoTokenizer.from_pretrained(tokenizer_folder)
+    config = AutoConfig.for_model(family, vocab_size=len(tokenizer), **SHAPES, **CAUSAL_FAMILIES[family][0])
+    torch.manual_seed(0)
+    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
 
 

@@ -11,6 +11,7 @@ import pytest
 from helpers import ROOT, python
 
 from commonsense_lab import load_norms
+from commonsense_lab.tasks import TASKS
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NOT_RUN = ("make ", "source ", "export ")  # CI itself runs under make; the token is the stand-in's
@@ -28,10 +29,16 @@ def write_vectors():
     return "vectors.txt"
 
 
-def small(words, encoder, folder):
+def small(words, encoder, language_model, folder):
     """Later flags override earlier ones."""
     words = [re.sub(r"^(google-bert|sentence-transformers|FacebookAI)/.*", str(encoder), word) for word in words]
     words = [re.sub(r"^conceptnet=.*", "conceptnet=sample", word) for word in words]
+    if "run_tasks.py" in words:
+        trains = "--config" in words or "--do_train" in words
+        model = encoder if trains else language_model
+        kept = [word for word in words if word not in (*TASKS, "--tasks")]
+        training = ["--train_tasks", "sample", "--max_steps", "1", "--frozen_layers", "0"] * trains
+        return [*kept, "--tasks", "sample", "--model_name_or_path", model, "--max_seq_length", "200", *training]
     added = ["--data", "sample"] + ["--model_name_or_path", encoder] * ("--model_name_or_path" not in words)
     added += ["--vectors", write_vectors()] * ("--vectors" in words) + ["--output_dir", f"run-{folder}"] * (
         "--output_dir" not in words
@@ -42,22 +49,30 @@ def small(words, encoder, folder):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if p.name != "results.md" and commands(p)], ids=lambda p: p.name)
-def test_the_commands_run(page, encoder, hub, tmp_path, monkeypatch, capsys):
+def test_the_commands_run(page, encoder, causal, hub, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    Path("statements.txt").write_text("Fish live in water.\n")
     for number, (program, *words) in enumerate(commands(page)):
         if program == "accelerate":
             with socket.create_server(("127.0.0.1", 0)) as free:
                 port = free.getsockname()[1]
-            words = [ROOT / word if (ROOT / word).is_file() else word for word in small(words, encoder(), number)[1:]]
+            words = [
+                ROOT / word if (ROOT / word).is_file() else word
+                for word in small(words, encoder(), causal(), number)[1:]
+            ]
             printed = python(
                 "-m", "accelerate.commands.launch", "--main_process_port", port, *words, cwd=tmp_path
             ).stdout
         else:
-            words = small(words, encoder(), number) if program == "python" else ["commonsense_lab.__main__", *words]
+            words = (
+                small(words, encoder(), causal(), number)
+                if program == "python"
+                else ["commonsense_lab.__main__", *words]
+            )
             monkeypatch.setattr(sys, "argv", list(map(str, words)))
             importlib.import_module(words[0].removesuffix(".py")).main()
             printed = capsys.readouterr().out
-        assert "%" in printed or "F1" in printed or hub.files(words[-1])
+        assert re.search("%|F1|probability|piqa", printed) or Path(words[-1]).is_file() or hub.files(words[-1])
 
 
 def test_no_command_is_refused_the_folder_of_an_earlier_one():

@@ -49,8 +49,10 @@ def test_the_console_scripts_run_from_a_wheel_outside_the_checkout(encoder, tmp_
         "probe": "--max_attributes 2",
         "comve": "--config hidden-states --max_steps 1",
         "mcscript": "--config minilm --max_steps 1 --knowledge triples=sample",
+        "tasks": "--config demo --do_train --max_steps 1 --max_eval_samples 2",
     }.items():
-        command = [site / f"bin/commonsense-{job}", "--data", "sample", "--model_name_or_path", encoder()]
+        command = [site / f"bin/commonsense-{job}", "--model_name_or_path", encoder()]
+        command += ["--data", "sample"] * (job != "tasks")
         subprocess.run(
             [*command, *flags.split()], cwd=tmp_path, env={**os.environ, "PYTHONPATH": str(site)}, check=True
         )

@@ -83,7 +83,7 @@ def sees_later_tokens(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase
     rows = (torch.tensor([[*_text_of(words)[1:], last]]) for last in words[:2])
     one, other = (_outputs(model, row, torch.ones_like(row))[0, :-1] for row in rows)
     # Ten rounding errors of half precision would hide a masked model's view of the last token.
-    return not _alike(one, other, _SAME_SHAPE_NOISE, torch.float32)
+    return not _alike(one, other, _SAME_SHAPE_NOISE if one.dtype == torch.float32 else 2, one.dtype)
 
 
 @torch.no_grad()

@@ -63,7 +63,7 @@ def compare(
     if not rows:
         raise InputError("These runs share no scored item with a label. Score them on the same split of the same data.")
 
-    arguments = JobArguments(output_dir=output_dir and os.fspath(output_dir), overwrite=overwrite)
+    arguments = JobArguments(output_dir=None if output_dir is None else os.fspath(output_dir), overwrite=overwrite)
     folder = RunFolder.claim(arguments, True, ["comparison.csv", "changed.csv"])
     findings = _findings(first.name, DataFrame(rows), concat(changes, ignore_index=True)) + Findings(notes)
     record = {"job": "compare", "settings": {"runs": [run.name for run in stored]}, "data_checksums": {}}

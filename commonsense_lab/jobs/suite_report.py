@@ -36,7 +36,7 @@ class SuiteReport:
 
     def findings(self) -> Findings:
         results: dict[str, dict[str, Any]] = {}
-        rows, tables, errors = [], {}, {}
+        rows, tables, errors = [], dict[str, DataFrame](), {}
         if train := self.evaluation.splits.get("train"):
             for name, places in task_ranges(train).items():
                 cut = sum(self.evaluation.groups["train"][place].cut for place in places)

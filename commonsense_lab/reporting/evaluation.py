@@ -136,7 +136,7 @@ class Evaluation:
         return Findings(results={"accuracy_by_kind": table.to_dict("records")}, sections=[section])
 
     def _counts(self) -> Findings:
-        results, rows = {}, []
+        results, rows = dict[str, int](), []
         for split in self.splits:
             count, cut = len(self.groups[split]), sum(group.cut for group in self.groups[split])
             results |= {f"{split}_samples": count, f"{split}_cut": cut}

@@ -87,7 +87,7 @@ def _takes_positions(model: PreTrainedModel) -> bool:
     """Whether it is built only of attention layers that heed the positions and the mask which they are given."""
     kinds = getattr(model.config, "layer_types", None) or ()
     only_attention = set(kinds) <= {"full_attention", "sliding_attention", "chunked_attention"}
-    return model._supports_attention_backend and not model._is_stateful and only_attention
+    return model.is_backend_compatible() and not getattr(model, "_is_stateful", False) and only_attention
 
 
 def _score(model: PreTrainedModel, trees: Sequence[PrefixTree]) -> list[np.ndarray]:

@@ -4,13 +4,10 @@ SuperGLUE splits the publisher's 500 dev items into 400 for training and 100 for
 SuperGLUE's is read alone, so that no item is both trained on and scored.
 """
 
-from dataclasses import replace
-
-from data_utils.benchmarks import Item, Source, SplitReaders, Tables, published
+from data_utils.benchmarks import Item, Tables, published
 from data_utils.catalog import KnownData
 from data_utils.labels import Labels
 from data_utils.rows import Row
-from data_utils.sources import open_source
 
 from .task import UNCHECKED_TERMS, Prompt, Task, joined
 
@@ -26,20 +23,18 @@ def _item(row: Row) -> Item:
     return Item(f"{row.text('premise').removesuffix('.')} {_CONNECTIVES[asked]}", choices, label=label)
 
 
-def _load(source: Source) -> SplitReaders:
-    layout = published("premise", "choice1", "choice2", "question", aliases=_XML_NAMES)
-    tables = Tables(layout, _item, other_files=r"copa-all|results/", xml_item="item")
-    has_superglue = any(file.suffix == ".jsonl" for file in open_source(source.data, None))
-    return (replace(tables, other_files=r"\.xml") if has_superglue else tables)(source)
-
-
 COPA = Task(
     name="copa",
     title="COPA",
     citation="Roemmele et al. 2011",
     terms=UNCHECKED_TERMS,
     address=KnownData("benchmarks/copa", hub="aps/super_glue:copa"),
-    load=_load,
+    load=Tables(
+        published("premise", "choice1", "choice2", "question", aliases=_XML_NAMES),
+        _item,
+        other_files="copa-all|results/",
+        xml_item="item",
+    ),
     statements=lambda item: [joined(item.question.replace(" therefore", ", so"), choice) for choice in item.choices],
     # lm-evaluation-harness puts two spaces before a choice.
     prompt=lambda item: Prompt.of(item.question, [f" {choice}" for choice in item.choices]),

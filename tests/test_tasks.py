@@ -1,0 +1,404 @@
+"""run_tasks.py: scoring by likelihood against the obvious computation, training on a mixture, and bad input."""
+
+import json
+import shutil
+import sys
+from random import Random
+
+import numpy as np
+import pytest
+import torch
+from helpers import CAUSAL_FAMILIES, csv_rows, python
+from pandas import DataFrame
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForMaskedLM,
+    AutoTokenizer,
+    Trainer,
+    TrainerCallback,
+    pipeline,
+)
+from transformers.integrations.integration_utils import INTEGRATION_TO_CALLBACK
+
+import run_tasks as script
+from commonsense_lab import InputError, load_comve, load_pipeline, load_questions, run_comve, run_tasks
+from commonsense_lab.backbones.pretrained import Pretrained
+from commonsense_lab.jobs import comve
+from commonsense_lab.objectives.likelihood import LikelihoodScorer
+from commonsense_lab.speedups.shared_prefixes import PrefixTree, most_packed_tokens
+from commonsense_lab.training.base_trainer import overrides_private
+from commonsense_lab.training.trainer import GroupTrainer
+from data_utils.sources import SAMPLES
+from modeling.encoding import Candidate
+
+QUESTIONS = load_questions(SAMPLES / "questions")
+CLAIMS = DataFrame({"statement": ["Ice is cold.", "Fish can read.", "Cats bark."], "label": ["true", "false", "no"]})
+
+
+def plain_likelihoods(folder, pairs, limit=300):
+    """One text at a time, with the logits of every token."""
+    model, tokenizer = AutoModelForCausalLM.from_pretrained(folder).eval(), AutoTokenizer.from_pretrained(folder)
+    sums = []
+    for context, continuation in pairs:
+        whole = tokenizer.encode(context + continuation)
+        count, tokens = len(whole) - len(tokenizer.encode(context)), torch.tensor(whole[-limit - 1 :])
+        with torch.no_grad():
+            each = model(tokens[None, :-1]).logits[0].log_softmax(-1)[torch.arange(len(tokens) - 1), tokens[1:]]
+        sums.append(each[-count:].sum().item())
+    return np.array(sums)
+
+
+def asked(item, shots=""):
+    return [(f"{shots}Question: {item['question']}\nAnswer:", f" {answer}") for answer in item["answers"]]
+
+
+def likelihoods(run):
+    return run.tables["eval_probabilities"]["log_likelihood"].to_numpy()
+
+
+@pytest.mark.parametrize("family", CAUSAL_FAMILIES)
+def test_a_causal_models_scores_are_those_of_each_text_alone(family, causal):
+    dev, run = QUESTIONS["validation"], run_tasks("sample", causal(family))
+    expected = plain_likelihoods(causal(family), [pair for item in dev for pair in asked(item)])
+    assert likelihoods(run) == pytest.approx(expected, abs=2e-4)
+    by_item, lengths = expected.reshape(-1, 3), [[len(answer) for answer in item["answers"]] for item in dev]
+    results = run.results["tasks"]["sample"]
+    assert results["eval_accuracy"] == np.mean(by_item.argmax(1) == dev["label"][:])
+    assert results["eval_accuracy_norm"] == np.mean((by_item / lengths).argmax(1) == dev["label"][:])
+    assert (results["eval_samples"], results["eval_chance"]) == (16, pytest.approx(1 / 3))
+    model, tokenizer = (
+        AutoModelForCausalLM.from_pretrained(causal(family)),
+        AutoTokenizer.from_pretrained(causal(family)),
+    )
+    assert most_packed_tokens(model.eval(), tokenizer, 300) == CAUSAL_FAMILIES[family][1]
+
+
+def test_a_tree_holds_a_shared_start_once_and_no_last_token():
+    tree = PrefixTree.of(
+        [Candidate(tokens, [], 0, range(2, len(tokens))) for tokens in ([1, 2, 3, 4], [1, 2, 3, 5, 6], [1, 2, 7])]
+    )
+    assert (tree.tokens, tree.positions) == ([1, 2, 3, 5], [0, 1, 2, 3])
+
+
+def test_shots_are_drawn_as_the_harness_draws_them(causal):
+    train, random, pairs = list(QUESTIONS["train"]), Random(1234), []
+    for item in QUESTIONS["validation"].take(3):
+        shots = "".join("".join(asked(shot)[shot["label"]]) + "\n\n" for shot in random.sample(train, 3)[:2])
+        pairs += asked(item, shots)
+    run = run_tasks("sample", causal(), num_fewshot=2, max_eval_samples=3)
+    assert likelihoods(run) == pytest.approx(plain_likelihoods(causal(), pairs), abs=2e-4)
+
+
+def test_an_item_is_never_its_own_shot(causal):
+    one, other = QUESTIONS["validation"].take(2)
+    run = run_tasks({"mine": QUESTIONS["validation"].take(2)}, causal(), num_fewshot=1)
+    pairs = [p for a, b in ((one, other), (other, one)) for p in asked(a, "".join(asked(b)[b["label"]]) + "\n\n")]
+    assert likelihoods(run) == pytest.approx(plain_likelihoods(causal(), pairs), abs=2e-4)
+
+
+@pytest.mark.parametrize("family", ["gpt2", "bloom"])
+def test_a_long_context_loses_its_start_and_is_counted(family, causal):
+    run = run_tasks("sample", causal(family), max_seq_length=16, max_eval_samples=4)
+    pairs = [pair for item in QUESTIONS["validation"].take(4) for pair in asked(item)]
+    assert likelihoods(run) == pytest.approx(plain_likelihoods(causal(family), pairs, 16), abs=2e-4)
+    assert run.results["tasks"]["sample"]["eval_cut"] == 4
+
+
+def test_a_masked_model_is_scored_by_its_statements_pseudo_likelihood(encoder, tmp_path):
+    torch.manual_seed(0)
+    model = AutoModelForMaskedLM.from_config(AutoConfig.from_pretrained(encoder())).eval()
+    tokenizer, item = AutoTokenizer.from_pretrained(encoder()), QUESTIONS["validation"][0]
+    expected = []
+    for answer in item["answers"]:
+        tokens, total = tokenizer.encode(f"{item['question']} {answer}"), 0
+        for place in range(1, len(tokens) - 1):
+            masked = torch.tensor([[*tokens[:place], tokenizer.mask_token_id, *tokens[place + 1 :]]])
+            total += model(masked).logits[0, place].log_softmax(-1)[tokens[place]].item()
+        expected.append((total, total / (len(tokens) - 2)))
+    run = run_tasks({"sample": "sample", "claims": CLAIMS}, model, tokenizer=tokenizer, max_eval_samples=1)
+    found = run.tables["eval_probabilities"][["log_likelihood", "log_likelihood_norm"]].to_numpy()
+    assert found[:3] == pytest.approx(np.array(expected), abs=2e-4) and len(found) == 5
+    assert run.results["scored_by"] == "pseudo-likelihood"
+    with pytest.raises(InputError, match="takes no shots"):
+        run_tasks("sample", model, tokenizer=tokenizer, num_fewshot=1)
+
+
+@pytest.mark.parametrize(("is_fast", "dtype"), [(True, "bfloat16"), (False, "float32")])
+def test_a_model_is_loaded_once_and_in_its_own_dtype_where_that_is_fast(is_fast, dtype, causal, tmp_path, monkeypatch):
+    shutil.copytree(causal("llama"), tmp_path / "half")
+    AutoModelForCausalLM.from_pretrained(causal("llama"), dtype=torch.bfloat16).save_pretrained(tmp_path / "half")
+    expected, loads, load_as = likelihoods(run_tasks("sample", causal("llama"))), [], Pretrained.load_as
+    monkeypatch.setattr("commonsense_lab.backbones.language_model.bf16_is_faster", lambda *_: is_fast)
+    monkeypatch.setattr(Pretrained, "load_as", lambda *given: loads.append(given[2:]) or load_as(*given))
+    run = run_tasks(["sample", "comve_a=sample"], tmp_path / "half", output_dir=tmp_path / "run")
+    assert loads == [(getattr(torch, dtype),)] and run.results["settings"]["dtype"] == dtype
+    assert likelihoods(run)[:48] == pytest.approx(expected, rel=0.05)
+    assert "learning_rate" not in run.results["settings"] and "<th>do_eval</th><td>True" in run.report
+
+
+def test_a_stopped_evaluation_goes_on_from_its_task(causal, tmp_path, monkeypatch):
+    tasks, score, sizes = ["sample", "comve_a=sample"], LikelihoodScorer.score, []
+    whole = run_tasks(tasks, causal())
+
+    def stop_at_the_second(scorer, groups):
+        sizes.append(len(groups))
+        if len(sizes) == 2:
+            raise KeyboardInterrupt
+        return score(scorer, groups)
+
+    monkeypatch.setattr(LikelihoodScorer, "score", stop_at_the_second)
+    with pytest.raises(KeyboardInterrupt):
+        run_tasks(tasks, causal(), output_dir=tmp_path / "run")
+    shutil.copytree(tmp_path / "run", tmp_path / "other")
+    resumed = run_tasks(tasks, causal(), output_dir=tmp_path / "run")
+    assert sizes == [16, 40, 40, 40] and resumed.results["tasks"] == whole.results["tasks"]
+    assert sorted(file.name for file in (tmp_path / "run").iterdir()) == sorted(
+        [*resumed.results["files"], "results.json"]
+    )
+    run_tasks(tasks, causal("llama"), output_dir=tmp_path / "other")
+    assert sizes[4:] == [16, 40, 40]  # another model takes nothing over
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("trains", [False, True])
+def test_two_processes_give_the_scores_of_one(trains, causal, encoder, tmp_path, free_port):
+    model, settings = (encoder(), {"do_train": True, "max_steps": 2}) if trains else (causal(), {})
+    flags = [word for name, value in settings.items() for word in (f"--{name}", value)]
+    launcher = [
+        "-m",
+        "accelerate.commands.launch",
+        "--multi_gpu",
+        "--num_processes",
+        2,
+        "--main_process_port",
+        free_port,
+    ]
+    common = ["--model_name_or_path", model, "--tasks", "sample", "comve_b=sample", "--max_eval_samples", 7]
+    python(*launcher, "run_tasks.py", *common, *flags, "--per_device_train_batch_size", 16, "--output_dir", tmp_path)
+    alone = run_tasks(["sample", "comve_b=sample"], model, max_eval_samples=7, **settings)
+    found = [float(row[3]) for row in csv_rows(tmp_path / "eval_probabilities.csv")[1:]]
+    assert found == pytest.approx(alone.tables["eval_probabilities"]["probability"].tolist(), abs=1e-3)
+
+
+@pytest.fixture(scope="module")
+def judge(encoder, tmp_path_factory):
+    """It learns `claims` by heart. One of the items of `unseen` is among them."""
+    unseen = DataFrame({"statement": ["ice is COLD", "Stones sing."], "label": [True, False]})
+    claims = {"train": DataFrame(CLAIMS.to_dict("records") * 20), "validation": CLAIMS}
+    trained = {"sample": "sample", "comve_a": "sample", "claims": claims}
+    settings = {"max_train_samples": 30, "num_train_epochs": 12, "learning_rate": 3e-3, "max_seq_length": 24}
+    folder = tmp_path_factory.mktemp("judge")
+    return run_tasks(
+        trained | {"unseen": unseen}, encoder(), train_tasks=trained, do_train=True, output_dir=folder, **settings
+    )
+
+
+def test_the_judge_tells_seen_tasks_from_unseen_and_counts_shared_items(judge):
+    tasks = judge.results["tasks"]
+    assert {name: (each["trained_on"], each.get("train_samples")) for name, each in tasks.items()} == {
+        **dict.fromkeys(("sample", "comve_a", "claims"), (True, 30)),
+        "unseen": (False, None),
+    }
+    assert [tasks[name]["eval_in_train"] for name in ("sample", "claims", "unseen")] == [0, 3, 1]
+    assert tasks["claims"]["eval_accuracy"] == 1 and "test_accuracy" not in tasks["comve_a"]
+    assert judge.results["calibration"][0]["statements"] == 16 * 3 + 40 * 2 + 3  # and none of the unseen task's
+    assert judge.tables["accuracy"]["trained_on"].tolist() == ["yes", "yes", "yes", "no"]
+    assert list(judge.figures) == ["accuracy_by_task", "loss", "reliability"]
+    card = (judge.output_dir / "model/README.md").read_text()
+    assert "ComVE A (Wang et al. 2020); CC BY-SA 4.0" in card and "| unseen, validation | Accuracy |" in card
+
+
+def test_the_stock_pipeline_gives_the_judges_calibrated_probabilities(judge):
+    stock = pipeline("text-classification", str(judge.output_dir / "model"))
+
+    def true(text):
+        return next(
+            each["score"] for each in stock(text, top_k=None, truncation=True, max_length=24) if each["label"] == "true"
+        )
+
+    table, item = judge.tables["eval_probabilities"], QUESTIONS["validation"][0]
+    claims = table[(table["task"] == "claims") & (table["candidate"] == "1")]["probability"]
+    assert claims.tolist() == pytest.approx([true(text) for text in CLAIMS["statement"]], abs=1e-5)
+    odds = np.array([(p := true(f"{item['question']} {answer}")) / (1 - p) for answer in item["answers"]])
+    assert table["probability"][:3].tolist() == pytest.approx(odds / odds.sum(), abs=1e-4)
+    assert true("a " * 90 + "ice is cold") != true("a " * 90 + "cats bark")  # a long text loses its start
+
+
+def test_a_stored_judge_is_scored_again_and_remembers_its_tasks(judge):
+    again = run_tasks(["sample", "comve_b=sample"], judge.output_dir / "model", do_eval=True)
+    assert {name: each["trained_on"] for name, each in again.results["tasks"].items()} == {
+        "sample": True,
+        "comve_b": False,
+    }
+    before, after = (run.tables["eval_probabilities"]["probability"][:48].tolist() for run in (judge, again))
+    assert after == pytest.approx(before, abs=1e-5)
+
+
+def test_errors_say_in_words_what_was_chosen(judge, trained):
+    errors, dev = judge.tables["errors_sample"], {item["question"]: item for item in QUESTIONS["validation"]}
+    assert errors["probability"].is_monotonic_decreasing
+    for row in errors.to_dict("records"):
+        item = dev[row["question"]]
+        assert row["labelled"] == item["answers"][item["label"]] and row["chosen"] in set(item["answers"]) - {
+            row["labelled"]
+        }
+    assert set(trained("statement").tables["errors"]["question"]) == {"Which statement is against common sense?"}
+    assert {"passage", "question", "chosen", "labelled"} < set(trained("shared").tables["errors"])
+
+
+def test_a_comve_model_chooses_here_as_it_does_in_its_own_script(trained):
+    pairs = load_comve("sample")["validation"]
+    run = run_tasks({"comve_a": pairs}, trained("statement").output_dir / "model")
+    expected = trained("statement").tables["eval_probabilities"]["probability"].tolist()
+    assert run.tables["eval_probabilities"]["probability"].tolist() == pytest.approx(expected, abs=1e-4)
+    assert run.results["tasks"]["comve_a"]["trained_on"]
+
+
+def test_a_model_of_passages_answers_here_as_its_pipeline_does(trained):
+    folder = trained("shared").output_dir / "model"
+    run = run_tasks(["mcscript1=sample"], folder, do_eval=True)
+    expected = [each["label"] for each in load_pipeline(folder)(load_questions("sample")["validation"])]
+    assert run.tables["eval_predictions"]["prediction"].tolist() == list(map(str, expected))
+    with pytest.raises(InputError, match="claims has single statements"):
+        run_tasks({"claims": CLAIMS}, folder)
+    with pytest.raises(InputError, match="reads two statements joined"):
+        run_tasks("sample", trained("pair").output_dir / "model")
+
+
+def test_a_yaml_file_is_a_task_with_its_own_columns_and_prompt(causal, tmp_path):
+    (tmp_path / "rows.csv").write_text("id;Goal;x;y;gold\n=1+1;Dry a {plate};a hose;a towel;2\n")
+    lines = ["data: rows.csv", "columns: {question: Goal, answer1: x, answer2: y, label: gold}", "label_base: 1"]
+    (tmp_path / "chores.yaml").write_text("\n".join([*lines, 'prompt: "To do: {Goal}. Use"']))
+    run = run_tasks([tmp_path / "chores.yaml"], causal(), output_dir=tmp_path / "run")
+    expected = plain_likelihoods(causal(), [("To do: Dry a {plate}. Use", text) for text in (" a hose", " a towel")])
+    assert likelihoods(run) == pytest.approx(expected, abs=2e-4)
+    assert run.results["tasks"]["chores"]["eval_accuracy"] == expected.argmax()
+    assert "MCScript" not in run.report and ",=1+1" not in "".join(f.read_text() for f in run.output_dir.glob("*.csv"))
+
+
+def test_one_table_is_trained_on_and_another_of_its_name_is_scored(encoder):
+    run = run_tasks({"mine": CLAIMS[:2]}, encoder(), train_tasks={"mine": CLAIMS}, do_train=True, max_steps=1)
+    assert [run.results["tasks"]["mine"][f"{split}_samples"] for split in ("train", "eval")] == [3, 2]
+
+
+def test_items_without_labels_are_predicted_only_when_that_is_asked_for(causal):
+    with pytest.raises(InputError, match=r"no dev or test items with labels.*--do_predict"):
+        run_tasks({"mine": CLAIMS[["statement"]]}, causal())
+    run = run_tasks({"mine": CLAIMS[["statement"]]}, causal(), do_predict=True)
+    assert len(run.tables["predictions"]) == 3 and run.summary == [
+        "Predicted 3 test items of mine, which have no labels."
+    ]
+
+
+def test_seeds_are_compared_by_task(encoder, tmp_path):
+    given = {"do_train": True, "max_steps": 1, "seeds": [1, 2], "output_dir": tmp_path}
+    first, again = (run_tasks(["sample", "comve_b=sample"], encoder(), **given) for _ in range(2))
+    assert (
+        list(first.tables["dev_by_task"]) == ["config", "comve_b (16)", "sample (16)"]
+        and first.summary == again.summary
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "files", "message"),
+    [
+        ("--tasks pikqa", {}, "Did you mean 'piqa'?"),
+        ("", {}, "Name what to score with --tasks"),
+        ("--tasks piqa=", {}, "names no data"),
+        ("--tasks sample sample", {}, "Two tasks are named 'sample'"),
+        ("--tasks piqa.csv", {"piqa.csv": "a"}, "Write piqa=PATH"),
+        ("--tasks mine=nowhere.csv", {}, "No data at 'nowhere.csv'"),
+        (
+            "--tasks piqa=dev.jsonl",
+            {"dev.jsonl": '{"goal":"a","sol1":"b","sol2":"c"}', "dev-labels.lst": "0\n1"},
+            "2 labels",
+        ),
+        ("--tasks t.yaml", {"t.yaml": "learning_rate: 1"}, "A recipe goes to --config"),
+        ("--tasks t.yaml", {"t.yaml": "data: sample\npromt: x"}, "Did you mean 'prompt'?"),
+        ("--tasks t.yaml", {"t.yaml": "data: sample\nprompt: '{goal}'"}, "only these are filled in"),
+        ("--tasks t.yaml", {"t.yaml": "data: sample\nstatement: '{question}'"}, "Put {answer} into it"),
+        ("--tasks t.yaml", {"t.yaml": "data: sample\ncolumns: {label: gold}"}, "there is no column 'gold'"),
+        ("--tasks sample --num_fewshot 40", {}, "has 32. Lower it"),
+        ("--tasks sample --num_fewshot 1 --do_train", {}, "--num_fewshot is for a language model"),
+        ("--tasks sample --do_predict", {}, "has no test split"),
+        ("--tasks sample --int8", {}, "--int8 is for trained models"),
+    ],
+)
+def test_bad_input_exits_with_the_cure_before_a_model_loads(
+    flags, files, message, causal, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(sys, "argv", ["run_tasks.py", "--model_name_or_path", str(causal()), *flags.split()])
+    monkeypatch.setattr(Pretrained, "load_as", lambda *_: pytest.fail("a model was loaded"))
+    with pytest.raises(SystemExit, match="2"):
+        script.main()
+    assert message in capsys.readouterr().err and not (tmp_path / "runs").exists()
+
+
+def test_an_encoder_without_a_language_model_head_is_refused(encoder):
+    with pytest.raises(InputError, match=r"has no language-model head.*--do_train"):
+        run_tasks("sample", encoder())
+
+
+def test_callbacks_and_report_to_reach_the_trainer(encoder, monkeypatch):
+    given, reported = [], []
+
+    def counting_into(steps):
+        class Steps(TrainerCallback):
+            def on_step_end(self, args, state, control, **kwargs):
+                steps.append(state.global_step)
+
+        return Steps
+
+    monkeypatch.setitem(INTEGRATION_TO_CALLBACK, "wandb", counting_into(reported))
+    run_comve(
+        "sample", encoder(), do_train=True, max_steps=2, folds=2, callbacks=[counting_into(given)()], report_to="wandb"
+    )
+    assert given == reported == [1, 2, 1, 2]
+    with pytest.raises(InputError, match="takes a list of transformers' TrainerCallback"):
+        run_tasks("sample", encoder(), callbacks=[print])
+
+
+@pytest.mark.parametrize(("folds", "passes"), [(1, [40]), (2, [40, 80, 40, 80])])
+def test_dev_is_scored_once_and_as_the_stored_model_scores_it(folds, passes, encoder, monkeypatch):
+    sizes, score = [], GroupTrainer.score
+    monkeypatch.setattr(GroupTrainer, "score", lambda *given: sizes.append(len(given[1])) or score(*given))
+    run = run_comve("sample", encoder(), do_train=True, do_eval=True, max_steps=3, learning_rate=1e-3, folds=folds)
+    assert sizes == passes  # with folds, each model also scores the half of train that it did not see
+    again = run_comve("sample", run.pipeline.model, tokenizer=run.pipeline.tokenizer, do_eval=True)
+    ours, theirs = (each.tables["eval_probabilities"]["probability"].tolist() for each in (run, again))
+    assert ours == pytest.approx(theirs, abs=1e-4)
+    assert run.results["eval_statement_auroc"] == pytest.approx(again.results["eval_statement_auroc"], abs=1e-3)
+
+
+def test_a_comparison_reads_its_data_once(monkeypatch):
+    reads = []
+    monkeypatch.setattr(comve, "load_comve", lambda *given: reads.append(given) or load_comve(*given))
+    run_comve("sample", system="svm", seeds=[1, 2])
+    assert len(reads) == 1
+
+
+def test_a_trainer_that_has_lost_a_private_method_fails_loudly(trained, monkeypatch):
+    def _get_nothing(self):
+        pass
+
+    with pytest.raises(InputError, match="its Trainer has no _get_nothing"):
+        overrides_private(_get_nothing)
+    folder, loader = trained("statement").output_dir / "model", Trainer._get_dataloader
+    monkeypatch.setattr(
+        Trainer, "_get_dataloader", lambda *args, **given: loader(*args, **given | {"sampler_fn": None})
+    )
+    with pytest.raises(InputError, match="no longer calls _get_eval_sampler"):
+        run_comve("sample", folder, do_eval=True)
+
+
+def test_a_report_is_rendered_when_it_is_read_and_from_the_tables_as_they_were(monkeypatch):
+    drawn = []
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *args, **_: drawn.append(None))
+    run = run_comve("sample", system="svm")
+    run.tables["accuracy"]["split"] = "changed since"
+    assert drawn == [] and "changed since" not in run.report + run.report and len(drawn) == len(run.figures) == 1
+    assert json.loads(json.dumps(run.results))["splits"] == ["train", "eval", "test"]
