@@ -146,6 +146,8 @@ class SuiteHooks(Hooks):
     def _trained_on(self) -> set[str]:
         """The tasks of this run's training, and of the earlier ones that the model's config records."""
         earlier = stored_sources(self.base_model.config)["data"]
+        if self.base_model.task and self.base_model.task.name != JUDGE:
+            earlier = [name for name in earlier if name != "sample"]  # which is another sample in each script
         addresses = [CATALOG[name] for name in earlier if name in CATALOG]
         known = {name for name, task in TASKS.items() if task.address in addresses}
         return {*self.trained_now, *earlier, *known, *([self.base_model.task.name] if self.base_model.task else [])}
