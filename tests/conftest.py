@@ -1,5 +1,6 @@
 """Tiny real models, built once, and an environment that can reach neither the network nor the user's files."""
 
+import gc
 import os
 import shutil
 import socket
@@ -119,3 +120,8 @@ def hub(monkeypatch):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
+
+
+def pytest_collection_finish():
+    # Trainer collects garbage before each training. Walking the libraries' objects then takes longer than a tiny run.
+    gc.freeze()

@@ -50,6 +50,7 @@ def elsewhere(trained, tmp_path_factory):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_a_new_process_with_only_transformers_gets_the_trainers_probabilities(kind, trained, elsewhere):
     before_saving = trained(kind).tables["probabilities"]["probability"].tolist()
     for ranked in elsewhere[kind]["scores"]:  # as it was stored, saved again by the pipeline, and through the handler
@@ -62,6 +63,7 @@ def test_a_new_process_with_only_transformers_gets_the_trainers_probabilities(ki
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_the_card_is_ours_and_its_snippet_runs(kind, trained, elsewhere):
     run = trained(kind)
     card = (run.output_dir / "model/README.md").read_text()
@@ -73,8 +75,12 @@ def test_the_card_is_ours_and_its_snippet_runs(kind, trained, elsewhere):
 def test_a_checkpoint_needs_no_flags_to_predict_again(kind, trained, tmp_path):
     first = trained(kind).output_dir
     getattr(commonsense_lab, KINDS[kind][0])("sample", first / "model", output_dir=tmp_path)
-    for name in ("predictions.csv", "probabilities.csv", "eval_probabilities.csv"):
+    for name in ("predictions.csv", "probabilities.csv"):
         assert csv_rows(tmp_path / name) == csv_rows(first / name)
+    # The first run calibrated its scores on dev, and did not compute them again.
+    again, before = (csv_rows(folder / "eval_probabilities.csv")[1:] for folder in (tmp_path, first))
+    assert [row[:-1] for row in again] == [row[:-1] for row in before]
+    assert [float(row[-1]) for row in again] == pytest.approx([float(row[-1]) for row in before], abs=1e-6)
     assert not (tmp_path / "model").exists()
 
 
@@ -83,7 +89,7 @@ def test_a_run_folder_holds_versioned_files_and_nothing_pickled(kind, trained):
     folder = trained(kind).output_dir
     assert {path.name for path in folder.iterdir()} == {
         *("model", "results.json", "report.html"),
-        *(f"{prefix}{name}.csv" for prefix in ("", "eval_") for name in ("predictions", "probabilities")),
+        *(f"{prefix}{name}.csv" for prefix in ("", "eval_") for name in ("predictions", "probabilities", "choices")),
     }
     assert {path.suffix for path in (folder / "model").iterdir()} == {".json", ".md", ".py", ".safetensors", ".txt"}
     assert json.loads((folder / "model/config.json").read_text())["commonsense"]["format_version"] == 1

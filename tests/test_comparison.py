@@ -21,6 +21,7 @@ def configs(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_the_table_holds_what_single_runs_give_and_none_is_repeated(configs, encoder):
     def compare(**settings):
         return run_mcscript("sample", encoder(), config=configs / "set.yaml", output_dir=configs / "out", **settings)
@@ -71,6 +72,7 @@ def test_a_fault_in_the_last_config_shows_before_the_first_is_trained(text, mess
     assert not (configs / "out").exists()
 
 
+@pytest.mark.slow
 def test_the_papers_tables_run_on_the_samples(encoder, tmp_path, monkeypatch):
     files = {
         "conceptnet/edges.csv": "relation,head,tail\nAtLocation,water,kitchen\nUsedFor,car,drive",

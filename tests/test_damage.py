@@ -120,6 +120,7 @@ BEST = {"eval_strategy": "steps", "eval_steps": 2, "load_best_model_at_end": Tru
         (BEST, 5, "checkpoint-2/model.safetensors"),
     ],
 )
+@pytest.mark.slow
 def test_any_other_stored_model_that_is_damaged_is_made_again(settings, update, file, runs, tmp_path, caplog):
     run = partial(runs[0], **settings)
     run(output_dir=tmp_path / "unbroken")

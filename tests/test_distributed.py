@@ -13,6 +13,8 @@ from safetensors.torch import load_file
 
 from commonsense_lab import run_comve, run_mcscript, run_probe
 
+pytestmark = pytest.mark.slow
+
 
 def launch(script, config="several-gpus", **settings):
     """What all launchers printed. There is one for each machine."""

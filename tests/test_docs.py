@@ -49,6 +49,7 @@ def small(words, encoder, language_model, folder):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if p.name != "results.md" and commands(p)], ids=lambda p: p.name)
+@pytest.mark.slow
 def test_the_commands_run(page, encoder, causal, hub, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     Path("statements.txt").write_text("Fish live in water.\n")

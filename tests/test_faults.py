@@ -87,6 +87,7 @@ def full_disk():
         (EPOCHS | BEST, (GroupTrainer, "training_step", 5, preempt), 5),
     ],
 )
+@pytest.mark.slow
 def test_the_same_command_goes_on_to_the_result_of_an_unbroken_run(
     settings, fault, updates, encoder, at_call, tmp_path
 ):
@@ -191,6 +192,7 @@ def test_a_run_goes_on_in_the_precision_that_it_began_in(encoder, at_call, monke
     assert_same_run(tmp_path / "moved", tmp_path / "unbroken")
 
 
+@pytest.mark.slow
 def test_a_process_that_is_killed_while_it_stores_its_model_leaves_nothing_behind(encoder, tmp_path):
     given = {"data": "sample", "model": str(encoder()), **SETTINGS}
     script = f"""
@@ -259,6 +261,7 @@ def test_a_users_text_is_not_taken_for_a_shortage(encoder, tmp_path):
         run_mcscript(tmp_path, encoder(), max_seq_length=16)
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_share_a_cache_and_each_stage_is_made_once(encoder, tmp_path):
     flags = ["--data", "sample", "--model_name_or_path", encoder(), "--knowledge", "triples=sample", "--max_steps", 2]
     flags += ["--race", "sample", "--probe_data", "sample", "--token_budget", 300, "--stages_dir", tmp_path / "stages"]

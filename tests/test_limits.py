@@ -96,6 +96,7 @@ def write_files(folder):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is Linux's")
+@pytest.mark.slow
 def test_each_limit_is_met_before_the_memory_is_spent(tmp_path):
     write_files(tmp_path)
     readers = {str(tmp_path / name): reader for name, (reader, _) in EXPECTED.items()}

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import pytest
 from helpers import ROOT, python, sample_items
 from huggingface_hub import SpaceCard
 from playwright.sync_api import expect
@@ -14,6 +15,8 @@ from playwright.sync_api import expect
 from commonsense_lab.publishing.live_page import build_page
 
 HOSTILE = "<img src=x onerror=alert(1)>"
+
+pytestmark = pytest.mark.slow
 
 
 def score(page, **texts):

@@ -203,6 +203,7 @@ def test_weights_that_a_checkpoint_lacks_are_initialised(encoder, tmp_path):
 
 
 @pytest.mark.parametrize("family", ["roberta", "distilbert", "electra", "mpnet", "modernbert", "albert"])
+@pytest.mark.slow
 def test_other_families_train_and_reload(family, encoder, tmp_path, caplog):
     settings = {"max_steps": 1, "max_train_samples": 8, "max_eval_samples": 2, "max_predict_samples": 6}
     runs = {

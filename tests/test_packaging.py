@@ -7,6 +7,7 @@ import sys
 import tomllib
 from importlib.metadata import version
 
+import pytest
 from helpers import ROOT, python
 from packaging.requirements import Requirement
 
@@ -35,6 +36,7 @@ def test_every_public_name_loads():
     assert [getattr(commonsense_lab, name).__name__ for name in commonsense_lab.__all__] == commonsense_lab.__all__
 
 
+@pytest.mark.slow
 def test_the_console_scripts_run_from_a_wheel_outside_the_checkout(encoder, tmp_path):
     source = shutil.copytree(
         ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "runs", "build", "*.egg-info")

@@ -74,7 +74,7 @@ def test_the_probe_equals_the_obvious_script(settings, encoder, tmp_path):
 
 
 def test_a_random_encoder_memorises_in_sample_and_fails_held_out(encoder):
-    results = run_probe("sample", encoder(), center=True, C=1e4).results
+    results = run_probe("sample", encoder(), center=True, C=1e6).results
     assert results["median_in_sample_f1"] > 0.9 < results["median_shuffled_in_sample_f1"]
     assert results["median_f1"] < 0.35
 

@@ -134,6 +134,7 @@ print(json.dumps({kind: scores(*own) for kind, own in asked.items()}))
 
 
 @pytest.mark.parametrize("who", ["stranger", "script"])
+@pytest.mark.slow
 def test_every_kind_loads_from_a_hub_id_pinned_to_a_revision(who, hub, trained, tmp_path):
     """All stand in one repository, so that its main branch is another model."""
     kinds = ("statement", "hidden-pair", "shared", "recurrent", "ensemble", "joint")

@@ -99,6 +99,7 @@ def test_a_released_run_is_not_taken_for_another(name, change, released, tmp_pat
         run_again(released, name, **{"weight_decay": 0.5} if change == "setting" else {})
 
 
+@pytest.mark.slow
 def test_a_released_checkpoint_runs_on_its_own_code(released, tmp_path):
     script = f"""
 import json, sys
@@ -134,6 +135,7 @@ STOPPED = {"max_steps": 4, "save_steps": 2, "output_dir": "out"}
     ],
     ids=["nothing", "defaults", "no effect", "scoring", "same items"],
 )
+@pytest.mark.slow
 def test_a_run_is_known_by_what_changes_its_result(harmless, released, updates, monkeypatch, tmp_path):
     for file in (tmp_path / "copy/pairs").iterdir():
         (tmp_path / "copy/saved again").mkdir(exist_ok=True)

@@ -5,6 +5,8 @@ from commonsense_lab import load_norms, run_probe
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def opened(browser, encoder, tmp_path_factory):

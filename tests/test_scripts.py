@@ -14,7 +14,7 @@ import run_comve
 import run_mcscript
 import run_probe
 from commonsense_lab import InputError
-from commonsense_lab.arguments import ComveArguments, McscriptArguments, ProbeArguments
+from commonsense_lab.arguments import ComveArguments, McscriptArguments, ProbeArguments, TasksArguments
 from commonsense_lab.settings import resolve
 from data_utils.sources import SAMPLES
 
@@ -62,7 +62,9 @@ def test_flags_override_a_recipe_which_overrides_the_defaults(script, tmp_path, 
     "recipe", sorted(ROOT.glob("commonsense_lab/configs/[!a]*/*.yaml")), ids=lambda file: file.stem
 )
 def test_every_bundled_recipe_is_valid(recipe):
-    [arguments] = [a for a in (ProbeArguments, ComveArguments, McscriptArguments) if a.job == recipe.parent.name]
+    [arguments] = [
+        a for a in (ProbeArguments, ComveArguments, McscriptArguments, TasksArguments) if a.job == recipe.parent.name
+    ]
     also = None if arguments is ProbeArguments else TrainingArguments
     assert len(resolve(arguments, {"config": recipe.stem}, also)) > 1
 

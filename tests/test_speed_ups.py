@@ -161,6 +161,7 @@ LARGE_FILES = {
 
 
 @pytest.mark.parametrize("name", LARGE_FILES)
+@pytest.mark.slow
 def test_a_loader_does_not_hold_the_texts_in_memory(name, tmp_path):
     load, start, row, end = LARGE_FILES[name]
     (file := tmp_path / name).write_text(start + "".join(map(row, range(10_000))) + end)

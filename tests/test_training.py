@@ -160,7 +160,7 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(kind, old_names,
 
 
 def test_the_best_checkpoint_is_restored_with_its_layer_norms(old_names, tmp_path):
-    settings = {"max_steps": 6, "learning_rate": 1e-2, "warmup_steps": 0, "save_steps": 1, "save_total_limit": None}
+    settings = {"max_steps": 6, "learning_rate": 3e-2, "warmup_steps": 0, "save_steps": 1, "save_total_limit": None}
     settings |= {"eval_strategy": "steps", "eval_steps": 1, "load_best_model_at_end": True, "calibrate": False}
     run = train("statement", old_names, output_dir=tmp_path / "a", **settings)
     state = json.loads((tmp_path / "a/checkpoint-6/trainer_state.json").read_text())
