@@ -4,6 +4,7 @@ A loader returns a function for each split, so that a run which only scores dev 
 """
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -144,10 +145,14 @@ def questions_loader(source: Source, sample: str = "mcscript") -> SplitReaders:
             for q in read_questions(files, labels)
         )
         dataset = items_dataset(items, files)
+        for others in splits.values():
+            if others is not files and labels.may_count_from_1:  # another split's labels may settle it
+                deque(read_questions(others, labels), maxlen=0)
         labels.check()
         return dataset
 
-    return {split: partial(read, files) for split, files in question_files(source.data, source.columns, sample).items()}
+    splits = question_files(source.data, source.columns, sample)
+    return {split: partial(read, files) for split, files in splits.items()}
 
 
 def items_dataset(items: Iterable[Item], files: Sequence[DataFile]) -> Dataset:

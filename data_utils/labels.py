@@ -55,6 +55,11 @@ class Labels:
         if self.base not in (None, 0, 1):
             raise InputError(f"Labels count from 0 or from 1, not from {self.base!r}.")
 
+    @property
+    def may_count_from_1(self) -> bool:
+        """Whether numbers have been read as counting from 0, though none of them was 0."""
+        return self.base is None and bool(self._seen) and 0 not in self._seen
+
     def count_from_1_if_certain(self, rows: Iterable[Row], choices: int) -> None:
         """For columns that count from 1: so do the labels, if one names the last column and none is 0."""
         if self.base is None and not self._seen:

@@ -51,7 +51,13 @@ CASES = {
         ("Q: Al fell. How is Al?\nA:", " hurt"),
     ),
     "winogrande": (
-        {"dev.jsonl": WINO, "dev-labels.lst": "2\n", "train_s.jsonl": WINO, "sample-submission-labels.lst": "1,2\n"},
+        {
+            "dev.jsonl": WINO,
+            "dev-labels.lst": "2\n",
+            "train_s.jsonl": WINO,
+            "winogrande_s/validation.jsonl": WINO,
+            "sample-submission-labels.lst": "1,2\n",
+        },
         WINO,
         [f"Bo beat Cy, as {name}'s legs were tired." for name in ("Bo", "Cy")],
         ("Bo beat Cy, as Cy", " 's legs were tired."),

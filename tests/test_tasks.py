@@ -402,3 +402,51 @@ def test_a_report_is_rendered_when_it_is_read_and_from_the_tables_as_they_were(m
     run.tables["accuracy"]["split"] = "changed since"
     assert drawn == [] and "changed since" not in run.report + run.report and len(drawn) == len(run.figures) == 1
     assert json.loads(json.dumps(run.results))["splits"] == ["train", "eval", "test"]
+
+
+@pytest.mark.parametrize(("header", "train", "base"), [("A,B,C", 3, None), ("answer1,answer2,answer3", 0, 0)])
+def test_another_splits_labels_settle_where_devs_count_from(header, train, base, causal, tmp_path):
+    for name, label in (("train", train), ("dev", 1)):
+        (tmp_path / f"{name}.csv").write_text(f"question,{header},label\nWhat?,tin,rice,wool,{label}\n")
+    if base is None:
+        with pytest.raises(InputError, match="add --label_base 1"):
+            run_tasks({"mine": tmp_path}, causal())
+    else:
+        assert run_tasks({"mine": tmp_path}, causal()).tables["eval_choices"]["labelled"].tolist() == ["rice"]
+
+
+def test_a_model_of_reasons_gets_the_input_that_it_was_trained_on(trained):
+    run = run_tasks(["comve_b=sample", "comve_a=sample"], trained("reasons").output_dir / "model", do_eval=True)
+    expected = trained("reasons").tables["eval_probabilities"]["probability"].tolist()
+    assert run.tables["eval_probabilities"]["probability"][:48].tolist() == pytest.approx(expected, abs=1e-5)
+    assert [each["trained_on"] for each in run.results["tasks"].values()] == [True, False]
+
+
+def test_one_file_trains_and_one_is_scored_whatever_its_name(encoder, tmp_path, caplog):
+    for name in ("statements", "test"):
+        (tmp_path / f"{name}.csv").write_text('question,answer\n"Is ice\rcold?",yes\nCan fish read?,no\n', newline="")
+    files = [tmp_path / "statements.csv", tmp_path / "test.csv"]
+    run = run_tasks(
+        files, encoder(), train_tasks=["statements"], do_train=True, max_steps=1, output_dir=tmp_path / "run"
+    )
+    assert run.tables["eval_choices"]["labelled"].tolist() == ["true", "false"]
+    assert "statements.csv) is trained on, and has no items to score" in caplog.text
+    assert len(csv_rows(tmp_path / "run/eval_choices.csv")) == 3
+
+
+def test_a_judge_passes_on_neither_its_formats_name_nor_its_side_of_cutting(judge):
+    model = judge.output_dir / "model"
+    assert not run_tasks({"statements": CLAIMS}, model).results["tasks"]["statements"]["trained_on"]
+    assert run_comve("sample", model, do_train=True, max_steps=1).pipeline.tokenizer.truncation_side == "right"
+
+
+def test_answers_that_were_cut_off_are_remarked_on(judge, tmp_path, caplog):
+    (tmp_path / "t.yaml").write_text("data: sample\nstatement: '{answer} is the answer to the question {question}'")
+    run_tasks(tmp_path / "t.yaml", judge.output_dir / "model", max_seq_length=8)
+    assert "In 16 of them, all that tells the candidates apart was cut off" in caplog.text
+
+
+def test_a_known_tasks_dev_file_never_stands_in_for_its_training_set(encoder, tmp_path):
+    (tmp_path / "valid.jsonl").write_text('{"goal": "a", "sol1": "b", "sol2": "c", "label": 0}')
+    with pytest.raises(InputError, match="Could not load 'piqa' from the Hub"):
+        run_tasks({"piqa": tmp_path / "valid.jsonl"}, encoder(), train_tasks=["piqa"], do_train=True)

@@ -140,6 +140,10 @@ class Pretrained:
     def pooler(self) -> torch.nn.Linear | None:
         return pooler_of(self.model)
 
+    def cut_long_texts_on(self, side: str) -> None:
+        """A checkpoint that is stored with this tokenizer keeps the side."""
+        self.tokenizer.truncation_side = self.tokenizer.init_kwargs["truncation_side"] = side
+
     def release(self) -> None:
         """Free the weights, once they have been copied. They are loaded again if they are asked for."""
         vars(self).pop("model", None)

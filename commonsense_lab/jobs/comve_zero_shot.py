@@ -18,7 +18,8 @@ from ..tasks.comve import BECAUSE, as_sentence
 class ZeroShotScorer(LikelihoodScorer):
     def __init__(self, arguments: ComveArguments, base_model: Pretrained) -> None:
         length = arguments.max_seq_length
-        super().__init__(LanguageModel(base_model, length), length, arguments.per_device_eval_batch_size)
+        language_model = LanguageModel(base_model, length, "float32")  # in which this script has always scored
+        super().__init__(language_model, length, arguments.per_device_eval_batch_size)
         self.sign = -1 if arguments.subtask == "a" else 1  # subtask A asks for the less likely text
 
     def encode(self, items: Sequence[Mapping[str, Any]]) -> list[Group]:

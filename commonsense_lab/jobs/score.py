@@ -26,7 +26,7 @@ from modeling.lean import lean_stock_classifiers
 
 from ..backbones.pretrained import Model, Pretrained, as_input_errors
 from ..backbones.soundness import scoring_fault
-from ..reporting.spreadsheets import guarded
+from ..reporting.spreadsheets import csv_cell
 from ..speedups.cpu import tuned_for_cpu
 
 logger = logging.getLogger(__name__)
@@ -133,10 +133,10 @@ def _write(rows: Iterable[Mapping[str, Any]], file: IO[str], delimiter: str | No
     writer, header = csv.writer(file, delimiter=delimiter, lineterminator="\n"), list[str]()
     for number, row in enumerate(rows, start=1):
         if not header:
-            writer.writerow(map(guarded, header := list(row)))
+            writer.writerow(map(csv_cell, header := list(row)))
         if new := row.keys() - set(header):
             raise InputError(f"Record {number} has {min(new)!r}, and the first has not. Give --output a .jsonl file.")
-        writer.writerow(guarded(_as_cell(row.get(name))) for name in header)
+        writer.writerow(csv_cell(_as_cell(row.get(name))) for name in header)
 
 
 def _as_cell(value: Any) -> Any:

@@ -35,7 +35,7 @@ logger = logging.getLogger(__name__)
 
 _TEXT, _TEXTS = Value("string"), List(Value("string"))
 FEATURES = Features(
-    **dict.fromkeys(("task", "id", "passage", "question"), _TEXT),
+    **dict.fromkeys(("task", "id", "passage", "question", "asked"), _TEXT),
     **dict.fromkeys(("answers", "statements", "contexts", "continuations"), _TEXTS),
     label=Value("int32"),
 )
@@ -81,7 +81,13 @@ def load_suite(arguments: TasksArguments, chosen: Mapping[str, Any], cache: Data
             elif split in reader and split in optional and (items := labelled_items(reader[split])):
                 parts[split].append((reader, first_items(items, split, arguments)))
         if not any(reader.key == each.key for of_split in parts.values() for each, _ in of_split):
-            _refuse_or_warn_of_nothing_to_score(reader, required - {"train"})
+            _refuse_or_warn_of_nothing_to_score(reader, required - {"train"}, optional)
+        elif (optional or len(required) > 1) and not any(
+            reader.key == each.key for each, _ in parts["eval"] + parts["test"]
+        ):
+            logger.warning(
+                "%s is trained on, and has no items to score. --train_tasks says what to train on.", reader.label
+            )
     for split in required:
         if not parts[split]:
             raise lacking_split(" or ".join(reader.label for reader in scored or trained), split)
@@ -109,10 +115,9 @@ def task_ranges(items: Dataset) -> dict[str, range]:
 
 def _readers(arguments: TasksArguments, cache: DataCache) -> tuple[list[_Reader], list[_Reader]]:
     """Return the tasks to score, and those to train on."""
-    named = cache(choose_tasks, arguments.train_tasks) if arguments.do_train and arguments.train_tasks else {}
-    scored = [
-        _open(each, arguments, cache) for each in cache(choose_tasks, arguments.tasks or arguments.train_tasks).values()
-    ]
+    to_score = cache(choose_tasks, arguments.tasks or arguments.train_tasks)
+    named = cache(choose_tasks, arguments.train_tasks, to_score) if arguments.do_train and arguments.train_tasks else {}
+    scored = [_open(each, arguments, cache) for each in to_score.values()]
     trained = [_for_one_purpose(_open(each, arguments, cache), "train") for each in named.values()]
     if lacking := next((reader for reader in trained if "train" not in reader), None):
         raise lacking_split(lacking.label, "train")
@@ -126,7 +131,7 @@ def _readers(arguments: TasksArguments, cache: DataCache) -> tuple[list[_Reader]
     for place, reader in enumerate(scored):
         if reader.key in by_key:
             scored[place] = by_key[reader.key]
-        elif "train" in reader or arguments.do_eval != arguments.do_predict:
+        elif "train" in reader or arguments.do_train or arguments.do_eval != arguments.do_predict:
             scored[place] = _for_one_purpose(reader, split)
     return scored, trained
 
@@ -147,11 +152,12 @@ def _for_one_purpose(reader: _Reader, split: str) -> _Reader:
     return _Reader(reader.chosen, {DATA_SPLITS[split]: only}, reader.cache)
 
 
-def _refuse_or_warn_of_nothing_to_score(reader: _Reader, required: set[str]) -> None:
+def _refuse_or_warn_of_nothing_to_score(reader: _Reader, required: set[str], optional: set[str]) -> None:
     if not required:
+        sought = "dev or test" if "test" in optional else "dev"
         raise InputError(
-            f"{reader.label} has no dev or test items with labels. A file's name, or its folder's, tells its split. "
-            "Name your label column with --columns label=NAME, or predict items without labels with --do_predict."
+            f"{reader.label} has no {sought} items with labels. A file's name, or its folder's, tells its split. "
+            "Name your label column with --columns label=NAME, or predict test items with --do_predict."
         )
     lacking = " or ".join(DATA_SPLITS[split] for split in sorted(required))
     logger.warning("%s has no %s split, and is not scored.", reader.label, lacking)
@@ -178,6 +184,7 @@ def _rows(split: str, reader: _Reader, items: Dataset, arguments: TasksArguments
             "id": item.id,
             "passage": item.passage,
             "question": joined(item.question, "___", item.after) if item.after else item.question,
+            "asked": task.asked(item),
             "answers": item.choices or VERDICTS,
             "statements": task.statements(item),
             "contexts": [opening + context for context in prompt.contexts],

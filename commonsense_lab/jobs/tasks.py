@@ -67,8 +67,8 @@ def run_tasks(
 
 def _check_names(chosen: Mapping[str, Any]) -> None:
     """A misspelt task is refused before a model is even looked for."""
-    named = [choose_tasks(chosen.get(flag, [])) for flag in ("tasks", "train_tasks")]
-    if not any(named) and not chosen.get("compare"):
+    scored = choose_tasks(chosen.get("tasks", []))
+    if not choose_tasks(chosen.get("train_tasks", []), scored) and not scored and not chosen.get("compare"):
         raise InputError(f"Name what to score with --tasks: your own table, or any of {', '.join(TASKS)}.")
     if chosen.get("train_tasks") and not chosen.get("do_train"):
         logger.warning("Nothing is trained, so --train_tasks has no effect. To train on them, add --do_train.")
@@ -111,19 +111,24 @@ class SuiteHooks(Hooks):
         elif self.checkpoint and not self.checkpoint.scores_statements:
             _require_choices(base_model.name, splits)
         else:
-            # The answer stands at the end of a statement, so a long one loses its start. The checkpoint keeps this.
-            base_model.tokenizer.truncation_side = base_model.tokenizer.init_kwargs["truncation_side"] = "left"
+            # The answer stands at the end of a statement, so a long one loses its start.
+            base_model.cut_long_texts_on("left")
         if arguments.do_train and arguments.calibrate:
             self.calibration_items = splits.others.get(CALIBRATION)
             if self.calibration_items is None and is_main:
-                logger.warning("No task that is trained on has labelled dev items, so nothing will be calibrated.")
+                logger.warning(
+                    "No task that is trained on has labelled dev items, so nothing will be calibrated. "
+                    "To give your own, put train.csv and dev.csv into one folder, and name that as the task."
+                )
 
     def inputs(self) -> Any:
         return self.calibration_items and items_digest(self.calibration_items, ("statements", "label"))
 
     def examples(self, items: list[dict[str, Any]]) -> Sequence[Mapping[str, Any]]:
         """A checkpoint that reads a question and an answer as a pair of texts finds them under its own keys."""
-        return [{**item, "statement": item["question"], "reasons": item["answers"]} for item in items]
+        return [
+            {**item, "statement": f"{item['passage']} {item['question']}", "reasons": item["answers"]} for item in items
+        ]
 
     def parts(self, items: Dataset) -> dict[str, range]:
         return task_ranges(items)
@@ -145,12 +150,14 @@ class SuiteHooks(Hooks):
 
     def _trained_on(self) -> set[str]:
         """The tasks of this run's training, and of the earlier ones that the model's config records."""
-        earlier = stored_sources(self.base_model.config)["data"]
-        if self.base_model.task and self.base_model.task.name != JUDGE:
-            earlier = [name for name in earlier if name != "sample"]  # which is another sample in each script
+        earlier, task = set(stored_sources(self.base_model.config)["data"]), self.base_model.task
+        if task and task.name != JUDGE:
+            earlier.discard("sample")  # which is another sample in each script
+        if task and task.name in TASKS:
+            return {*self.trained_now, *earlier, task.name}
+        # The data of an earlier run of another script does not tell which of its tasks was trained.
         addresses = [CATALOG[name] for name in earlier if name in CATALOG]
-        known = {name for name, task in TASKS.items() if task.address in addresses}
-        return {*self.trained_now, *earlier, *known, *([self.base_model.task.name] if self.base_model.task else [])}
+        return {*self.trained_now, *earlier, *(name for name in TASKS if TASKS[name].address in addresses)}
 
 
 def _prompt_scorer(arguments: TasksArguments, base_model: Pretrained) -> PromptScorer:
@@ -176,7 +183,7 @@ SUITE = Experiment(
     items=ItemFormat(
         ("task", "id"),
         candidate_name=lambda item, position: str(position),
-        in_words=lambda item: ({"passage": item["passage"], "question": item["question"]}, item["answers"]),
+        in_words=lambda item: ({"passage": item["passage"], "question": item["asked"]}, item["answers"]),
         facets=lambda items: {"task": items["task"][:]},
     ),
     load_splits=load_suite,

@@ -8,12 +8,17 @@ from typing import Any
 
 from pandas import DataFrame
 
-_FORMULA = re.compile(r"'*(?![-+]?\d+(\.\d+)?$)[-+=@\t\r]")
+_FORMULA = re.compile(r"'*(?![-+]?\d+(\.\d+)?$)[-+=@\t\r\n]")
 
 
 def as_csv(table: DataFrame) -> str:
     texts = table.select_dtypes(exclude="number")
-    return table.assign(**{name: texts[name].map(guarded) for name in texts}).to_csv(index=False, lineterminator="\n")
+    return table.assign(**{name: texts[name].map(csv_cell) for name in texts}).to_csv(index=False, lineterminator="\n")
+
+
+def csv_cell(cell: Any) -> Any:
+    """Python quotes a carriage return only where lines end in one. Elsewhere it would split its row."""
+    return re.sub(r"\r\n?", "\n", guarded(cell)) if isinstance(cell, str) else cell
 
 
 def guarded(cell: Any) -> Any:

@@ -11,7 +11,7 @@ from data_utils.catalog import CATALOG
 from data_utils.comve import load_comve
 from data_utils.errors import InputError
 
-from .task import Prompt, Task
+from .task import Prompt, Task, joined
 
 BECAUSE = "This makes no sense, because:"
 
@@ -24,12 +24,19 @@ def as_sentence(text: str) -> str:
 
 def _item(row: Mapping[str, Any]) -> Item:
     if "reasons" in row:
-        question, choices = f"{as_sentence(row['statement'])} {BECAUSE}", row["reasons"]
-    elif len(choices := row["statements"]) == 2:
-        question = "Which statement is against common sense?"
-    else:
+        return Item(row["statement"], row["reasons"], id=row["id"], label=row["label"])
+    if len(row["statements"]) != 2:
         raise InputError(f"comve_a takes pairs, and the item {row['id']!r} is not one. Give its file to run_comve.py.")
-    return Item(question, list(map(as_sentence, choices)), id=row["id"], label=row["label"])
+    return Item("Which statement is against common sense?", row["statements"], id=row["id"], label=row["label"])
+
+
+def _partners(item: Item) -> list[str]:
+    """To choose one statement as the nonsense is to hold the other true. So each choice is scored by its partner."""
+    return [as_sentence(text) for text in reversed(item.choices)]
+
+
+def _reasons_prompt(item: Item) -> Prompt:
+    return Prompt.of(f"{as_sentence(item.question)} {BECAUSE}", list(map(as_sentence, item.choices)))
 
 
 def _load(subtask: str, source: Source) -> SplitReaders:
@@ -47,8 +54,10 @@ def _task(subtask: str, **wording: Any) -> Task:
     return Task(f"comve_{subtask}", title, "Wang et al. 2020", "CC BY-SA 4.0", CATALOG["comve"], load, **wording)
 
 
-# To choose one statement as the nonsense is to hold the other true. So each choice is scored by its partner.
-COMVE_A = _task(
-    "a", statements=lambda item: list(item.choices[::-1]), prompt=lambda item: Prompt(["", ""], item.choices[::-1])
+COMVE_A = _task("a", statements=_partners, prompt=lambda item: Prompt(["", ""], _partners(item)))
+COMVE_B = _task(
+    "b",
+    statements=lambda item: [joined(as_sentence(item.question), BECAUSE, as_sentence(text)) for text in item.choices],
+    prompt=_reasons_prompt,
+    asked=lambda item: f"Why is this against common sense? {item.question}",
 )
-COMVE_B = _task("b", prompt=lambda item: Prompt.of(item.question, item.choices))

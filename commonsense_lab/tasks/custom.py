@@ -20,6 +20,7 @@ from .task import VERDICTS, Prompt, Task, joined
 
 _ALIASES = {"sentence": "statement", "claim": "statement", "text": "statement", "gold": "label", "answer": "label"}
 STATEMENTS = Layout(("statement",), _ALIASES, ("id", "label"))
+_YES_OR_NO = Layout(("question",), {"answer": "label"}, ("id", "label"))
 _KEYS = {"data": str, "name": str, "columns": dict, "label_base": int, "prompt": str, "statement": str}
 _PLACEHOLDER = re.compile(r"\{\{?\s*([^{}]{1,100}?)\s*\}\}?")
 
@@ -61,6 +62,10 @@ def _load(source: Source) -> SplitReaders:
     first = next((file for file in files if file.suffix in TABLE_SUFFIXES), None)
     if first and not has_questions(first) and find_table(first, STATEMENTS):
         return Tables(STATEMENTS, lambda row: Item(row.text("statement")))(source)
+    # A question that has no other column but its label takes a yes or a no.
+    table = first and find_table(first, _YES_OR_NO)
+    if table and all(map(_YES_OR_NO.reads, _YES_OR_NO.names(table.header, source.columns) or ())):
+        return Tables(_YES_OR_NO, lambda row: Item(row.text("question")))(source)
     return questions_loader(source, "questions")
 
 

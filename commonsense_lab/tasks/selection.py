@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from data_utils.errors import InputError, suggestion
-from data_utils.sources import Data
+from data_utils.sources import Data, is_one_table
 
 from . import TASKS
 from .custom import table_task, yaml_task
@@ -23,25 +23,28 @@ class ChosenTask:
     data: Data
 
 
-def choose_tasks(given: Tasks) -> dict[str, ChosenTask]:
-    """Return the tasks by name, in the order given. No data is read yet."""
+def choose_tasks(given: Tasks, earlier: Mapping[str, ChosenTask] | None = None) -> dict[str, ChosenTask]:
+    """Return the tasks by name, in the order given. A name alone means the `earlier` task of that name, if any."""
+    # One file of a known task is a split to score, and must not stand in for that task's training set.
+    earlier = {name: one for name, one in (earlier or {}).items() if not (name in TASKS and is_one_table(one.data))}
     if isinstance(given, str | os.PathLike):
         given = [given]
     if isinstance(given, Mapping):
         pairs: list[tuple[Any, Any]] = list(given.items())
     elif isinstance(given, Sequence) and all(isinstance(each, str | os.PathLike) for each in given):
-        pairs = [_name_and_data(os.fspath(each)) for each in given]
+        pairs = [(text, None) if text in earlier else _name_and_data(text) for text in map(os.fspath, given)]
     else:
         raise InputError(f"Tasks are a list of NAME or NAME=PATH, or a mapping from a name to its data: {given!r:.80}")
     chosen: dict[str, ChosenTask] = {}
     for name, data in pairs:
-        one = _choose(name, data)
+        one = earlier[name] if data is None and name in earlier else _choose(name, data)
         if not re.fullmatch(r"\w[\w .+-]{0,99}", one.task.name):
             raise InputError(
                 f"{one.task.name!r:.120} cannot name a task. Give NAME=PATH, with letters, digits, _ or -."
             )
-        if chosen.setdefault(one.task.name, one) is not one:
+        if one.task.name in chosen:
             raise InputError(f"Two tasks are named {one.task.name!r}. Give one of them another name, as NAME=PATH.")
+        chosen[one.task.name] = one
     return chosen
 
 

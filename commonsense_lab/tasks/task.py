@@ -31,6 +31,12 @@ def plain_statements(item: Item) -> list[str]:
     return [joined(item.passage, item.question, choice, item.after) for choice in item.choices or [""]]
 
 
+def plain_question(item: Item) -> str:
+    if not item.choices:
+        return f"True or false? {item.question}"
+    return joined(item.question, "___", item.after) if item.after else item.question
+
+
 def question_prompt(item: Item) -> Prompt:
     opening = f"{item.passage}\n" if item.passage else ""
     if item.choices:
@@ -52,6 +58,7 @@ class Task:
     load: Loader
     statements: Callable[[Item], list[str]] = plain_statements  # of which the labelled choice's is the true one
     prompt: Callable[[Item], Prompt] = question_prompt
+    asked: Callable[[Item], str] = plain_question  # what a report shows
 
     @property
     def credit(self) -> str:

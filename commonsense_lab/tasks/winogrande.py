@@ -29,7 +29,7 @@ WINOGRANDE = Task(
         published("sentence", "option1", "option2", aliases={"answer": "label", "qid": "id"}),
         _item,
         label_base=1,
-        other_files=r"train_(xs|s|m|l|debiased)\b",  # each is a part of train_xl
+        other_files=r"(train|winogrande)_(xs|s|m|l|debiased)\b",  # the smaller sizes, which repeat items of XL
     ),
     statements=lambda item: [joined(item.question + option + item.after) for option in item.choices],
     prompt=_prompt,

@@ -123,7 +123,10 @@ def _check(
     first_name, first = next(iter(setups.items()))
     for name, setup in setups.items():
         if _scored_items(setup) != _scored_items(first):
-            raise InputError(f"{name} and {first_name} are scored on different items, so they cannot be compared.")
+            raise InputError(
+                f"{name} and {first_name} are scored on different items, so they cannot be compared. "
+                "Give both the same data and limits, and say what to score with --do_eval or --do_predict."
+            )
     labelled = {split: np.array(first.splits[split]["label"][:]) != NO_LABEL for split in _scored_items(first)}
     if not any(kept.any() for kept in labelled.values()):
         raise InputError("A comparison needs dev or test items with labels. Add --do_eval, or give other --data.")

@@ -120,6 +120,8 @@ def _encode(setup: Setup) -> Groups:
     for split in setup.splits:
         if setup.is_main and (cut := sum(group.cut for group in groups[split])):
             logger.warning("%d of %d %s items were cut to fit --max_seq_length.", cut, len(groups[split]), split)
+            if alike := sum(group.cut and _cannot_be_told_apart(group) for group in groups[split]):
+                logger.warning("In %d of them, all that tells the candidates apart was cut off. Raise it.", alike)
     first = next(iter(groups))
     for place, graph in enumerate(graphs if setup.is_main else ()):
         if not any(len(each.matches[place]) for group in groups[first] for each in group.candidates):
@@ -130,6 +132,11 @@ def _encode(setup: Setup) -> Groups:
                 first,
             )
     return groups
+
+
+def _cannot_be_told_apart(group: Group) -> bool:
+    first, *others = group.candidates
+    return bool(others) and all(other.tokens == first.tokens for other in others)
 
 
 def _train_and_store(

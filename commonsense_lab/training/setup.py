@@ -18,6 +18,7 @@ from data_utils.errors import InputError
 from data_utils.spool import recorded_checksums
 from modeling.configuration import EnsembleConfig
 from modeling.families import encoder_config, position_limit
+from modeling.task import JUDGE
 
 from ..arguments import TrainerArguments
 from ..backbones.classifiers import require_sound
@@ -140,6 +141,8 @@ def set_up(experiment: Experiment, chosen: Mapping[str, Any], resources: Resourc
         with training.main_process_first(local=False, desc="preparing the data"):  # the others find the cache filled
             splits = experiment.load_splits(arguments, chosen, cache)
             spec = experiment.model_spec(arguments, base_model)
+            if base_model.task and base_model.task.name == JUDGE != spec.task.name:
+                base_model.cut_long_texts_on("right")
             if spec.folds > 1 and training.resume_from_checkpoint:
                 raise InputError("Folds go on by themselves. Run the same command, without --resume_from_checkpoint.")
             hooks = experiment.hooks(arguments, base_model, splits, cache, training.process_index == 0)
