@@ -53,15 +53,21 @@ class Row:
         return default
 
     def verbatim(self, column: str) -> str:
-        """A text with the blanks that its publisher left around it, on which published likelihoods depend."""
+        """A record's text with the blanks that its publisher left around it, on which published likelihoods depend.
+
+        In a CSV file or a workbook, such blanks are a typist's, and are dropped.
+        """
         text = self.text(column)
-        return cell if isinstance(cell := self.cells[column], str) else text
+        return self._untrimmed(self.cells[column], text)
 
     def verbatim_list(self, column: str) -> list[str]:
         if column not in self.cells:
             raise self.error(f"no column holds its {column}. {self.header.advice(f'{column}=NAME')}")
         texts = self.candidates(column)
-        return [cell if isinstance(cell, str) else text for cell, text in zip(self.listed(column), texts, strict=False)]
+        return [self._untrimmed(cell, text) for cell, text in zip(self.listed(column), texts, strict=False)]
+
+    def _untrimmed(self, cell: Any, text: str) -> str:
+        return cell if isinstance(cell, str) and self.unit == "record" else text
 
     def fraction(self, column: str) -> float:
         text = self.text(column)

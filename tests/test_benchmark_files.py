@@ -220,6 +220,11 @@ def test_copas_two_layouts_of_the_same_items_are_never_mixed(tmp_path):
     ]
 
 
+def test_blanks_in_a_typed_copy_are_dropped(tmp_path):
+    write(tmp_path, {"dev.csv": "goal,sol1,sol2,label\nDry a plate ,use a hose ,use a towel,1\n"})
+    assert read("piqa", tmp_path)["validation"] == [Item("Dry a plate", ["use a hose", "use a towel"], id="0", label=1)]
+
+
 def test_a_file_that_is_named_alone_finds_its_labels(tmp_path):
     assert read("piqa", write(tmp_path, CASES["piqa"][0]) / "valid.jsonl.gz")["validation"][0].label == 1
 
