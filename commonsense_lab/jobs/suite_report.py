@@ -128,7 +128,7 @@ class SuiteReport:
             Section("accuracy", "Accuracy", " ".join(notes), table),
         ]
         shown = table.drop(columns=[name for name in ("cut", "in_train") if name in table and not table[name].any()])
-        heading = f"Accuracy in percent, with 95% intervals. Scored by {self._method}."
+        heading = f"Scored by {self._method}. Accuracy is in percent, and low and high bound its 95% interval."
         return Findings([heading, text_table(shown)], sections=sections)
 
     def _unlabelled(self, results: dict[str, dict[str, Any]]) -> Findings:

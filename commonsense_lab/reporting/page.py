@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from ..arguments import SPLIT_FLAGS, TRAINING_SETTINGS
 from .findings import Section
+from .terminal import TextTable
 
 
 def render_page(title: str, summary: Sequence[str], sections: Sequence[Section], results: Mapping[str, Any]) -> str:
@@ -31,6 +32,7 @@ def _what_ran(results: Mapping[str, Any]) -> Mapping[str, Any]:
 def _template() -> Template:
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
     templates.tests["figure"] = lambda content: isinstance(content, Figure)
+    templates.tests["text_table"] = lambda line: isinstance(line, TextTable)  # a section shows it as a real table
     templates.filters.update(image=_image, cell=_cell)
     return templates.get_template("page.html.jinja")
 

@@ -3,6 +3,10 @@
 from pandas import DataFrame
 
 
-def text_table(table: DataFrame) -> str:
+class TextTable(str):
+    """An entry of a run's summary that has several lines."""
+
+
+def text_table(table: DataFrame) -> TextTable:
     """Floats are fractions of 1, and are shown in percent, as the report shows them."""
-    return table.to_string(index=False, float_format=lambda value: f"{100 * value:z.2f}", na_rep="")
+    return TextTable(table.to_string(index=False, float_format=lambda value: f" {100 * value:z.2f}", na_rep=""))
