@@ -27,7 +27,6 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 import commonsense_lab as lab
 
 THEIR_NAMES = {"socialiqa": "social_iqa", "commonsenseqa": "commonsense_qa"}
-BATCH_SIZES = (4, 16, 64)
 
 
 def harness(model, tokenizer, files, items, shots, manager, batch_size):
@@ -57,7 +56,8 @@ def harness_at_its_best(model, tokenizer, files, items, shots):
     trial = {name: files[name] for name in ("arc_easy", "socialiqa")}
     run = partial(harness, model, tokenizer, shots=shots, manager=manager)
     run(trial, 1, batch_size=1)  # fills the cache of `datasets`
-    seconds = {size: run(trial, 5 if shots else 30, batch_size=size)["seconds"] for size in BATCH_SIZES}
+    trial_items, sizes = (3, (1, 4, 16)) if shots else (20, (4, 16, 64))
+    seconds = {size: run(trial, trial_items, batch_size=size)["seconds"] for size in sizes}
     print("The harness's seconds on a trial, by batch size:", {size: round(s, 1) for size, s in seconds.items()})
     return run(files, items, batch_size=min(seconds, key=seconds.get))
 
