@@ -94,7 +94,7 @@ def _compare(first: str, others: list[str], **options: Any) -> None:
     run = lab.compare([first, *others], **options)
     print(*run.summary, sep="\n")
     changed = run.tables["changed"]
-    for row in changed[changed["change"].str.startswith("now")].head(_CHANGES_PRINTED).to_dict("records"):
+    for row in changed[changed["change"].isin(["now right", "now wrong"])].head(_CHANGES_PRINTED).to_dict("records"):
         asked = " ".join(f"{row.get('statement', '')} {row['question']}".split())
         print(f"  {row['change']}: {asked:.100} {row['first_chose']!r:.80} -> {row['chosen']!r:.80}")
     print(f"Report: {run.output_dir / 'report.html'}" if run.output_dir else "To list every change, add --output_dir.")

@@ -138,6 +138,10 @@ def test_benchmarks_are_compared_task_by_task_on_the_items_that_both_runs_scored
     assert table.loc[1, ["difference", "p"]].tolist() == [0, 1] and "only the 18 items" in run.summary[-1]
 
 
+def test_runs_that_agree_have_no_changed_item(trained, command):
+    assert "0 answers changed" in command("compare", *[trained("svm").output_dir] * 2)
+
+
 def test_compare_refuses_what_cannot_be_paired(trained, command, tmp_path):
     first = trained("statement").output_dir
     cut = shutil.copytree(first, tmp_path / "cut", ignore=shutil.ignore_patterns("model"))

@@ -32,7 +32,7 @@ def choose_tasks(given: Tasks, earlier: Mapping[str, ChosenTask] | None = None) 
     if isinstance(given, Mapping):
         pairs: list[tuple[Any, Any]] = list(given.items())
     elif isinstance(given, Sequence) and all(isinstance(each, str | os.PathLike) for each in given):
-        pairs = [(text, None) if text in earlier else _name_and_data(text) for text in map(os.fspath, given)]
+        pairs = [(each, None) if each in earlier else _name_and_data(os.fspath(each)) for each in given]
     else:
         raise InputError(f"Tasks are a list of NAME or NAME=PATH, or a mapping from a name to its data: {given!r:.80}")
     chosen: dict[str, ChosenTask] = {}
