@@ -108,19 +108,19 @@ CATALOG = {
 }
 
 
-_NO_TERMS = "its publisher states no terms"
+NO_TERMS = "its publisher states no terms"
 # Who made each, and on what terms. Model cards repeat these.
 CREDITS = {
     "comve": "ComVE (Wang et al. 2020), CC BY-SA 4.0",
-    "mcscript1": f"MCScript 1.0 (Ostermann et al. 2018); {_NO_TERMS}",
-    "mcscript2": f"MCScript 2.0 (Ostermann et al. 2019); {_NO_TERMS}",
+    "mcscript1": f"MCScript 1.0 (Ostermann et al. 2018); {NO_TERMS}",
+    "mcscript2": f"MCScript 2.0 (Ostermann et al. 2019); {NO_TERMS}",
     "race": "RACE (Lai et al. 2017), for non-commercial research only",
     "cslb": "the CSLB norms (Devereux et al. 2014), which may not be redistributed",
     "mcrae": "the norms of McRae et al. 2005, for non-commercial use",
     "forbes": "the properties of Forbes et al. 2019, MIT licence",
     "conceptnet": "ConceptNet (Speer et al. 2017), CC BY-SA 4.0",
     "atomic": "ATOMIC (Sap et al. 2019), CC BY 4.0",
-    "webchild": f"WebChild (Tandon et al. 2017); {_NO_TERMS}",
+    "webchild": f"WebChild (Tandon et al. 2017); {NO_TERMS}",
     "glove6b": "GloVe (Pennington et al. 2014), PDDL",
     "glove840b": "GloVe (Pennington et al. 2014), PDDL",
     "fasttext": "fastText's crawl-300d-2M, CC BY-SA 3.0",

@@ -1,6 +1,5 @@
 """Put a new head on a base model, of whichever kind."""
 
-from copy import deepcopy
 from dataclasses import replace
 
 import torch
@@ -59,7 +58,7 @@ def copy_of(checkpoint: Pretrained, spec: ModelSpec) -> PreTrainedModel:
         raise InputError(
             f"{checkpoint.name} was not trained with these graphs. Leave out --knowledge, or add --do_train."
         )
-    model = checkpoint.model if checkpoint.loaded is None else deepcopy(checkpoint.loaded).float()
+    model = checkpoint.model_to_score()
     spec.task.stamp(model.config)
     return model
 
@@ -69,9 +68,7 @@ def require_sound(spec: ModelSpec, base_model: Pretrained, *, trains: bool) -> N
     with trial_of(base_model.name):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)  # so that the verdict does not hang on the draw of the new head
-            model = build_model(spec, base_model) if trains else base_model.model
-        if not trains and base_model.loaded is not None:
-            model = deepcopy(model).float()
+            model = build_model(spec, base_model) if trains else base_model.model_to_score()
         fault = scoring_fault(model.eval(), base_model.tokenizer, is_trained=not trains)
     if fault:
         cure = f"Try {spec.other_head}, or give" if spec.other_head else "Give"

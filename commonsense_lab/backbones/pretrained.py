@@ -140,6 +140,10 @@ class Pretrained:
     def pooler(self) -> torch.nn.Linear | None:
         return pooler_of(self.model)
 
+    def model_to_score(self) -> PreTrainedModel:
+        """Return the model in float32. One that the caller had loaded is copied, so that it is never changed."""
+        return self.model if self.loaded is None else deepcopy(self.loaded).float()
+
     def cut_long_texts_on(self, side: str) -> None:
         """A checkpoint that is stored with this tokenizer keeps the side."""
         self.tokenizer.truncation_side = self.tokenizer.init_kwargs["truncation_side"] = side

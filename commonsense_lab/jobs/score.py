@@ -5,7 +5,6 @@ import json
 import logging
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from copy import deepcopy
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -63,7 +62,7 @@ def score(
             "Give the model/ of run_tasks.py --do_train, or another that was trained on single statements."
         )
     device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else torch.device("cpu")
-    scorer = (checkpoint.model if checkpoint.loaded is None else deepcopy(checkpoint.loaded).float()).to(device).eval()
+    scorer = checkpoint.model_to_score().to(device).eval()
     if fault := scoring_fault(scorer, checkpoint.tokenizer, is_trained=True):
         raise InputError(f"{checkpoint.name} cannot be scored soundly: {fault}. Train again, from an encoder.")
     return _scored(rows, checkpoint, scorer, batch_size)

@@ -1,7 +1,7 @@
 """Abductive NLI: which of two events best explains how a story got from its first sentence to its last?"""
 
 from data_utils.benchmarks import Item, Tables, published
-from data_utils.catalog import KnownData
+from data_utils.catalog import NO_TERMS, KnownData
 from data_utils.rows import Row
 
 from .task import Prompt, Task
@@ -17,7 +17,7 @@ ANLI = Task(
     name="anli",
     title="Abductive NLI",
     citation="Bhagavatula et al. 2020",
-    terms="its publisher states no terms",
+    terms=NO_TERMS,
     address=KnownData("benchmarks/anli", hub="allenai/art"),
     load=Tables(published(*_HUB_NAMES.values(), aliases={**_HUB_NAMES, "storyid": "id"}), _item, label_base=1),
     prompt=lambda item: Prompt.of(item.question, [f"{event} {item.after}" for event in item.choices]),

@@ -1,7 +1,7 @@
 """Com2Sense: statements that are true or false. They were written in pairs, and each is scored alone."""
 
 from data_utils.benchmarks import Item, Tables, published
-from data_utils.catalog import KnownData, on_github
+from data_utils.catalog import NO_TERMS, KnownData, on_github
 
 from .task import Task
 
@@ -11,7 +11,7 @@ COM2SENSE = Task(
     name="com2sense",
     title="Com2Sense",
     citation="Singh et al. 2021",
-    terms="its publisher states no terms",
+    terms=NO_TERMS,
     address=KnownData(
         "benchmarks/com2sense", on_github("PlusLabNLP/Com2Sense", _COMMIT, "data", "train.json", "dev.json")
     ),
