@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import torch
+from pandas import DataFrame
 from tokenizers import ByteLevelBPETokenizer
 from transformers import (
     AutoConfig,
@@ -29,6 +30,8 @@ from modeling.task import TrainedTask
 ROOT = Path(__file__).parent.parent
 WIDTH = 32
 VECTORS = ROOT / "tests/fixtures/vectors.txt"  # random numbers, for the commonest words of the sample
+QUESTIONS = commonsense_lab.load_questions(SAMPLES / "questions")
+CLAIMS = DataFrame({"statement": ["Ice is cold.", "Fish can read.", "Cats bark."], "label": ["true", "false", "no"]})
 
 # Every kind of checkpoint: its job, and its settings.
 KINDS = {

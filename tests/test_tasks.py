@@ -1,6 +1,5 @@
-"""run_tasks.py: scoring by likelihood against the obvious computation, training on a mixture, and bad input."""
+"""run_tasks.py: scoring by likelihood against the obvious computation, choosing splits, and bad input."""
 
-import json
 import shutil
 import sys
 from random import Random
@@ -8,32 +7,20 @@ from random import Random
 import numpy as np
 import pytest
 import torch
-from helpers import CAUSAL_FAMILIES, csv_rows, python
-from pandas import DataFrame
+from helpers import CAUSAL_FAMILIES, CLAIMS, QUESTIONS, csv_rows, python
 from transformers import (
     AutoConfig,
     AutoModelForCausalLM,
     AutoModelForMaskedLM,
     AutoTokenizer,
-    Trainer,
-    TrainerCallback,
-    pipeline,
 )
-from transformers.integrations.integration_utils import INTEGRATION_TO_CALLBACK
 
 import run_tasks as script
-from commonsense_lab import InputError, load_comve, load_pipeline, load_questions, run_comve, run_tasks
+from commonsense_lab import InputError, run_tasks
 from commonsense_lab.backbones.pretrained import Pretrained
-from commonsense_lab.jobs import comve
 from commonsense_lab.objectives.likelihood import LikelihoodScorer
 from commonsense_lab.speedups.shared_prefixes import PrefixTree, most_packed_tokens
-from commonsense_lab.training.base_trainer import overrides_private
-from commonsense_lab.training.trainer import GroupTrainer
-from data_utils.sources import SAMPLES
 from modeling.encoding import Candidate
-
-QUESTIONS = load_questions(SAMPLES / "questions")
-CLAIMS = DataFrame({"statement": ["Ice is cold.", "Fish can read.", "Cats bark."], "label": ["true", "false", "no"]})
 
 
 def plain_likelihoods(folder, pairs, limit=300):
@@ -181,91 +168,6 @@ def test_two_processes_give_the_scores_of_one(trains, causal, encoder, tmp_path,
     assert found == pytest.approx(alone.tables["eval_probabilities"]["probability"].tolist(), abs=1e-3)
 
 
-@pytest.fixture(scope="module")
-def judge(encoder, tmp_path_factory):
-    """It learns `claims` by heart. One of the items of `unseen` is among them."""
-    unseen = DataFrame({"statement": ["ice is COLD", "Stones sing."], "label": [True, False]})
-    claims = {"train": DataFrame(CLAIMS.to_dict("records") * 20), "validation": CLAIMS}
-    trained = {"sample": "sample", "comve_a": "sample", "claims": claims}
-    settings = {"max_train_samples": 30, "num_train_epochs": 12, "learning_rate": 3e-3, "max_seq_length": 24}
-    folder = tmp_path_factory.mktemp("judge")
-    return run_tasks(
-        trained | {"unseen": unseen}, encoder(), train_tasks=trained, do_train=True, output_dir=folder, **settings
-    )
-
-
-def test_the_judge_tells_seen_tasks_from_unseen_and_counts_shared_items(judge):
-    tasks = judge.results["tasks"]
-    assert {name: (each["trained_on"], each.get("train_samples")) for name, each in tasks.items()} == {
-        **dict.fromkeys(("sample", "comve_a", "claims"), (True, 30)),
-        "unseen": (False, None),
-    }
-    assert [tasks[name]["eval_in_train"] for name in ("sample", "claims", "unseen")] == [0, 3, 1]
-    assert tasks["claims"]["eval_accuracy"] == 1 and "test_accuracy" not in tasks["comve_a"]
-    assert judge.results["calibration"][0]["statements"] == 16 * 3 + 40 * 2 + 3  # and none of the unseen task's
-    assert judge.tables["accuracy"]["trained_on"].tolist() == ["yes", "yes", "yes", "no"]
-    assert list(judge.figures) == ["accuracy_by_task", "loss", "reliability"]
-    card = (judge.output_dir / "model/README.md").read_text()
-    assert "ComVE A (Wang et al. 2020); CC BY-SA 4.0" in card and "| unseen, validation | Accuracy |" in card
-
-
-def test_the_stock_pipeline_gives_the_judges_calibrated_probabilities(judge):
-    stock = pipeline("text-classification", str(judge.output_dir / "model"))
-
-    def true(text):
-        return next(
-            each["score"] for each in stock(text, top_k=None, truncation=True, max_length=24) if each["label"] == "true"
-        )
-
-    table, item = judge.tables["eval_probabilities"], QUESTIONS["validation"][0]
-    claims = table[(table["task"] == "claims") & (table["candidate"] == "1")]["probability"]
-    assert claims.tolist() == pytest.approx([true(text) for text in CLAIMS["statement"]], abs=1e-5)
-    odds = np.array([(p := true(f"{item['question']} {answer}")) / (1 - p) for answer in item["answers"]])
-    assert table["probability"][:3].tolist() == pytest.approx(odds / odds.sum(), abs=1e-4)
-    assert true("a " * 90 + "ice is cold") != true("a " * 90 + "cats bark")  # a long text loses its start
-
-
-def test_a_stored_judge_is_scored_again_and_remembers_its_tasks(judge):
-    again = run_tasks(["sample", "comve_b=sample"], judge.output_dir / "model", do_eval=True)
-    assert {name: each["trained_on"] for name, each in again.results["tasks"].items()} == {
-        "sample": True,
-        "comve_b": False,
-    }
-    before, after = (run.tables["eval_probabilities"]["probability"][:48].tolist() for run in (judge, again))
-    assert after == pytest.approx(before, abs=1e-5)
-
-
-def test_errors_say_in_words_what_was_chosen(judge, trained):
-    errors, dev = judge.tables["errors_sample"], {item["question"]: item for item in QUESTIONS["validation"]}
-    assert errors["probability"].is_monotonic_decreasing
-    for row in errors.to_dict("records"):
-        item = dev[row["question"]]
-        assert row["labelled"] == item["answers"][item["label"]] and row["chosen"] in set(item["answers"]) - {
-            row["labelled"]
-        }
-    assert set(trained("statement").tables["errors"]["question"]) == {"Which statement is against common sense?"}
-    assert {"passage", "question", "chosen", "labelled"} < set(trained("shared").tables["errors"])
-
-
-def test_a_comve_model_chooses_here_as_it_does_in_its_own_script(trained):
-    pairs = load_comve("sample")["validation"]
-    run = run_tasks({"comve_a": pairs}, trained("statement").output_dir / "model")
-    expected = trained("statement").tables["eval_probabilities"]["probability"].tolist()
-    assert run.tables["eval_probabilities"]["probability"].tolist() == pytest.approx(expected, abs=1e-4)
-    assert run.results["tasks"]["comve_a"]["trained_on"]
-
-
-def test_a_model_of_passages_answers_here_as_its_pipeline_does(trained):
-    folder = trained("shared").output_dir / "model"
-    run = run_tasks(["mcscript1=sample"], folder, do_eval=True)
-    expected = [each["label"] for each in load_pipeline(folder)(load_questions("sample")["validation"])]
-    assert run.tables["eval_predictions"]["prediction"].tolist() == list(map(str, expected))
-    with pytest.raises(InputError, match="claims has single statements"):
-        run_tasks({"claims": CLAIMS}, folder)
-    with pytest.raises(InputError, match="reads two statements joined"):
-        run_tasks("sample", trained("pair").output_dir / "model")
-
-
 def test_a_yaml_file_is_a_task_with_its_own_columns_and_prompt(causal, tmp_path):
     (tmp_path / "rows.csv").write_text("id;Goal;x;y;gold\n=1+1;Dry a {plate};a hose;a towel;2\n")
     lines = ["data: rows.csv", "columns: {question: Goal, answer1: x, answer2: y, label: gold}", "label_base: 1"]
@@ -343,67 +245,6 @@ def test_an_encoder_without_a_language_model_head_is_refused(encoder):
         run_tasks("sample", encoder())
 
 
-def test_callbacks_and_report_to_reach_the_trainer(encoder, monkeypatch):
-    given, reported = [], []
-
-    def counting_into(steps):
-        class Steps(TrainerCallback):
-            def on_step_end(self, args, state, control, **kwargs):
-                steps.append(state.global_step)
-
-        return Steps
-
-    monkeypatch.setitem(INTEGRATION_TO_CALLBACK, "wandb", counting_into(reported))
-    run_comve(
-        "sample", encoder(), do_train=True, max_steps=2, folds=2, callbacks=[counting_into(given)()], report_to="wandb"
-    )
-    assert given == reported == [1, 2, 1, 2]
-    with pytest.raises(InputError, match="takes a list of transformers' TrainerCallback"):
-        run_tasks("sample", encoder(), callbacks=[print])
-
-
-@pytest.mark.parametrize(("folds", "passes"), [(1, [40]), (2, [40, 80, 40, 80])])
-def test_dev_is_scored_once_and_as_the_stored_model_scores_it(folds, passes, encoder, monkeypatch):
-    sizes, score = [], GroupTrainer.score
-    monkeypatch.setattr(GroupTrainer, "score", lambda *given: sizes.append(len(given[1])) or score(*given))
-    run = run_comve("sample", encoder(), do_train=True, do_eval=True, max_steps=3, learning_rate=1e-3, folds=folds)
-    assert sizes == passes  # with folds, each model also scores the half of train that it did not see
-    again = run_comve("sample", run.pipeline.model, tokenizer=run.pipeline.tokenizer, do_eval=True)
-    ours, theirs = (each.tables["eval_probabilities"]["probability"].tolist() for each in (run, again))
-    assert ours == pytest.approx(theirs, abs=1e-4)
-    assert run.results["eval_statement_auroc"] == pytest.approx(again.results["eval_statement_auroc"], abs=1e-3)
-
-
-def test_a_comparison_reads_its_data_once(monkeypatch):
-    reads = []
-    monkeypatch.setattr(comve, "load_comve", lambda *given: reads.append(given) or load_comve(*given))
-    run_comve("sample", system="svm", seeds=[1, 2])
-    assert len(reads) == 1
-
-
-def test_a_trainer_that_has_lost_a_private_method_fails_loudly(trained, monkeypatch):
-    def _get_nothing(self):
-        pass
-
-    with pytest.raises(InputError, match="its Trainer has no _get_nothing"):
-        overrides_private(_get_nothing)
-    folder, loader = trained("statement").output_dir / "model", Trainer._get_dataloader
-    monkeypatch.setattr(
-        Trainer, "_get_dataloader", lambda *args, **given: loader(*args, **given | {"sampler_fn": None})
-    )
-    with pytest.raises(InputError, match="no longer calls _get_eval_sampler"):
-        run_comve("sample", folder, do_eval=True)
-
-
-def test_a_report_is_rendered_when_it_is_read_and_from_the_tables_as_they_were(monkeypatch):
-    drawn = []
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *args, **_: drawn.append(None))
-    run = run_comve("sample", system="svm")
-    run.tables["accuracy"]["split"] = "changed since"
-    assert drawn == [] and "changed since" not in run.report + run.report and len(drawn) == len(run.figures) == 1
-    assert json.loads(json.dumps(run.results))["splits"] == ["train", "eval", "test"]
-
-
 @pytest.mark.parametrize(("header", "train", "base"), [("A,B,C", 3, None), ("answer1,answer2,answer3", 0, 0)])
 def test_another_splits_labels_settle_where_devs_count_from(header, train, base, causal, tmp_path):
     for name, label in (("train", train), ("dev", 1)):
@@ -413,13 +254,6 @@ def test_another_splits_labels_settle_where_devs_count_from(header, train, base,
             run_tasks({"mine": tmp_path}, causal())
     else:
         assert run_tasks({"mine": tmp_path}, causal()).tables["eval_choices"]["labelled"].tolist() == ["rice"]
-
-
-def test_a_model_of_reasons_gets_the_input_that_it_was_trained_on(trained):
-    run = run_tasks(["comve_b=sample", "comve_a=sample"], trained("reasons").output_dir / "model", do_eval=True)
-    expected = trained("reasons").tables["eval_probabilities"]["probability"].tolist()
-    assert run.tables["eval_probabilities"]["probability"][:48].tolist() == pytest.approx(expected, abs=1e-5)
-    assert [each["trained_on"] for each in run.results["tasks"].values()] == [True, False]
 
 
 def test_one_file_trains_and_one_is_scored_whatever_its_name(encoder, tmp_path, caplog):
@@ -432,18 +266,6 @@ def test_one_file_trains_and_one_is_scored_whatever_its_name(encoder, tmp_path, 
     assert run.tables["eval_choices"]["labelled"].tolist() == ["true", "false"]
     assert "statements.csv) is trained on, and has no items to score" in caplog.text
     assert len(csv_rows(tmp_path / "run/eval_choices.csv")) == 3
-
-
-def test_a_judge_passes_on_neither_its_formats_name_nor_its_side_of_cutting(judge):
-    model = judge.output_dir / "model"
-    assert not run_tasks({"statements": CLAIMS}, model).results["tasks"]["statements"]["trained_on"]
-    assert run_comve("sample", model, do_train=True, max_steps=1).pipeline.tokenizer.truncation_side == "right"
-
-
-def test_answers_that_were_cut_off_are_remarked_on(judge, tmp_path, caplog):
-    (tmp_path / "t.yaml").write_text("data: sample\nstatement: '{answer} is the answer to the question {question}'")
-    run_tasks(tmp_path / "t.yaml", judge.output_dir / "model", max_seq_length=8)
-    assert "In 16 of them, all that tells the candidates apart was cut off" in caplog.text
 
 
 def test_a_known_tasks_dev_file_never_stands_in_for_its_training_set(encoder, tmp_path):
