@@ -82,7 +82,7 @@ def _try(model: str, texts: list[str], passage: str) -> None:
 
 def _score(model: str, file: str, output: Path | None, overwrite: bool, **options: Any) -> None:
     """Give each statement of a file its probability of being true."""
-    from .jobs.score import check_output, write_rows
+    from .reporting.streamed_rows import check_output, write_rows
 
     output = output and output.expanduser()
     check_output(output, Path(file).expanduser(), overwrite)

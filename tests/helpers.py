@@ -30,7 +30,6 @@ from modeling.task import TrainedTask
 ROOT = Path(__file__).parent.parent
 WIDTH = 32
 VECTORS = ROOT / "tests/fixtures/vectors.txt"  # random numbers, for the commonest words of the sample
-QUESTIONS = commonsense_lab.load_questions(SAMPLES / "questions")
 CLAIMS = DataFrame({"statement": ["Ice is cold.", "Fish can read.", "Cats bark."], "label": ["true", "false", "no"]})
 
 # Every kind of checkpoint: its job, and its settings.
@@ -58,6 +57,10 @@ CAUSAL_FAMILIES = {
     "bloom": ({}, 0),
     "mamba": ({"state_size": 4}, 0),
 }
+
+
+def sample_questions(split="validation"):
+    return commonsense_lab.load_questions(SAMPLES / "questions")[split]
 
 
 def sample_items(kind, split="test"):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import CLAIMS, QUESTIONS
+from helpers import CLAIMS, sample_questions
 from pandas import DataFrame
 from transformers import (
     pipeline,
@@ -47,7 +47,7 @@ def test_the_stock_pipeline_gives_the_judges_calibrated_probabilities(judge):
             each["score"] for each in stock(text, top_k=None, truncation=True, max_length=24) if each["label"] == "true"
         )
 
-    table, item = judge.tables["eval_probabilities"], QUESTIONS["validation"][0]
+    table, item = judge.tables["eval_probabilities"], sample_questions()[0]
     claims = table[(table["task"] == "claims") & (table["candidate"] == "1")]["probability"]
     assert claims.tolist() == pytest.approx([true(text) for text in CLAIMS["statement"]], abs=1e-5)
     odds = np.array([(p := true(f"{item['question']} {answer}")) / (1 - p) for answer in item["answers"]])
@@ -66,7 +66,7 @@ def test_a_stored_judge_is_scored_again_and_remembers_its_tasks(judge):
 
 
 def test_errors_say_in_words_what_was_chosen(judge, trained):
-    errors, dev = judge.tables["errors_sample"], {item["question"]: item for item in QUESTIONS["validation"]}
+    errors, dev = judge.tables["errors_sample"], {item["question"]: item for item in sample_questions()}
     assert errors["probability"].is_monotonic_decreasing
     for row in errors.to_dict("records"):
         item = dev[row["question"]]

@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 import pytest
 import torch
-from helpers import CAUSAL_FAMILIES, CLAIMS, QUESTIONS, csv_rows, python
+from helpers import CAUSAL_FAMILIES, CLAIMS, csv_rows, python, sample_questions
 from transformers import (
     AutoConfig,
     AutoModelForCausalLM,
@@ -46,7 +46,7 @@ def likelihoods(run):
 
 @pytest.mark.parametrize("family", CAUSAL_FAMILIES)
 def test_a_causal_models_scores_are_those_of_each_text_alone(family, causal):
-    dev, run = QUESTIONS["validation"], run_tasks("sample", causal(family))
+    dev, run = sample_questions(), run_tasks("sample", causal(family))
     expected = plain_likelihoods(causal(family), [pair for item in dev for pair in asked(item)])
     assert likelihoods(run) == pytest.approx(expected, abs=2e-4)
     by_item, lengths = expected.reshape(-1, 3), [[len(answer) for answer in item["answers"]] for item in dev]
@@ -69,8 +69,8 @@ def test_a_tree_holds_a_shared_start_once_and_no_last_token():
 
 
 def test_shots_are_drawn_as_the_harness_draws_them(causal):
-    train, random, pairs = list(QUESTIONS["train"]), Random(1234), []
-    for item in QUESTIONS["validation"].take(3):
+    train, random, pairs = list(sample_questions("train")), Random(1234), []
+    for item in sample_questions().take(3):
         shots = "".join("".join(asked(shot)[shot["label"]]) + "\n\n" for shot in random.sample(train, 3)[:2])
         pairs += asked(item, shots)
     run = run_tasks("sample", causal(), num_fewshot=2, max_eval_samples=3)
@@ -78,8 +78,8 @@ def test_shots_are_drawn_as_the_harness_draws_them(causal):
 
 
 def test_an_item_is_never_its_own_shot(causal):
-    one, other = QUESTIONS["validation"].take(2)
-    run = run_tasks({"mine": QUESTIONS["validation"].take(2)}, causal(), num_fewshot=1)
+    one, other = sample_questions().take(2)
+    run = run_tasks({"mine": sample_questions().take(2)}, causal(), num_fewshot=1)
     pairs = [p for a, b in ((one, other), (other, one)) for p in asked(a, "".join(asked(b)[b["label"]]) + "\n\n")]
     assert likelihoods(run) == pytest.approx(plain_likelihoods(causal(), pairs), abs=2e-4)
 
@@ -87,7 +87,7 @@ def test_an_item_is_never_its_own_shot(causal):
 @pytest.mark.parametrize("family", ["gpt2", "bloom"])
 def test_a_long_context_loses_its_start_and_is_counted(family, causal):
     run = run_tasks("sample", causal(family), max_seq_length=16, max_eval_samples=4)
-    pairs = [pair for item in QUESTIONS["validation"].take(4) for pair in asked(item)]
+    pairs = [pair for item in sample_questions().take(4) for pair in asked(item)]
     assert likelihoods(run) == pytest.approx(plain_likelihoods(causal(family), pairs, 16), abs=2e-4)
     assert run.results["tasks"]["sample"]["eval_cut"] == 4
 
@@ -95,7 +95,7 @@ def test_a_long_context_loses_its_start_and_is_counted(family, causal):
 def test_a_masked_model_is_scored_by_its_statements_pseudo_likelihood(encoder, tmp_path):
     torch.manual_seed(0)
     model = AutoModelForMaskedLM.from_config(AutoConfig.from_pretrained(encoder())).eval()
-    tokenizer, item = AutoTokenizer.from_pretrained(encoder()), QUESTIONS["validation"][0]
+    tokenizer, item = AutoTokenizer.from_pretrained(encoder()), sample_questions()[0]
     expected = []
     for answer in item["answers"]:
         tokens, total = tokenizer.encode(f"{item['question']} {answer}"), 0

@@ -1,13 +1,9 @@
 """Give each statement of a file its probability of being true. Rows are read, scored and handed on a few at a time."""
 
-import csv
-import json
 import logging
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import torch
 from tqdm.auto import tqdm
@@ -17,7 +13,6 @@ from data_utils.columns import ColumnNames
 from data_utils.errors import InputError
 from data_utils.sources import Data
 from data_utils.statements import StatementRow, statement_rows, unused_name
-from data_utils.storage import atomic
 from modeling.batching import Collator
 from modeling.encoding import Preprocessor
 from modeling.groups import candidate_logits, lone_log_odds
@@ -25,13 +20,11 @@ from modeling.lean import lean_stock_classifiers
 
 from ..backbones.pretrained import Model, Pretrained, as_input_errors
 from ..backbones.soundness import scoring_fault
-from ..reporting.spreadsheets import csv_cell
 from ..speedups.cpu import tuned_for_cpu
 
 logger = logging.getLogger(__name__)
 
 _ROWS_AT_ONCE = 2048  # sorted by length together
-_DELIMITERS = {".csv": ",", ".tsv": "\t", ".jsonl": None}
 
 
 def score(
@@ -102,41 +95,3 @@ def _probabilities(
             found.update(zip(places, (sign * log_odds).sigmoid().tolist(), strict=True))
             bar.update(len(places))
     return [(found[place], group.cut) for place, group in enumerate(groups)]
-
-
-def check_output(output: Path | None, source: Path, overwrite: bool) -> None:
-    """Refuse, before the model loads, an output that cannot be written or that would replace something."""
-    if output is None:
-        return
-    if output.suffix.lower() not in _DELIMITERS:
-        raise InputError(f"--output must end in one of {', '.join(_DELIMITERS)}, which {output.name!r} does not.")
-    if output.is_dir() or output.resolve() == source.resolve():
-        raise InputError(f"{output} is a folder, or the file that is read. Choose another --output.")
-    if output.exists() and not overwrite:
-        raise InputError(f"{output} exists. Choose another --output, or add --overwrite.")
-
-
-def write_rows(rows: Iterable[Mapping[str, Any]], output: Path | None) -> None:
-    """Write the file whole or not at all. Without one, print CSV."""
-    if output is None:
-        _write(rows, sys.stdout, ",")
-        return
-    with atomic(output) as staged, staged.open("w", encoding="utf-8", newline="") as file:
-        _write(rows, file, _DELIMITERS[output.suffix.lower()])
-
-
-def _write(rows: Iterable[Mapping[str, Any]], file: IO[str], delimiter: str | None) -> None:
-    if delimiter is None:
-        file.writelines(json.dumps(row, default=str) + "\n" for row in rows)
-        return
-    writer, header = csv.writer(file, delimiter=delimiter, lineterminator="\n"), list[str]()
-    for number, row in enumerate(rows, start=1):
-        if not header:
-            writer.writerow(map(csv_cell, header := list(row)))
-        if new := row.keys() - set(header):
-            raise InputError(f"Record {number} has {min(new)!r}, and the first has not. Give --output a .jsonl file.")
-        writer.writerow(csv_cell(_as_cell(row.get(name))) for name in header)
-
-
-def _as_cell(value: Any) -> Any:
-    return json.dumps(value, default=str, ensure_ascii=False) if isinstance(value, list | dict) else value

@@ -42,7 +42,7 @@ FEATURES = Features(
 CALIBRATION = "calibration"  # among `Splits.others`: the labelled dev items of the tasks that are trained on
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Reader:
     """Reads each split of one task at most once."""
 
@@ -66,28 +66,22 @@ class _Reader:
         return name if isinstance(data, KnownData) else f"{name} ({describe(data)})"
 
 
+_Part = tuple[_Reader, Dataset]  # one task's items of one split
+
+
 def load_suite(arguments: TasksArguments, chosen: Mapping[str, Any], cache: DataCache) -> Splits:
     scored, trained = _readers(arguments, cache)
     required, optional = wanted_splits(arguments, chosen)
     if arguments.do_train and "do_eval" not in chosen:
         optional.add("eval")
-    parts: dict[str, list[tuple[_Reader, Dataset]]] = {"train": [], "eval": [], "test": []}
-    for reader in trained:
-        parts["train"].append((reader, first_items(reader["train"], "train", arguments)))
+    parts = {"train": [(reader, reader["train"]) for reader in trained], "eval": [], "test": []}
     for reader in scored:
-        for split in ("eval", "test"):
-            if split in reader and split in required:
-                parts[split].append((reader, first_items(reader[split], split, arguments)))
-            elif split in reader and split in optional and (items := labelled_items(reader[split])):
-                parts[split].append((reader, first_items(items, split, arguments)))
-        if not any(reader.key == each.key for of_split in parts.values() for each, _ in of_split):
-            _refuse_or_warn_of_nothing_to_score(reader, required - {"train"}, optional)
-        elif (optional or len(required) > 1) and not any(
-            reader.key == each.key for each, _ in parts["eval"] + parts["test"]
-        ):
-            logger.warning(
-                "%s is trained on, and has no items to score. --train_tasks says what to train on.", reader.label
-            )
+        found = dict(_items_to_score(reader, required, optional))
+        for split, items in found.items():
+            parts[split].append((reader, items))
+        if not found:
+            _refuse_or_warn_of_nothing_to_score(reader, reader in trained, required - {"train"}, optional)
+    parts = {split: _within_limit(of_split, split, arguments) for split, of_split in parts.items()}
     for split in required:
         if not parts[split]:
             raise lacking_split(" or ".join(reader.label for reader in scored or trained), split)
@@ -96,13 +90,26 @@ def load_suite(arguments: TasksArguments, chosen: Mapping[str, Any], cache: Data
             require_labels(items, split, ("id",), reader.label, "predict them with --do_predict")
 
     used = {split: _joined(split, of_split, arguments) for split, of_split in parts.items() if of_split}
-    dev = [
-        (reader, first_items(labelled_items(reader["eval"]), "eval", arguments))
-        for reader in trained
-        if "eval" in reader
-    ]
-    others = {CALIBRATION: _joined("eval", dev, arguments)} if any(items for _, items in dev) else {}
+    others = _calibration_items(trained, arguments) if arguments.calibrate else {}
     return Splits(used, others, [reader.chosen.task.name for reader in trained])
+
+
+def _items_to_score(reader: _Reader, required: set[str], optional: set[str]) -> Iterator[tuple[str, Dataset]]:
+    """A split that was asked for is taken whole. Of an optional one, only the labelled items are."""
+    for split in (split for split in ("eval", "test") if split in reader):
+        if split in required:
+            yield split, reader[split]
+        elif split in optional and (items := labelled_items(reader[split])):
+            yield split, items
+
+
+def _within_limit(parts: list[_Part], split: str, arguments: TasksArguments) -> list[_Part]:
+    return [(reader, first_items(items, split, arguments)) for reader, items in parts]
+
+
+def _calibration_items(trained: list[_Reader], arguments: TasksArguments) -> dict[str, Dataset]:
+    dev = [(reader, items) for reader in trained for _, items in _items_to_score(reader, set(), {"eval"})]
+    return {CALIBRATION: _joined("eval", _within_limit(dev, "eval", arguments), arguments)} if dev else {}
 
 
 def task_ranges(items: Dataset) -> dict[str, range]:
@@ -114,26 +121,30 @@ def task_ranges(items: Dataset) -> dict[str, range]:
 
 
 def _readers(arguments: TasksArguments, cache: DataCache) -> tuple[list[_Reader], list[_Reader]]:
-    """Return the tasks to score, and those to train on."""
+    """Return the tasks to score, and those to train on. A task that is in both lists is one object."""
     to_score = cache(choose_tasks, arguments.tasks or arguments.train_tasks)
-    named = cache(choose_tasks, arguments.train_tasks, to_score) if arguments.do_train and arguments.train_tasks else {}
     scored = [_open(each, arguments, cache) for each in to_score.values()]
-    trained = [_for_one_purpose(_open(each, arguments, cache), "train") for each in named.values()]
-    if lacking := next((reader for reader in trained if "train" not in reader), None):
-        raise lacking_split(lacking.label, "train")
-    if arguments.do_train and not named:
+    if not arguments.do_train:
+        trained = []
+    elif arguments.train_tasks:
+        named = cache(choose_tasks, arguments.train_tasks, to_score).values()
+        trained = [_for_one_purpose(_open(each, arguments, cache), "train") for each in named]
+        if lacking := next((reader for reader in trained if "train" not in reader), None):
+            raise lacking_split(lacking.label, "train")
+    else:
         trained = [reader for reader in scored if "train" in reader]
         if trained and (rest := [reader.label for reader in scored if "train" not in reader]):
             logger.warning("These have no train split, and are only scored: %s.", ", ".join(rest))
-    # A single file is scored whatever its name says, unless it is trained on.
     by_key = {reader.key: reader for reader in trained}
-    split = "test" if arguments.do_predict and not arguments.do_eval else "eval"
-    for place, reader in enumerate(scored):
-        if reader.key in by_key:
-            scored[place] = by_key[reader.key]
-        elif "train" in reader or arguments.do_train or arguments.do_eval != arguments.do_predict:
-            scored[place] = _for_one_purpose(reader, split)
-    return scored, trained
+    return [by_key.get(reader.key) or _for_scoring(reader, arguments) for reader in scored], trained
+
+
+def _for_scoring(reader: _Reader, arguments: TasksArguments) -> _Reader:
+    """A single file is scored whatever its name says. Its name counts only where both dev and test are scored."""
+    scores_both = not arguments.do_train and arguments.do_eval == arguments.do_predict
+    if scores_both and "train" not in reader:
+        return reader
+    return _for_one_purpose(reader, "test" if arguments.do_predict and not arguments.do_eval else "eval")
 
 
 def _open(chosen: ChosenTask, arguments: TasksArguments, cache: DataCache) -> _Reader:
@@ -152,18 +163,26 @@ def _for_one_purpose(reader: _Reader, split: str) -> _Reader:
     return _Reader(reader.chosen, {DATA_SPLITS[split]: only}, reader.cache)
 
 
-def _refuse_or_warn_of_nothing_to_score(reader: _Reader, required: set[str], optional: set[str]) -> None:
-    if not required:
+def _refuse_or_warn_of_nothing_to_score(
+    reader: _Reader, is_trained_on: bool, required: set[str], optional: set[str]
+) -> None:
+    if is_trained_on:
+        if required or optional:
+            logger.warning(
+                "%s is trained on, and has no items to score. --train_tasks says what to train on.", reader.label
+            )
+    elif required:
+        lacking = " or ".join(DATA_SPLITS[split] for split in sorted(required))
+        logger.warning("%s has no %s split, and is not scored.", reader.label, lacking)
+    else:
         sought = "dev or test" if "test" in optional else "dev"
         raise InputError(
             f"{reader.label} has no {sought} items with labels. A file's name, or its folder's, tells its split. "
             "Name your label column with --columns label=NAME, or predict test items with --do_predict."
         )
-    lacking = " or ".join(DATA_SPLITS[split] for split in sorted(required))
-    logger.warning("%s has no %s split, and is not scored.", reader.label, lacking)
 
 
-def _joined(split: str, parts: list[tuple[_Reader, Dataset]], arguments: TasksArguments) -> Dataset:
+def _joined(split: str, parts: list[_Part], arguments: TasksArguments) -> Dataset:
     dataset = to_dataset((row for part in parts for row in _rows(split, *part, arguments)), FEATURES, [])
     dataset.info.download_checksums = {
         f"{reader.chosen.task.name}: {name}": {"checksum": checksum}

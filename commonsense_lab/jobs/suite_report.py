@@ -1,6 +1,6 @@
 """The results of run_tasks.py, task by task: one table, one chart, and each task's most confident errors."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -45,7 +45,7 @@ class SuiteReport:
             tables |= self._tables(split, predictions)
             choices = tables[TABLE_NAMES[split][2]]
             for name, places in task_ranges(predictions.items).items():
-                measured = self._measure(predictions, places)
+                measured = self._measure(split, places)
                 results.setdefault(name, {}).update({f"{split}_{key}": value for key, value in measured.items()})
                 if "accuracy" in measured:
                     rows.append(self._row(name, split, measured))
@@ -75,17 +75,24 @@ class SuiteReport:
             return "pseudo-likelihood" if self.scorer.language_model.is_masked else "likelihood"
         return "statements" if self.task.scores_statements else "answers"
 
-    def _by_length(self, predictions: Predictions, places: range) -> Iterator[np.ndarray]:
+    @cached_property
+    def _by_length(self) -> dict[str, list[np.ndarray]]:
+        """For each split, a language model's log-likelihoods divided by the lengths of their choices."""
         assert self.scorer is not None
-        for place, item in zip(places, predictions.items.select(places), strict=True):
-            yield predictions.scores.log_likelihoods[place] / self.scorer.lengths(item, predictions.groups[place])
+        return {
+            split: [
+                sums / self.scorer.lengths(item, group)
+                for sums, item, group in zip(each.scores.log_likelihoods, each.items, each.groups, strict=True)
+            ]
+            for split, each in self._predictions.items()
+        }
 
-    def _measure(self, predictions: Predictions, places: range) -> dict[str, Any]:
-        part = slice(places.start, places.stop)
+    def _measure(self, split: str, places: range) -> dict[str, Any]:
+        predictions, part = self._predictions[split], slice(places.start, places.stop)
         labels = predictions.items[part]["label"]
         measured = accuracy_figures(predictions.scores.probabilities[part], labels)
         if measured and self.scorer:
-            right = int(np.nansum(correct_choices(list(self._by_length(predictions, places)), labels)))
+            right = int(np.nansum(correct_choices(self._by_length[split][part], labels)))
             measured["accuracy_norm"] = right / measured["labelled"]
             measured["accuracy_norm_interval"] = accuracy_interval(right, measured["labelled"])
         if self._training_statements:
@@ -153,7 +160,7 @@ class SuiteReport:
         chosen["id"] = chosen["id"].map(guarded)  # no official scorer reads this file, and a spreadsheet may
         if self.scorer:
             every["log_likelihood"] = np.concatenate(predictions.scores.log_likelihoods)
-            every["log_likelihood_norm"] = np.concatenate(list(self._by_length(predictions, range(len(chosen)))))
+            every["log_likelihood_norm"] = np.concatenate(self._by_length[split])
         labels = zip(predictions.items["label"][:], predictions.scores.probabilities, strict=True)
         every["correct"] = [None if label < 0 else int(n == label) for label, row in labels for n in range(len(row))]
         every["correct"] = every["correct"].astype("Int64")
