@@ -9,6 +9,7 @@ WORKERS := --numprocesses 2 --dist worksteal
 demo: $(INSTALLED)
 	$(BIN)/python run_tasks.py $(DEMO) --output_dir runs/demo/tasks
 	$(BIN)/python run_probe.py $(DEMO) --output_dir runs/demo/probe
+	$(BIN)/python run_mend.py $(DEMO) --output_dir runs/demo/mend
 	$(BIN)/python run_comve.py $(DEMO) --output_dir runs/demo/comve
 	$(BIN)/python run_mcscript.py $(DEMO) --output_dir runs/demo/mcscript
 	@printf '\nThe samples are model-written, and too small to measure a model by. The reports are:\n'

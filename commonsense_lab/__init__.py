@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .jobs.compare import compare
     from .jobs.comve import run_comve
     from .jobs.mcscript import run_mcscript
+    from .jobs.mend import run_mend
     from .jobs.score import score
     from .jobs.tasks import run_tasks
     from .probing.job import run_probe
@@ -37,6 +38,7 @@ __all__ = [
     "push",
     "run_comve",
     "run_mcscript",
+    "run_mend",
     "run_probe",
     "run_tasks",
     "score",
@@ -53,6 +55,7 @@ _HOMES = {
     "push": ".publishing.push",
     "run_comve": ".jobs.comve",
     "run_mcscript": ".jobs.mcscript",
+    "run_mend": ".jobs.mend",
     "run_probe": ".probing.job",
     "run_tasks": ".jobs.tasks",
     "score": ".jobs.score",

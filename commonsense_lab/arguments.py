@@ -42,6 +42,11 @@ TRAINING_SETTINGS = (
 DEFAULT_PROBED_MODEL = "google-bert/bert-base-uncased"
 _KNOWLEDGE = "Each is KIND=PATH, where KIND is conceptnet, webchild, atomic or triples."
 _DATA = "A file, a folder, an archive, a Hub data set, `sample`, or a known name: "
+_TASKS = (
+    "Each is a known NAME (`commonsense-lab tasks` lists them), NAME=PATH for your copy of it, or your own table, "
+    "folder or YAML file, as PATH or NAME=PATH."
+)
+_STATEMENT_LOSS = "The weight of a loss on each statement alone, beside that on its group."
 _MODEL = "An encoder's folder or Hub id (ID@REVISION pins it), or the model/ of a finished run."
 
 
@@ -68,6 +73,11 @@ class ProbeArguments(JobArguments):
     data: str = flag("forbes", _DATA + "forbes, mcrae, cslb.")
     model_name_or_path: list[str] = flag(
         [], f"{_MODEL} Several are compared. Without one, and without --vectors: {DEFAULT_PROBED_MODEL}."
+    )
+    method: Literal["read", "ask", "both"] = flag(
+        "read",
+        "Fit a classifier to the model's vectors, or ask it for each sentence's plausibility. `both` does each, and "
+        "joins the answer to the vector as one more feature.",
     )
     vectors: str | None = flag(None, "Word vectors to compare with: a text file, or glove840b, glove6b or fasttext.")
     join_vectors: bool = flag(False, "Also probe each encoder joined with the word vectors.")
@@ -96,17 +106,15 @@ class ProbeArguments(JobArguments):
 
 
 @dataclass(frozen=True)
-class TrainerArguments(JobArguments):
+class ModelArguments(JobArguments):
     """Fields that `TrainingArguments` has too are passed on to it. They stand here for a new default, or for help."""
 
     model_name_or_path: str = flag("FacebookAI/roberta-base", _MODEL)
-    do_train: bool = flag(False, "Train. With no --do_ flag, a run does all that the model and the data allow.")
     do_eval: bool = flag(False, "Score the dev split.")
     do_predict: bool = flag(False, "Predict the test split, and score it if it has labels.")
     label_base: Annotated[int, Range(0, most=1)] | None = flag(
         None, "Whether your files' labels count from 0 or from 1. By default from 0, unless that is in doubt."
     )
-    max_train_samples: Count | None = flag(None, "Use only the first N training items.")
     max_eval_samples: Count | None = flag(None, "Use only the first N dev items.")
     max_predict_samples: Count | None = flag(None, "Predict only the first N items.")
     max_seq_length: Length = 0
@@ -125,12 +133,35 @@ class TrainerArguments(JobArguments):
     warmup_steps: Amount = flag(0.1, "Steps of warm-up, or a share of all steps if below 1.")
     weight_decay: Amount = flag(0.01, "AdamW's weight decay.")
     bf16: bool | None = flag(None, "Train in bfloat16. By default, only where that is faster.")
-    int8: bool = flag(False, "On a CPU, score dev and test in 8-bit arithmetic: faster, but it changes some choices.")
     hub_space: str | None = flag(None, "A Space that serves this model, as OWNER/NAME. The card links to it.")
+
+
+@dataclass(frozen=True)
+class TrainerArguments(ModelArguments):
+    do_train: bool = flag(False, "Train. With no --do_ flag, a run does all that the model and the data allow.")
+    max_train_samples: Count | None = flag(None, "Use only the first N training items.")
+    int8: bool = flag(False, "On a CPU, score dev and test in 8-bit arithmetic: faster, but it changes some choices.")
     compare: list[str] = flag(
         [], "Run each of these configs, and test it against the first. --config and the flags override each one."
     )
     seeds: list[Seed] = flag([], "Repeat the run, or each config of --compare, with these seeds.")
+
+
+@dataclass(frozen=True)
+class PretrainingArguments(ModelArguments):
+    """For pretraining on selected text."""
+
+    selection_rule: Literal["bm25", "stem"] = flag(
+        "bm25", "Rank passages for each attribute, or keep any with a stem in common, as in the paper."
+    )
+    token_budget: Positive | None = flag(
+        None, "Tokens to select, or a share of the corpus if below 1. By default 0.1 for bm25, and no limit for stem."
+    )
+    pretrain_epochs: Count = flag(1, "Passes over the text.")
+    pretrain_learning_rate: Amount = flag(5e-5, "AdamW's peak rate in pretraining.")
+    pretrain_batch_size: Count = flag(32, "Sequences in a batch, on each device.")
+    pretrain_length: Length = flag(128, "Tokens in a sequence, at most.")
+    stages_dir: str | None = flag(None, "Where the stages are kept. By default, stages/ in the output folder.")
 
 
 @dataclass(frozen=True)
@@ -155,11 +186,7 @@ class TasksArguments(TrainerArguments):
     max_seq_length: Length = flag(
         None, "Longer inputs lose their start, and are counted. By default, the model's limit."
     )
-    tasks: list[str] = flag(
-        [],
-        "What to score. Each is a known NAME (`commonsense-lab tasks` lists them), NAME=PATH for your copy of it, "
-        "or your own table, folder or YAML file, as PATH or NAME=PATH.",
-    )
+    tasks: list[str] = flag([], f"What to score. {_TASKS}")
     train_tasks: list[str] = flag(
         [], "What --do_train trains on. By default, those of --tasks that have a train split."
     )
@@ -168,7 +195,7 @@ class TasksArguments(TrainerArguments):
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = flag(
         "auto", "A language model's arithmetic. `auto` is its stored one if the device is fast in it, else float32."
     )
-    statement_loss: Amount = flag(0.5, "The weight of a loss on each statement alone, beside that on its group.")
+    statement_loss: Amount = flag(0.5, _STATEMENT_LOSS)
     calibrate: bool = flag(True, "Fit the probability of a single statement on the trained tasks' dev splits.")
 
 
@@ -206,7 +233,7 @@ class ComveArguments(OneTaskArguments):
 
 
 @dataclass(frozen=True)
-class McscriptArguments(OneTaskArguments):
+class McscriptArguments(OneTaskArguments, PretrainingArguments):
     job = "mcscript"
 
     data: str = flag("mcscript2", _DATA + "mcscript2, mcscript1, race.")
@@ -233,16 +260,58 @@ class McscriptArguments(OneTaskArguments):
     race_selection: Literal["selected", "random", "all"] = flag(
         "selected", "The passages that touch the weak attributes, as many tokens at random, or the whole corpus."
     )
-    selection_rule: Literal["bm25", "stem"] = flag(
-        "bm25", "Rank passages for each attribute, or keep any with a stem in common, as in the paper."
-    )
     weak_attributes: Count = flag(20, "Select text for this many deficient attributes, the weakest first.")
-    token_budget: Positive | None = flag(
-        None, "Tokens to select, or a share of the corpus if below 1. By default 0.1 for bm25, and no limit for stem."
-    )
     max_race_passages: Count | None = flag(None, "Use only this many of the corpus's passages, a fixed random draw.")
-    pretrain_epochs: Count = flag(1, "Passes over the text.")
-    pretrain_learning_rate: Amount = flag(5e-5, "AdamW's peak rate in pretraining.")
-    pretrain_batch_size: Count = flag(32, "Sequences in a batch, on each device.")
-    pretrain_length: Length = flag(128, "Tokens in a sequence, at most.")
-    stages_dir: str | None = flag(None, "Where the loop's stages are kept. By default, stages/ in the output folder.")
+
+
+@dataclass(frozen=True)
+class MendArguments(PretrainingArguments):
+    job = "mend"
+
+    method: Literal["facts", "selected_text"] = flag(
+        "facts", "Teach the facts of --knowledge as contrasts, or pretrain on passages of --corpus as Da and Kasai did."
+    )
+    data: str | None = flag(None, f"Norms, on which the gaps are found and measured. {_DATA}forbes, mcrae, cslb.")
+    min_positives: Annotated[int, Range(2)] = flag(5, "Leave out attributes that fewer objects have.")
+    max_attributes: Count | None = flag(None, "Measure only this many attributes, drawn by the seed.")
+    weak_attributes: Count = flag(20, "How many of the weakest attributes count as gaps. At most half of all do.")
+    tasks: list[str] = flag([], f"Benchmarks to score before and after. Nothing is trained on them. {_TASKS}")
+    do_eval: bool = flag(
+        False, "Score the dev splits. With no --do_ flag, dev and test are scored if they have labels."
+    )
+    do_predict: bool = flag(False, "Score the test splits.")
+    max_eval_samples: Count | None = flag(None, "Use only the first N dev items of each task.")
+    max_predict_samples: Count | None = flag(None, "Use only the first N test items of each task.")
+    controls: Literal["all", "first", "none"] = flag(
+        "all",
+        "The first control is taught shuffled truth, or random text. The second is taught as many facts at random. "
+        "Each takes as long as the mending.",
+    )
+    knowledge: list[str] = flag(
+        [], "The facts. Each is KIND=PATH, where KIND is conceptnet, atomic, webchild, norms, or triples for your own."
+    )
+    templates: list[str] = flag([], "How to word a relation, each as in 'treats={head} treats {tail}.'")
+    exclude_relations: list[str] = flag([], "Relations that are not taught.")
+    max_facts: Count = flag(20_000, "Teach at most this many facts, those about the weak attributes first.")
+    held_out_objects: Share = flag(
+        0.2, "No fact about this share of the norms' objects is taught, except from your own triples."
+    )
+    question_share: Annotated[float, Range(0, most=1)] = flag(
+        0.5, "The share of facts that are written as a question with its answer."
+    )
+    fact_candidates: Count = flag(
+        2, "Try the model on this many facts for each that is taught, and prefer those that it gets wrong."
+    )
+    contrast_candidates: Count = flag(
+        2, "Draw this many false statements for each that is taught, and prefer those that the model believes."
+    )
+    statement_loss: Amount = flag(0.5, _STATEMENT_LOSS)
+    num_train_epochs: Positive = flag(1.0, "Passes over the facts.")
+    per_device_train_batch_size: Count = flag(32, "Facts in a batch, each with its false statements.")
+    max_seq_length: Length = flag(
+        None, "Longer inputs lose their start, and are counted. By default, the model's limit."
+    )
+    corpus: str | None = flag(
+        None, "The text to select from: `race`, a folder of plain text, a table of texts, or `sample`."
+    )
+    max_passages: Count | None = flag(None, "Use only this many of the corpus's passages, a fixed random draw.")

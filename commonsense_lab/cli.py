@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn, get_args, get_origin
 
 import commonsense_lab
 
-from .arguments import JobArguments, TrainerArguments, bundled_recipes
+from .arguments import JobArguments, ModelArguments, bundled_recipes
 
 if TYPE_CHECKING:
     from .runs import Run
@@ -64,7 +64,7 @@ def _parse(arguments: type[JobArguments]) -> dict[str, Any]:
 
     from .settings import resolve
 
-    also = TrainingArguments if issubclass(arguments, TrainerArguments) else None
+    also = TrainingArguments if issubclass(arguments, ModelArguments) else None
     classes = [source for source in (also, arguments) if source]
     parser = HfArgumentParser(classes, conflict_handler="resolve", allow_abbrev=False, add_help=False)
     parser.error = lambda message: _fail(f"{message}. See --help.")
@@ -94,6 +94,6 @@ def _help(arguments: type[JobArguments], description: str) -> str:
         lines.append(f"  --{setting.name} {values}".rstrip() + shown)
         lines += textwrap.wrap(setting.metadata["help"], 100, initial_indent=" " * 6, subsequent_indent=" " * 6)
     lines += ["", f"Bundled recipes: {', '.join(bundled_recipes(arguments.job))}."]
-    if issubclass(arguments, TrainerArguments):
+    if issubclass(arguments, ModelArguments):
         lines.append("The other flags of transformers.TrainingArguments work too.")
     return "\n".join(lines) + "\n"

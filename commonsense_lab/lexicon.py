@@ -31,8 +31,12 @@ def stems(text: str) -> list[str]:
     return [_stem(word) for word in split_words(text) if word not in STOP_WORDS]
 
 
+def is_content_word(word: str) -> bool:
+    return word not in STOP_WORDS and word not in _FRAME_WORDS
+
+
 def attribute_stems(phrase: str) -> set[str]:
-    return set(stems(" ".join(word for word in split_words(phrase) if word not in _FRAME_WORDS)))
+    return {_stem(word) for word in split_words(phrase) if is_content_word(word)}
 
 
 @cache

@@ -30,7 +30,7 @@ FORMAT_VERSION = 1
 MODEL_FOLDER, UNFINISHED = "model", "unfinished"
 RESULTS, REPORT = "results.json", "report.html"
 _BEGUN = ".writing"  # lists the files of a run that is storing them, until results.json does
-_INPUT_FLAGS = ("data", "predict_file", "vectors", "race", "probe_dir", "probe_data")
+_INPUT_FLAGS = ("data", "predict_file", "vectors", "race", "corpus", "probe_dir", "probe_data")
 _LIBRARIES = ("torch", "transformers", "datasets", "accelerate", "evaluate", "scikit-learn", "huggingface-hub")
 
 
@@ -188,7 +188,7 @@ def _input_paths(arguments: JobArguments) -> set[Path]:
 
 def _is_checkpoint(folder: Path) -> bool:
     config = folder / "config.json"
-    return config.is_file() and b'"commonsense"' in config.read_bytes()
+    return config.is_file() and b'"commonsense' in config.read_bytes()
 
 
 @cache

@@ -27,6 +27,7 @@ _MAY_BE_LOADED = (
     "model_name_or_path",
     "knowledge",
     "race",
+    "corpus",
     "probe_data",
     "tasks",
     "train_tasks",
@@ -48,6 +49,8 @@ def resolve(own: type[JobArguments], given: Mapping[str, Any], also: type | None
             if name == "columns":
                 chosen[name] = Columns(value) or []
                 continue
+            if name == "templates" and isinstance(value, Mapping):
+                value = [f"{relation}={template}" for relation, template in value.items()]
             try:
                 chosen[name] = _checked(name, value, hints[name], from_file=settings is recipe)
             except ValueError as error:

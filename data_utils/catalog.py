@@ -124,7 +124,7 @@ CREDITS = {
     "glove6b": "GloVe (Pennington et al. 2014), PDDL",
     "glove840b": "GloVe (Pennington et al. 2014), PDDL",
     "fasttext": "fastText's crawl-300d-2M, CC BY-SA 3.0",
-    "sample": "commonsense-lab's model-written sample, Apache-2.0",
+    **dict.fromkeys(("sample", "sample_facts"), "commonsense-lab's model-written sample, Apache-2.0"),
 }
 
 

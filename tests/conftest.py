@@ -21,11 +21,13 @@ os.environ.update(
 os.environ.pop("COMMONSENSE_DATA", None)
 
 import pytest  # noqa: E402
+import torch  # noqa: E402
 from helpers import KINDS, save_tiny_causal_model, save_tiny_encoder  # noqa: E402
 from hub_stand_in import WRITER, Hub  # noqa: E402
 from huggingface_hub import constants  # noqa: E402
 from hypothesis import settings  # noqa: E402
 from playwright.sync_api import sync_playwright  # noqa: E402
+from transformers import AutoConfig, AutoModelForMaskedLM, AutoTokenizer  # noqa: E402
 
 import commonsense_lab  # noqa: E402
 from commonsense_lab.publishing import hub as client  # noqa: E402
@@ -57,6 +59,16 @@ def causal(tmp_path_factory, encoder):
             save_tiny_causal_model(family, encoder("gpt2"), root / family)
         return root / family
 
+    return folder
+
+
+@pytest.fixture(scope="session")
+def masked(tmp_path_factory, encoder):
+    """The folder of a tiny masked language model."""
+    folder = tmp_path_factory.mktemp("masked")
+    torch.manual_seed(0)
+    AutoModelForMaskedLM.from_config(AutoConfig.from_pretrained(encoder())).save_pretrained(folder)
+    AutoTokenizer.from_pretrained(encoder()).save_pretrained(folder)
     return folder
 
 

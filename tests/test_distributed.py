@@ -11,7 +11,7 @@ import yaml
 from helpers import ROOT, csv_rows, python
 from safetensors.torch import load_file
 
-from commonsense_lab import run_comve, run_mcscript, run_probe
+from commonsense_lab import run_comve, run_mcscript, run_mend, run_probe
 
 pytestmark = pytest.mark.slow
 
@@ -76,6 +76,22 @@ def test_two_processes_run_the_loop_as_one_does(encoder, tmp_path):
     assert two["weak_attributes_f1"]["before"] == pytest.approx(one["weak_attributes_f1"]["before"])
     for kind in ("selected", "random"):
         assert two["pretraining"][kind]["last_loss"] == pytest.approx(one["pretraining"][kind]["last_loss"], abs=1e-4)
+
+
+def test_two_processes_mend_as_one_does(masked, tmp_path):
+    settings = {"data": "sample", "model_name_or_path": masked, "knowledge": "triples=sample", "tasks": "sample"}
+    settings |= {"max_facts": 32, "max_attributes": 3, "optim": "sgd", "learning_rate": 0.1, "max_grad_norm": 0}
+    one = run_mend(output_dir=tmp_path / "one", per_device_train_batch_size=16, **settings).results
+    printed = launch("run_mend.py", output_dir=tmp_path / "two", per_device_train_batch_size=8, **settings)
+    two = json.loads((tmp_path / "two/results.json").read_text())
+
+    assert two["processes"] == 2 and printed.count("Report:") == 1
+    assert csv_rows(tmp_path / "two/facts.csv") == csv_rows(tmp_path / "one/facts.csv")
+    stored = [load_file(tmp_path / run / "model/model.safetensors") for run in ("one", "two")]
+    torch.testing.assert_close(*stored, atol=1e-3, rtol=1e-3)
+    for model in ("before", "after", "control", "random_control"):
+        assert two[model]["attributes"] == pytest.approx(one[model]["attributes"], abs=1e-3)
+        assert two[model]["tasks"]["sample"]["eval_accuracy"] == one[model]["tasks"]["sample"]["eval_accuracy"]
 
 
 @pytest.mark.parametrize("job", ["run_probe", "run_comve"])

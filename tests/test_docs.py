@@ -39,6 +39,11 @@ def small(words, encoder, language_model, folder):
         kept = [word for word in words if word not in (*TASKS, "--tasks")]
         training = ["--train_tasks", "sample", "--max_steps", "1", "--frozen_layers", "0"] * trains
         return [*kept, "--tasks", "sample", "--model_name_or_path", model, "--max_seq_length", "200", *training]
+    if "run_mend.py" in words:
+        kept = [word for word in words if word not in (*TASKS, "--tasks", "atomic=atomic")]
+        kept = ["sample" if word == "race" else word for word in kept]
+        small_job = ["--data", "sample", "--tasks", "sample", "--max_attributes", "2", "--controls", "none"]
+        return [*kept, *small_job, "--model_name_or_path", encoder, "--max_steps", "1"]
     added = ["--data", "sample"] + ["--model_name_or_path", encoder] * ("--model_name_or_path" not in words)
     added += ["--vectors", write_vectors()] * ("--vectors" in words) + ["--output_dir", f"run-{folder}"] * (
         "--output_dir" not in words
@@ -53,6 +58,7 @@ def small(words, encoder, language_model, folder):
 def test_the_commands_run(page, encoder, causal, hub, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     Path("statements.txt").write_text("Fish live in water.\n")
+    Path("facts.csv").write_text("head,relation,tail\naspirin,treats,pain\ninsulin,treats,diabetes\n")
     for number, (program, *words) in enumerate(commands(page)):
         if program == "accelerate":
             with socket.create_server(("127.0.0.1", 0)) as free:

@@ -52,6 +52,7 @@ def test_the_console_scripts_run_from_a_wheel_outside_the_checkout(encoder, tmp_
         "comve": "--config hidden-states --max_steps 1",
         "mcscript": "--config minilm --max_steps 1 --knowledge triples=sample",
         "tasks": "--config demo --do_train --max_steps 1 --max_eval_samples 2",
+        "mend": "--config demo --max_steps 1 --max_eval_samples 2 --max_attributes 2 --controls none",
     }.items():
         command = [site / f"bin/commonsense-{job}", "--model_name_or_path", encoder()]
         command += ["--data", "sample"] * (job != "tasks")

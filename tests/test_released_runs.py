@@ -15,7 +15,7 @@ from commonsense_lab.arguments import ComveArguments, McscriptArguments
 from commonsense_lab.digests import digest
 from commonsense_lab.jobs import comve
 from commonsense_lab.mending.selected_text.probes import Prober
-from commonsense_lab.mending.selected_text.stages import Stages
+from commonsense_lab.mending.stages import Stages
 
 RELEASES = sorted(ROOT.glob("tests/fixtures/release-*"))
 

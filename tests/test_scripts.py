@@ -14,7 +14,7 @@ import run_comve
 import run_mcscript
 import run_probe
 from commonsense_lab import InputError
-from commonsense_lab.arguments import ComveArguments, McscriptArguments, ProbeArguments, TasksArguments
+from commonsense_lab.arguments import ComveArguments, McscriptArguments, MendArguments, ProbeArguments, TasksArguments
 from commonsense_lab.settings import resolve
 from data_utils.sources import SAMPLES
 
@@ -38,7 +38,7 @@ def results(folder):
     return json.loads((folder / "results.json").read_text())
 
 
-@pytest.mark.parametrize("job", SCRIPTS)
+@pytest.mark.parametrize("job", [*SCRIPTS, "tasks", "mend"])
 def test_help_comes_before_torch(job):
     done = python("-X", "importtime", f"run_{job}.py", "--help")
     assert "--model_name_or_path" in done.stdout and f"python run_{job}.py" in done.stdout
@@ -63,7 +63,9 @@ def test_flags_override_a_recipe_which_overrides_the_defaults(script, tmp_path, 
 )
 def test_every_bundled_recipe_is_valid(recipe):
     [arguments] = [
-        a for a in (ProbeArguments, ComveArguments, McscriptArguments, TasksArguments) if a.job == recipe.parent.name
+        a
+        for a in (ProbeArguments, ComveArguments, McscriptArguments, TasksArguments, MendArguments)
+        if a.job == recipe.parent.name
     ]
     also = None if arguments is ProbeArguments else TrainingArguments
     assert len(resolve(arguments, {"config": recipe.stem}, also)) > 1

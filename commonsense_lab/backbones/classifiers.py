@@ -8,8 +8,11 @@ from transformers import PreTrainedModel
 from data_utils.errors import InputError
 from modeling.ensemble import new_model
 from modeling.families import member_config
+from modeling.task import JUDGE
 
+from ..objectives.calibration import last_layer
 from .encoder import ENCODER
+from .layers import freeze_lowest_layers
 from .pretrained import Pretrained
 from .soundness import scoring_fault, trial_of
 from .spec import Backbone, ModelSpec
@@ -30,6 +33,12 @@ def fits_spec(checkpoint: Pretrained, spec: ModelSpec) -> bool:
     return same_summary and getattr(checkpoint.model, "graphs", []) == list(spec.graphs)
 
 
+def has_judges_head(checkpoint: Pretrained, spec: ModelSpec) -> bool:
+    """Whether it scores statements of any kind, and the new model is to score some with the same stock head."""
+    is_judge = checkpoint.task is not None and checkpoint.task.name == JUDGE
+    return is_judge and spec.task.scores_statements and spec.summary is None
+
+
 def build_model(
     spec: ModelSpec, base_model: Pretrained, *, keep_head: bool = False, attention_dropout: float | None = None
 ) -> PreTrainedModel:
@@ -47,6 +56,9 @@ def build_model(
         model.graphs = list(spec.graphs)
     if keep_head:
         model.load_state_dict(base_model.model.state_dict())
+        if base_model.task and base_model.task.format.true_label != spec.task.format.true_label:
+            for parameter in last_layer(model).parameters():
+                parameter.data = parameter.data.flip(0)
     else:
         backbone.copy_weights(base_model, model)
     return model
@@ -63,12 +75,14 @@ def copy_of(checkpoint: Pretrained, spec: ModelSpec) -> PreTrainedModel:
     return model
 
 
-def require_sound(spec: ModelSpec, base_model: Pretrained, *, trains: bool) -> None:
+def require_sound(spec: ModelSpec, base_model: Pretrained, *, trains: bool, frozen_layers: int = 0) -> None:
     """Try the model as the run will build it, and refuse it if its scores would mean nothing."""
     with trial_of(base_model.name):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)  # so that the verdict does not hang on the draw of the new head
             model = build_model(spec, base_model) if trains else base_model.model_to_score()
+        if trains and frozen_layers:
+            freeze_lowest_layers(model, frozen_layers)
         fault = scoring_fault(model.eval(), base_model.tokenizer, is_trained=not trains)
     if fault:
         cure = f"Try {spec.other_head}, or give" if spec.other_head else "Give"

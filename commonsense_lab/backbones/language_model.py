@@ -23,6 +23,10 @@ from .soundness import sees_later_tokens, trial_of
 USUAL_LIMIT = 2048  # in tokens, for a model that states none
 
 
+class NoLanguageModelHead(InputError):
+    pass
+
+
 class LanguageModel:
     def __init__(self, source: Pretrained, max_length: int, dtype: str = "auto") -> None:
         """Check what the config can tell. The weights are loaded when they are first asked for."""
@@ -89,6 +93,6 @@ class LanguageModel:
         return stored if stored == torch.float16 and not on_cpu else torch.float32
 
     def _no_head(self) -> InputError:
-        return InputError(
+        return NoLanguageModelHead(
             f"{self.name} has no language-model head. Give one such as roberta-base or gpt2, or train it: --do_train."
         )

@@ -36,6 +36,8 @@ def open_run(folder: Path) -> StoredRun:
         raise InputError(f"{folder} holds no finished run. Give the --output_dir of one.")
     if "comparison" in results:
         raise InputError(f"{folder} is a comparison itself. Give the folders of its runs, such as CONFIG/seed-42.")
+    if results.get("job") == "mend":
+        raise InputError(f"{folder} is a mending, whose report compares its models. Give the folders in its stages/.")
     if (experiment := _EXPERIMENTS.get(results.get("job", ""))) is None:
         raise InputError(f"{folder} holds no predictions. To compare probes, give run_probe.py several models.")
     choices = {}

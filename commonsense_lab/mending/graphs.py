@@ -4,7 +4,7 @@ import hashlib
 import logging
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from typing import TypeAlias
@@ -32,14 +32,21 @@ Knowledge: TypeAlias = Sequence[str] | Mapping[str, Data]
 
 def open_graphs(knowledge: Knowledge, columns: Columns | None = None) -> list[GraphIndex]:
     """A graph for each kind, from `KIND=PATH` texts or a mapping. Sources of one kind are merged."""
-    if not isinstance(knowledge, Mapping | Sequence):
-        raise InputError(f"Knowledge is a list of KIND=PATH, or a mapping from kind to data, not {knowledge!r:.80}.")
     sources: dict[str, list[Data]] = defaultdict(list)
-    for kind, data in knowledge.items() if isinstance(knowledge, Mapping) else map(_kind_and_path, knowledge):
-        if kind not in READERS:
-            raise InputError(f"A graph's kind is one of {', '.join(READERS)}, not {kind!r}.{suggestion(kind, READERS)}")
+    for kind, data in named_sources(knowledge, READERS):
         sources[kind].append(data)
     return [_cached_index(kind, sources[kind], columns or Columns()) for kind in sorted(sources)]
+
+
+def named_sources(knowledge: Knowledge, kinds: Collection[str]) -> list[tuple[str, Data]]:
+    """Return each source's kind and data."""
+    if not isinstance(knowledge, Mapping | Sequence):
+        raise InputError(f"Knowledge is a list of KIND=PATH, or a mapping from kind to data, not {knowledge!r:.80}.")
+    sources = list(knowledge.items() if isinstance(knowledge, Mapping) else map(_kind_and_path, knowledge))
+    for kind, _ in sources:
+        if kind not in kinds:
+            raise InputError(f"A graph's kind is one of {', '.join(kinds)}, not {kind!r}.{suggestion(kind, kinds)}")
+    return sources
 
 
 def with_shuffled_relations(graph: GraphIndex, seed: int) -> GraphIndex:

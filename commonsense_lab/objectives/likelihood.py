@@ -57,7 +57,7 @@ class LikelihoodScorer:
         with bar, torch.no_grad(), tuned_for_cpu(self.language_model.model):
             for first in range(0, len(share), _ITEMS_AT_ONCE):
                 numbers = share[first : first + _ITEMS_AT_ONCE]
-                sums.update(zip(numbers, self._log_likelihoods([groups[n] for n in numbers], bar.update), strict=True))
+                sums.update(zip(numbers, self.log_likelihoods([groups[n] for n in numbers], bar.update), strict=True))
         sums = dict(gather_object(list(sums.items())))
         rows = [sums[number] for number in range(len(groups))]
         if any(np.isnan(row).any() for row in rows):
@@ -106,7 +106,8 @@ class LikelihoodScorer:
             f"{self.language_model.name} can read, and a likelihood needs the whole text. Shorten it."
         )
 
-    def _log_likelihoods(self, groups: Sequence[Group], advance: Callable[[int], Any]) -> list[np.ndarray]:
+    def log_likelihoods(self, groups: Sequence[Group], advance: Callable[[int], Any]) -> list[np.ndarray]:
+        """Score the groups in this process alone. `advance` is told how many more are done."""
         model, sums = self.language_model.model, dict[int, np.ndarray]()
         if self._most_packed_tokens:
             trees = {number: PrefixTree.of(group.candidates) for number, group in enumerate(groups)}

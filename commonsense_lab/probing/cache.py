@@ -13,6 +13,7 @@ FORMAT_VERSION = 1
 @dataclass(frozen=True)
 class ArrayCache:
     enabled: bool
+    folder: Path | None = None  # by default, one in the user's cache
 
     def get(self, key: str) -> np.ndarray | None:
         try:
@@ -26,4 +27,4 @@ class ArrayCache:
                 np.save(file, array)
 
     def _path(self, key: str) -> Path:
-        return cache_folder() / f"probe-v{FORMAT_VERSION}" / key[:2] / f"{key}.npy"
+        return (self.folder or cache_folder() / f"probe-v{FORMAT_VERSION}") / key[:2] / f"{key}.npy"

@@ -12,10 +12,11 @@ from tqdm.auto import tqdm
 from ..arguments import ProbeArguments
 from ..backbones.pretrained import Pretrained
 from ..backbones.soundness import trial_of
+from .asking import Asker
 from .attributes import Attribute, Selection
 from .cache import ArrayCache
 from .features import SentenceEncoder, with_random_weights
-from .scores import Scorer
+from .scores import Features, Scorer
 from .sentences import WRITERS
 from .systems import System
 
@@ -35,17 +36,25 @@ class Bench:
         """A row for each of this process's attributes and each of `systems`, which all read `encoder`."""
         cache = ArrayCache(self.arguments.cache)
         scorer = Scorer(self.arguments, self.selection.objects, cache)
-        readers = self._readers(encoder, bf16, cache) if encoder else []
         views = list(dict.fromkeys(system.view for system in systems if system.view))
+        askers = self._askers(encoder, bf16, cache) if encoder and any(system.asks for system in systems) else []
+        readers = self._readers(encoder, bf16, cache) if encoder and views else []
         write = WRITERS[self.arguments.sentences]
         share = self.selection.attributes[self.state.process_index :: self.state.num_processes]
         title = systems[0].encoder or ", ".join(system.name for system in systems)
         for attribute in tqdm(share, desc=title, unit=" attributes", disable=not self.state.is_main_process):
             sentences = [write(noun, attribute.phrase) for noun in self.selection.nouns]
             encoded = [read(sentences, views) for read in readers]
+            answers = [ask(sentences) for ask in askers]
             for system in systems:
                 looked_up = [self.lookups[name](attribute) for name in system.lookups]
-                own, *control = [[e[system.view], *looked_up] for e in encoded] if system.view else [looked_up]
+                own, *control = (
+                    Features(
+                        [encoded[model][system.view], *looked_up] if system.view else looked_up,
+                        answers[model] if system.asks else None,
+                    )
+                    for model in range(1 + bool(encoder and self.arguments.random_control))
+                )
                 yield {
                     "system": system.name,
                     "attribute": attribute.name,
@@ -55,6 +64,14 @@ class Bench:
                     **scorer.scores(own, attribute),
                     "random_weights_f1": scorer.held_out_f1(control[0], attribute) if control else np.nan,
                 }
+
+    def _askers(self, source: Pretrained, bf16: bool, cache: ArrayCache) -> list[Asker]:
+        """The model, and then its control."""
+        askers = [Asker(source, self.arguments.batch_size, cache, bf16)]
+        if self.arguments.random_control:
+            untrained = Pretrained.open(with_random_weights(askers[0].model, self.arguments.seed), source.tokenizer)
+            askers.append(Asker(untrained, self.arguments.batch_size, cache, bf16))
+        return askers
 
     def _readers(self, encoder: Pretrained, bf16: bool, cache: ArrayCache) -> list[SentenceEncoder]:
         """The encoder, and then its control."""

@@ -26,7 +26,8 @@ def announce(
     shown = selection.attributes[:: max(1, len(selection.attributes) // 3)][:3]
     texts = [WRITERS[arguments.sentences](selection.nouns[a.labels.argmax()], a.phrase).text for a in shown]
     logger.info("Sentences read like these: %s", " | ".join(texts))
-    width = sum(encoder_config(encoders[s.encoder].config).hidden_size for s in systems if s.encoder and not s.lookups)
+    read = {(system.encoder, system.view) for system in systems if system.view}
+    width = sum(encoder_config(encoders[name].config).hidden_size for name, _ in read if name)
     size = 4 * width * len(selection.objects) * len(selection.attributes) * (1 + arguments.random_control)
     if arguments.cache and size > 2e9:
         logger.warning("This adds up to %.0f GB to %s. --cache false stores nothing.", size / 1e9, cache_folder())

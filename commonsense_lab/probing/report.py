@@ -48,7 +48,9 @@ def sections(
             "Medians over attributes, in percent. F1 and average precision are held-out: each object is judged by a "
             "classifier that never saw it. Low and high bound F1's 95% bootstrap interval. Chance is the F1 of always "
             "saying yes, and random weights is the same encoder untrained. In sample, the classifier is judged on its "
-            "own training objects: as much of that score as shuffled labels reach is memorisation.",
+            "own training objects: as much of that score as shuffled labels reach is memorisation."
+            + " A model that is asked has no classifier, only a threshold, which is chosen on the other objects."
+            * any(system.asks for system in systems),
             _system_table(results),
         ),
         Section(
@@ -178,7 +180,7 @@ def _layer_table(results: Mapping[str, Any], systems: Sequence[System]) -> DataF
                 *own["median_f1_interval"],
             ]
             for system, own in zip(systems, results["systems"].values(), strict=True)
-            if system.view and not system.lookups
+            if system.view and not system.lookups and not system.asks
         ],
         columns=["line", "layer", "f1", "low", "high"],
     )

@@ -7,14 +7,22 @@ from typing import Any
 
 import numpy as np
 from sklearn.metrics import average_precision_score
+from sklearn.preprocessing import scale
 
 from data_utils.errors import InputError
 
 from ..arguments import ProbeArguments
 from ..digests import digest
+from .asking import held_out_verdicts, in_sample_verdicts
 from .attributes import Attribute
 from .cache import ArrayCache
 from .solver import SOLVERS, Classifier
+
+
+@dataclass(frozen=True)
+class Features:
+    parts: Sequence[np.ndarray]  # each is (objects, width)
+    answers: np.ndarray | None = None  # (objects,) from a model that was asked
 
 
 @dataclass(frozen=True)
@@ -23,28 +31,33 @@ class Scorer:
     objects: Sequence[str]
     cache: ArrayCache
 
-    def scores(self, parts: Sequence[np.ndarray], attribute: Attribute) -> dict[str, Any]:
+    def scores(self, features: Features, attribute: Attribute) -> dict[str, Any]:
         labels = attribute.labels
         shuffled = attribute.random(self.arguments.seed).permutation(labels)
-        held_out, in_sample, control = self._decisions(parts, attribute, shuffled)
+        held_out, in_sample, control = self._decisions(features, attribute, shuffled)
         return {
             "f1": _f1(labels, held_out > 0),
             "chance_f1": _f1(labels, np.ones_like(labels)),  # always yes: the best that ignoring the object can do
-            "average_precision": average_precision_score(labels, held_out),
+            # Answers alone are ranked as they are: no label has gone into them.
+            "average_precision": average_precision_score(labels, held_out if features.parts else features.answers),
             "in_sample_f1": _f1(labels, in_sample > 0),
             "shuffled_in_sample_f1": _f1(shuffled, control > 0),
             "missed": self._named(labels & (held_out <= 0), held_out),
             "predicted_but_unlisted": self._named(~labels & (held_out > 0), -held_out),
         }
 
-    def held_out_f1(self, parts: Sequence[np.ndarray], attribute: Attribute) -> float:
-        return _f1(attribute.labels, self._decisions(parts, attribute, None)[0] > 0)
+    def held_out_f1(self, features: Features, attribute: Attribute) -> float:
+        return _f1(attribute.labels, self._decisions(features, attribute, None)[0] > 0)
 
-    def _decisions(self, parts: Sequence[np.ndarray], attribute: Attribute, shuffled: np.ndarray | None) -> np.ndarray:
+    def _decisions(self, features: Features, attribute: Attribute, shuffled: np.ndarray | None) -> np.ndarray:
         """Rows of decision values: held-out, in-sample, and in-sample on the `shuffled` labels if there are any."""
-        settings = self.arguments
+        settings, answers, labels = self.arguments, features.answers, attribute.labels
+        if answers is not None and not features.parts:
+            control = [] if shuffled is None else [in_sample_verdicts(answers, shuffled)]
+            return np.stack([held_out_verdicts(answers, labels), in_sample_verdicts(answers, labels), *control])
         # Each part is scaled by itself, so that a short one counts as much as a long one.
-        vectors = np.hstack([prepare(part, center=settings.center, normalize=settings.normalize) for part in parts])
+        parts = [prepare(part, center=settings.center, normalize=settings.normalize) for part in features.parts]
+        vectors = np.hstack(parts if answers is None else [*parts, scale(answers[:, None])])
         if not np.isfinite(vectors).all():
             raise InputError(f"The encoder's vectors for {attribute.name!r} are not all numbers. Try --precision fp32.")
         classifier = Classifier(

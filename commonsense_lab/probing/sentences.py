@@ -4,12 +4,16 @@ The article follows the object, as in the paper's examples, and not the attribut
 mass nouns take none, and the verb agrees with the object.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
 import inflect
 from lemminflect import getAllLemmas, getInflection, getLemma
 
+from ..lexicon import is_content_word
+
+_WORD = re.compile(r"\w+")
 _MASS_NOUNS = frozenset(
     """
     armor armour asparagus bacon barley beef beer brandy bread broccoli butter celery champagne cheese chocolate cider
@@ -39,6 +43,13 @@ class Sentence:
     text: str
     object_span: tuple[int, int]  # in characters
 
+    @property
+    def claim(self) -> int:
+        """Where the attribute's own words begin: at "wood" in "A chair is made of wood."."""
+        words = list(_WORD.finditer(self.text, self.object_span[1]))
+        starts = (word.start() for word in words if is_content_word(word[0].lower()))
+        return next(starts, words[-1].start() if words else self.object_span[1])
+
 
 def contextualize(noun: str, phrase: str) -> Sentence:
     """`balloon` and `does deflate` give "A balloon deflates."; `boots` and `heavy` give "Boots are heavy." """
@@ -59,10 +70,14 @@ def _subject(noun: str) -> tuple[str, bool]:
     """The words that open the sentence, and whether they are plural."""
     words = noun.lower().split()
     head = words[words.index("of", 1) - 1] if "of" in words[1:] else words[-1]
-    plural = head in _ALWAYS_PLURAL or _is_plural(head)
+    plural = is_plural_noun(head)
     has_article = words[0] in ("a", "an", "the")
     subject = noun if plural or has_article or head in _MASS_NOUNS else f"{_english.a(words[0]).split()[0]} {noun}"
     return subject[0].upper() + subject[1:], plural
+
+
+def is_plural_noun(word: str) -> bool:
+    return word in _ALWAYS_PLURAL or _is_plural(word)
 
 
 def _is_plural(word: str) -> bool:

@@ -1,7 +1,7 @@
 """The systems that a run compares: encoders by layer and pooling, looked-up features, and the two joined."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from transformers import PreTrainedTokenizerBase
@@ -21,6 +21,7 @@ class System:
     view: View | None = None
     lookups: tuple[str, ...] = ()
     main: bool = True  # false for an encoder's further layers and poolings, which most figures leave out
+    asks: bool = False  # whether the encoder's answers are among its features
 
 
 def open_encoders(arguments: ProbeArguments, tokenizer: PreTrainedTokenizerBase | None) -> dict[str, Pretrained]:
@@ -44,15 +45,25 @@ def plan_systems(
     joins = alone if arguments.join_vectors else of_graphs
     systems, further = [], []
     for name, encoder in encoders.items():
-        views = _views(arguments, name, encoder_config(encoder.config).num_hidden_layers)
-        plain = len(views) == 1
-        first, *others = (
-            System(name if plain else f"{name} ({v.pooling}, layer {v.layer})", name, v, main=v == views[0])
-            for v in views
-        )
-        systems += [first, *(System(" + ".join([first.name, *join]), name, first.view, join) for join in joins)]
-        further += others
+        first, *others = _systems_of(arguments, name, encoder)
+        systems += [first, *(replace(first, name=" + ".join([first.name, *join]), lookups=join) for join in joins)]
+        systems += [system for system in others if system.main]
+        further += [system for system in others if not system.main]
     return [*systems, *(System(" + ".join(lookups), lookups=lookups) for lookups in alone), *further]
+
+
+def _systems_of(arguments: ProbeArguments, name: str, encoder: Pretrained) -> list[System]:
+    asked = System(f"{name} (asked)", name, asks=True)
+    if arguments.method == "ask":
+        return [asked]
+    views = _views(arguments, name, encoder_config(encoder.config).num_hidden_layers)
+    read = [
+        System(name if len(views) == 1 else f"{name} ({v.pooling}, layer {v.layer})", name, v, main=v == views[0])
+        for v in views
+    ]
+    if arguments.method == "read":
+        return read
+    return [replace(read[0], name=f"{read[0].name} + its answers", asks=True), read[0], asked, *read[1:]]
 
 
 def _views(arguments: ProbeArguments, name: str, last: int) -> list[View]:

@@ -23,6 +23,7 @@ _SHOWN_SETTINGS = (
     *("system", "input_format", "head", "folds", "reasons", "layout", "passages", "pooling", "shuffle_relations"),
     *("max_seq_length", "max_train_samples", "num_train_epochs", "max_steps", "learning_rate", "layer_decay"),
     *("frozen_layers", "per_device_train_batch_size", "gradient_accumulation_steps", "bf16", "seed", "int8"),
+    *("max_facts", "question_share"),
 )
 _METRICS = {
     "accuracy": "Accuracy",
@@ -61,7 +62,8 @@ def write_card(model: Path, pipeline: Any, results: Mapping[str, Any]) -> None:
     name = (settings.get("hub_model_id") or f"{base}-{task.name}").rpartition("/")[2]
     is_stock = task.scores_statements and pipeline.model.config.model_type not in OWN_CONFIGS
     of_tasks = results.get("tasks", {})
-    data = ", ".join(each for each in of_tasks if "train_samples" in of_tasks[each]) or sources["data"][-1]
+    trained_on = results.get("trained_on") or [each for each in of_tasks if "train_samples" in of_tasks[each]]
+    data = ", ".join(trained_on) or sources["data"][-1]
     measured = list(_eval_results(results, data, settings.get("predict_file")))
     if of_tasks:
         measured = [result for each in of_tasks for result in _eval_results(of_tasks[each], each, None)]

@@ -138,7 +138,7 @@ def accuracy_by_fit(attributes: DataFrame, line: DataFrame) -> Figure:
     return figure
 
 
-def differences(rows: DataFrame) -> Figure:
+def differences(rows: DataFrame, score: str = "accuracy") -> Figure:
     """`rows` has `config`, `difference`, `low` and `high`."""
     figure, [axes] = _panels(1, 0.9 + 0.3 * len(rows))
     heights = np.arange(len(rows))[::-1]
@@ -146,7 +146,7 @@ def differences(rows: DataFrame) -> Figure:
     axes.hlines(heights, 100 * rows["low"], 100 * rows["high"], color=ACCENT)
     axes.plot(100 * rows["difference"], heights, "o", color=ACCENT)
     axes.set_yticks(heights, rows["config"], parse_math=False)
-    axes.set(xlabel="points of accuracy", ylim=(-0.6, len(rows) - 0.4))
+    axes.set(xlabel=f"points of {score}", ylim=(-0.6, len(rows) - 0.4))
     return figure
 
 

@@ -23,4 +23,5 @@ COMMONSENSEQA = Task(
     address=KnownData("benchmarks/commonsenseqa", hub="tau/commonsense_qa"),
     load=Tables(LETTERED, lettered_item, other_files="qtoken"),  # the same questions, split another way
     prompt=_prompt,
+    written_from="conceptnet",
 )

@@ -21,4 +21,5 @@ SOCIALIQA = Task(
     address=KnownData("benchmarks/socialiqa", hub="lighteval/siqa"),
     load=Tables(published("context", "question", *_ANSWERS, aliases={"correct": "label"}), _item, label_base=1),
     prompt=lambda item: Prompt.of(f"Q: {item.passage} {item.question}\nA:", item.choices),
+    written_from="atomic",
 )

@@ -105,7 +105,8 @@ class Setup:
         if self.hooks.scorer:
             _ = self.hooks.scorer.language_model.model  # loading it is the trial
         else:
-            require_sound(self.spec, self.base_model, trains=self.arguments.do_train)
+            trains, frozen_layers = self.arguments.do_train, self.arguments.frozen_layers
+            require_sound(self.spec, self.base_model, trains=trains, frozen_layers=frozen_layers)
 
     def record(self, began: float) -> dict[str, object]:
         """Return how the run was made, for results.json. It began at that `time.monotonic`."""
@@ -173,7 +174,8 @@ def _settle_arguments(experiment: Experiment, chosen: Mapping[str, Any], base_mo
     if base_model.tokenizer.pad_token_id is None:
         raise InputError(f"{name} has no padding token. Training takes an encoder, such as BERT or RoBERTa.")
     stored = experiment.stored_settings(base_model)
-    trains = chosen.get("do_train", experiment.trains_by_default and not base_model.task and not has_do_flag(chosen))
+    is_starting_point = base_model.task is None or base_model.task.name == JUDGE  # as a mended model is
+    trains = chosen.get("do_train", experiment.trains_by_default and is_starting_point and not has_do_flag(chosen))
     changed = {flag: value for flag, value in (stored or {}).items() if chosen.get(flag, value) != value}
     if not trains and stored is None:
         state = f"was trained for {base_model.task.name}" if base_model.task else "has no trained head"

@@ -17,6 +17,11 @@ _PLACEHOLDER = re.compile(r"\b(person ?)?[xyz]\b(?!-)|_{2,}", re.IGNORECASE)
 
 
 def read_atomic(file: DataFile) -> Iterator[Edge]:
+    return ((_plain(head), relation, _plain(tail)) for head, relation, tail in read_events(file))
+
+
+def read_events(file: DataFile) -> Iterator[Edge]:
+    """The edges as the workers wrote them, with PersonX and the blanks."""
     table = read_table(file, _EVENTS, _EDGES)
     for row in table.rows:
         if table.layout is _EVENTS:
@@ -28,7 +33,7 @@ def read_atomic(file: DataFile) -> Iterator[Edge]:
                 raise row.error(f"{answers[0][0]!r} is not a relation of ATOMIC. For your own, use triples=PATH.")
         for relation, tail in answers:
             if tail.lower().rstrip(".") not in ("", "none"):
-                yield _plain(head), relation, _plain(tail)
+                yield head, relation, tail
 
 
 def _plain(phrase: str) -> str:

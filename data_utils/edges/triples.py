@@ -36,13 +36,17 @@ _NAME_THEM = "Give it a header, and if need be name the columns with --columns h
 
 
 def read_triples(file: DataFile) -> Iterator[Edge]:
+    return ((head, relation, tail) for head, relation, tail, holds in read_claims(file) if holds)
+
+
+def read_claims(file: DataFile) -> Iterator[tuple[str, str, str, bool]]:
+    """Each row's edge, and whether the row says that it holds."""
     table = read_table(file, *_LAYOUTS)
     for row in table.rows if table.header else _checked_guess(file, table.rows):
         head, relation, tail = (row.text(column) for column in COLUMNS)
         if tail.startswith("/c/"):
             raise row.error(f"{tail!r} is a node of ConceptNet. For this file, use conceptnet=PATH.")
-        if "holds" not in row.cells or row.truth("holds"):
-            yield _SENSE.sub("", head), relation, _SENSE.sub("", tail)
+        yield _SENSE.sub("", head), relation, _SENSE.sub("", tail), "holds" not in row.cells or row.truth("holds")
 
 
 def _checked_guess(file: DataFile, rows: Iterator[Row]) -> Iterator[Row]:

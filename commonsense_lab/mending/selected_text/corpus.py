@@ -16,23 +16,24 @@ from transformers import TrainingArguments, set_seed
 from data_utils.columns import Columns
 from data_utils.corpus import load_corpus
 from data_utils.errors import InputError
-from data_utils.sources import describe
+from data_utils.sources import Data, describe
 from data_utils.spool import recorded_checksums
 from data_utils.storage import atomic, write_text
 from modeling.families import encoder_config, position_limit
 from modeling.graph_index import split_words
 
-from ...arguments import McscriptArguments
+from ...arguments import PretrainingArguments
 from ...backbones.pretrained import Pretrained
 from ...devices import advice_on_shortage
 from ...digests import digest, fingerprint, tokenizer_fingerprint
+from ...publishing.provenance import sources_of
 from ...reporting.spreadsheets import as_csv, unguarded
 from ...training.arguments import training_arguments
 from ...training.checkpoints import has_whole_model, last_checkpoint, remove_checkpoints
+from ..stages import Stages, has_whole_table
 from .heads import build_learner, require_masking
 from .selection import choose_text
 from .sequences import build_sequences, encodings
-from .stages import Stages, has_whole_table
 from .trainer import Pretrainer
 
 logger = logging.getLogger(__name__)
@@ -45,7 +46,8 @@ _SHARED_FLAGS = ("seed", "use_cpu", "bf16", "fp16", "tf32", "ddp_backend", "disa
 
 @dataclass(frozen=True)
 class Corpus:
-    arguments: McscriptArguments
+    arguments: PretrainingArguments
+    name: str
     base_model: Pretrained
     stages: Stages
     ids: list[str]
@@ -55,20 +57,33 @@ class Corpus:
 
     @classmethod
     def load(
-        cls, arguments: McscriptArguments, base_model: Pretrained, stages: Stages, scored: Iterable[str]
+        cls,
+        data: Data,
+        most_passages: int | None,
+        arguments: PretrainingArguments,
+        base_model: Pretrained,
+        stages: Stages,
+        scored: Iterable[str],
     ) -> "Corpus":
-        assert arguments.race is not None
+        """Passages that stand among the `scored` ones are left out."""
         require_masking(base_model)
-        corpus = load_corpus(arguments.race, Columns.of(arguments.columns))
+        corpus = load_corpus(data, Columns.of(arguments.columns))
         forbidden = {line for passage in set(scored) for line in _long_lines(passage)}
         rows = [row for row in corpus.to_list() if forbidden.isdisjoint(_long_lines(row["passage"]))]
         if not rows:
-            raise InputError(f"Every passage of {describe(arguments.race)} is one of dev or test. Give other text.")
+            raise InputError(f"Every passage of {describe(data)} is one of dev or test. Give other text.")
         held_out = len(corpus) - len(rows)
-        rows = [rows[n] for n in sorted(np.random.default_rng(0).permutation(len(rows))[: arguments.max_race_passages])]
+        rows = [rows[n] for n in sorted(np.random.default_rng(0).permutation(len(rows))[:most_passages])]
         texts = [f"{row['passage']}\n{row['questions']}".strip() for row in rows]
         return cls(
-            arguments, base_model, stages, [row["id"] for row in rows], texts, held_out, recorded_checksums(corpus)
+            arguments,
+            describe(data),
+            base_model,
+            stages,
+            [row["id"] for row in rows],
+            texts,
+            held_out,
+            recorded_checksums(corpus),
         )
 
     def choose(self, phrases: Sequence[str]) -> tuple[DataFrame, Path]:
@@ -82,7 +97,7 @@ class Corpus:
             if not finished:
                 tokens = np.array([len(encoding) for encoding in encodings(self.texts, self.base_model.tokenizer)])
                 if not tokens.any():
-                    raise InputError(f"{self.base_model.name} finds no token in {describe(self.arguments.race)}.")
+                    raise InputError(f"{self.base_model.name} finds no token in {self.name}.")
                 table = choose_text(self.texts, tokens, phrases, *rule)
                 table.insert(0, "id", self.ids)
                 write_text(folder / _PASSAGES, as_csv(table))
@@ -133,6 +148,7 @@ class Corpus:
         weights = model.state_dict()
         if pooler := self.base_model.pooler:  # a model for masked words alone has none, and --pooling cls needs it
             weights = pooler.state_dict(prefix=f"{model.base_model_prefix}.pooler.dense.") | weights
+        model.config.commonsense_sources = sources_of([], {"race": self.name}, [], self.base_model.config)
         with atomic(folder / _ENCODER) as staged:
             model.save_pretrained(staged, state_dict=weights)
             self.base_model.tokenizer.save_pretrained(staged)

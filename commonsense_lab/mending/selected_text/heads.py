@@ -29,7 +29,7 @@ def require_masking(base_model: Pretrained) -> None:
     tokens = (base_model.tokenizer.mask_token_id, base_model.tokenizer.cls_token_id, base_model.tokenizer.sep_token_id)
     if type(encoder_config(base_model.config)) not in MODEL_FOR_MASKED_LM_MAPPING or None in tokens:
         raise InputError(
-            f"{base_model.name} is not a masked language model, so it cannot be pretrained. Leave out --race."
+            f"{base_model.name} is not a masked language model, so it cannot be pretrained. Give one such as BERT."
         )
 
 

@@ -13,10 +13,10 @@ from ...arguments import McscriptArguments
 from ...backbones.pretrained import Pretrained
 from ...digests import digest
 from ...reporting.findings import Findings
+from ..stages import Stages
 from . import report
 from .corpus import Corpus
 from .probes import Probe, Prober
-from .stages import Stages
 
 logger = logging.getLogger(__name__)
 
@@ -29,8 +29,12 @@ class Loop:
     ) -> None:
         self.arguments, self.base_model = arguments, base_model
         stages = Stages.of(arguments, is_main)
-        pretrains = arguments.race is not None and arguments.do_train
-        self.corpus = Corpus.load(arguments, base_model, stages, scored) if pretrains else None
+        self.corpus: Corpus | None = None
+        if arguments.race is not None and arguments.do_train:
+            self.corpus = Corpus.load(
+                arguments.race, arguments.max_race_passages, arguments, base_model, stages, scored
+            )
+        pretrains = self.corpus is not None
         self.selects = pretrains and arguments.race_selection == "selected"
         self.probe = (
             Probe.read(Path(arguments.probe_dir).expanduser(), base_model.name) if arguments.probe_dir else None
@@ -71,7 +75,8 @@ class Loop:
         weak = self.probe.weak.head(self.arguments.weak_attributes) if self.probe and kind != "all" else None
         if weak is not None and weak.empty:
             raise InputError("The probe found no deficient attribute to select text for. Use --race_selection all.")
-        passages, selection_folder = self.corpus.choose([] if weak is None else weak["phrase"].tolist())
+        phrases = [] if weak is None else weak["phrase"].tolist()
+        passages, selection_folder = self.corpus.choose(phrases)
         encoder, record = self.corpus.pretrain(kind, passages["tokens" if kind == "all" else kind], training)
         records = {kind: record}
         if self.prober and probes_again:
@@ -79,7 +84,7 @@ class Loop:
             for name, each in (("selected", encoder), ("random", control)):
                 probes[name], folders[name] = self.prober(name, each)
 
-        findings = report.pretraining(self.corpus, passages, records, weak if self.selects else None)
+        findings = report.pretraining(self.corpus, passages, records, phrases if self.selects else None)
         if weak is not None and "random" in probes:
             findings += report.changes(probes, weak["attribute"], self.arguments.seed)
         return encoder, findings + Findings(self.notes, {"probes": folders, "selection": selection_folder})

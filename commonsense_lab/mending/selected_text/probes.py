@@ -25,7 +25,7 @@ from ...probing.job import run_probe
 from ...reporting.spreadsheets import unguarded
 from ...runs import RESULTS, stored_results
 from ...settings import resolve
-from .stages import Stages, has_whole_table
+from ..stages import Stages, has_whole_table
 
 logger = logging.getLogger(__name__)
 

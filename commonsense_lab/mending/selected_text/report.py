@@ -1,11 +1,9 @@
 """What the loop pretrained on, and whether the weak attributes improved."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pandas import DataFrame, Series, concat
-
-from data_utils.sources import describe
+from pandas import DataFrame, Index, Series, concat
 
 from ...reporting.findings import Findings, Section
 from ...reporting.statistics import mean_interval
@@ -17,14 +15,14 @@ _CONTRASTS = (("selected", "random"), ("selected", "before"), ("random", "before
 
 
 def pretraining(
-    corpus: Corpus, passages: DataFrame, records: Mapping[str, Mapping[str, Any]], weak: DataFrame | None
+    corpus: Corpus, passages: DataFrame, records: Mapping[str, Mapping[str, Any]], phrases: Sequence[str] | None
 ) -> Findings:
-    """The first of `records` is of the encoder that is fine-tuned."""
+    """The first of `records` is of the encoder that is kept. `phrases` are those that text was selected for."""
     kind, record = next(iter(records.items()))
     total = int(passages["tokens"].sum())
     objectives = "masked words and the next sentence" if record["next_sentence"] else "masked words alone"
     summary = [
-        f"Pretrained on {kind} text of {describe(corpus.arguments.race)}: {record['tokens']:,} of {total:,} tokens, in "
+        f"Pretrained on {kind} text of {corpus.name}: {record['tokens']:,} of {total:,} tokens, in "
         f"{record['passages']:,} of {len(passages):,} passages, with {objectives}."
     ]
     if record["new_head"]:
@@ -42,13 +40,11 @@ def pretraining(
         for name, record in records.items()
     ]
     table = DataFrame(rows, columns=["text", "passages", "tokens", "updates", "loss"])
-    note = (
-        "The loss is that of the first and the last fifth of the updates. Only the first row's encoder is fine-tuned."
-    )
+    note = "The loss is that of the first and the last fifth of the updates. Only the first row's encoder is kept."
     sections = [Section("pretraining", "Pretraining", note, table)]
-    if weak is not None:
+    if phrases is not None:
         chosen = passages[passages["selected"] > 0].groupby("phrase")["selected"].agg(passages="size", tokens="sum")
-        table = chosen.reindex(weak["phrase"].unique(), fill_value=0).reset_index()
+        table = chosen.reindex(Index(phrases, name="phrase").unique(), fill_value=0).reset_index()
         note = "The weakest first. A passage that touches several attributes counts for one."
         sections.append(Section("selection", "Selected text", note, table))
     sizes = {"passages": len(passages), "tokens": total, "held_out_passages": corpus.held_out}

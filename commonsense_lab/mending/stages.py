@@ -1,4 +1,4 @@
-"""The loop's stages on disk. A stage's folder is named by a hash of its inputs, so it is found again or not at all."""
+"""A job's stages on disk. A stage's folder is named by a hash of its inputs, so it is found again or not at all."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -11,9 +11,9 @@ from accelerate import PartialState
 
 from data_utils.storage import cache_folder, locked
 
-from ...arguments import McscriptArguments
-from ...digests import digest
-from ...reporting.spreadsheets import whole_rows
+from ..arguments import PretrainingArguments
+from ..digests import digest
+from ..reporting.spreadsheets import whole_rows
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ class Stages:
     is_main: bool
 
     @classmethod
-    def of(cls, arguments: McscriptArguments, is_main: bool) -> "Stages":
+    def of(cls, arguments: PretrainingArguments, is_main: bool) -> "Stages":
         if arguments.stages_dir:
             return cls(Path(arguments.stages_dir).expanduser(), is_main)
         return cls(Path(arguments.output_dir or cache_folder()).expanduser() / "stages", is_main)

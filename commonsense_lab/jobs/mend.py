@@ -1,0 +1,202 @@
+"""Mending from end to end: measure a model, find its gaps, mend it and its controls, and measure them all alike."""
+
+import logging
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+from datasets import Dataset
+from transformers import PreTrainedTokenizerBase, TrainerCallback, TrainingArguments
+
+from data_utils.columns import Columns
+from data_utils.errors import InputError
+from data_utils.norms import read_norms
+from data_utils.sources import Data
+from data_utils.spool import recorded_checksums
+from modeling.families import encoder_config
+
+from ..arguments import MendArguments, ProbeArguments, TasksArguments
+from ..backbones.pretrained import Model, Pretrained
+from ..devices import advice_on_shortage, describe_device
+from ..mending.facts.teacher import FactTeacher
+from ..mending.measuring import (
+    asker_of,
+    attribute_answers,
+    precisions,
+    score_tasks,
+    under_untrained_head,
+    weakest,
+)
+from ..mending.method import AFTER, BEFORE, Mended, Mending, Method
+from ..mending.output import MendFolder, stages_of
+from ..mending.proof.attributes import ATTRIBUTES_TABLE, AttributeProof
+from ..mending.proof.benchmarks import CHANGED_TABLE, benchmark_findings, check_findings
+from ..mending.selected_text.method import SelectedText
+from ..mending.staged_runs import StagedRuns
+from ..probing.asking import Asker, CannotBeAsked
+from ..probing.attributes import Attribute, select
+from ..probing.job import run_probe
+from ..publishing.hub import Destination
+from ..publishing.push import push_model
+from ..reporting.findings import Findings
+from ..runs import MODEL_FOLDER, Run
+from ..settings import named_settings, resolve
+from ..tasks.selection import choose_tasks
+from ..training.setup import Resources
+from ..training.splits import DataCache, labelled_items
+from .suite import load_suite
+
+logger = logging.getLogger(__name__)
+
+METHODS: dict[str, type[Method]] = {"facts": FactTeacher, "selected_text": SelectedText}
+_OF_THE_BENCHMARKS = ("tasks", "do_eval", "do_predict", "max_eval_samples", "max_predict_samples", "label_base")
+
+
+@advice_on_shortage("Lower --per_device_train_batch_size, or --per_device_eval_batch_size.")
+def run_mend(
+    data: Data | None = None,
+    model: Model | None = None,
+    *,
+    tokenizer: PreTrainedTokenizerBase | None = None,
+    config: str | os.PathLike[str] | None = None,
+    callbacks: Sequence[TrainerCallback] = (),
+    **settings: Any,
+) -> Run:
+    """Find a model's gaps, teach it, and measure it against itself and against controls.
+
+    Args:
+        data: The norms on which the gaps are found: a path, a known name, a Hub id, a `Dataset` or a `DataFrame`.
+        model: An encoder or a finished scorer: a folder, a Hub id, or a loaded model, which is never changed.
+        tokenizer: The tokenizer of a loaded model. By default, the one that is stored with it.
+        config: A YAML recipe: a file, or a bundled one's name. `settings` override it.
+        callbacks: These are added to each Trainer that teaches facts.
+        **settings: The flags of `run_mend.py`. `knowledge` may be a mapping from a kind to a path or a table, and
+            `templates` one from a relation to its sentence. Nothing is kept without an `output_dir` or a `stages_dir`.
+    """
+    began, chosen = (
+        time.monotonic(),
+        resolve(MendArguments, named_settings(data, model, config, settings), TrainingArguments),
+    )
+    token, arguments = chosen.pop("hub_token", None), _arguments(chosen)
+    base_model = Pretrained.open(arguments.model_name_or_path, tokenizer)
+    with stages_of(arguments, chosen, encoder_config(base_model.config).hidden_size) as (stages, training):
+        with training.main_process_first(local=False, desc="reading the input"):  # the others find the cache filled
+            runs = StagedRuns(stages, base_model.tokenizer, Resources(tokenizer, callbacks).callbacks)
+            mending, checksums = _read_inputs(arguments, chosen, training, base_model, runs)
+        method = METHODS[arguments.method](mending)
+        Columns.of(arguments.columns).check()
+        folder = MendFolder.claim(mending, [*method.tables, ATTRIBUTES_TABLE, CHANGED_TABLE])
+        destination = Destination.of(arguments, "model", token) if stages.is_main else None
+
+        mended, findings = _mend_and_measure(mending, method)
+        unused = {flag for other in METHODS.values() if other is not type(method) for flag in other.flags}
+        record = {
+            "job": arguments.job,
+            "seconds": round(time.monotonic() - began, 1),
+            "device": describe_device(training.device),
+            "processes": training.world_size,
+            "settings": {name: value for name, value in {**chosen, **vars(arguments)}.items() if name not in unused},
+            "data_checksums": {**checksums, **method.checksums},
+        }
+        run = folder.finish(mended.models[AFTER], findings + Findings(results=record))
+    if destination and run.output_dir:
+        push_model(run.output_dir / MODEL_FOLDER, destination, with_triples=False)
+    return run
+
+
+def _arguments(chosen: Mapping[str, Any]) -> MendArguments:
+    arguments = MendArguments(**{f.name: chosen[f.name] for f in fields(MendArguments) if f.name in chosen})
+    choose_tasks(arguments.tasks)  # a misspelt one is refused before a model is even looked for
+    if chosen.get("resume_from_checkpoint"):
+        raise InputError("A mending goes on by itself. Run the same command, without --resume_from_checkpoint.")
+    for name, method in METHODS.items():
+        given = [flag for flag in method.flags if flag in chosen and name != arguments.method]
+        if given and given[0] == method.flags[0]:
+            raise InputError(f"--{given[0]} is for --method {name}. Add that, or leave the flag out.")
+        if given:
+            logger.warning("These are for --method %s, and have no effect: --%s.", name, ", --".join(given))
+    return arguments
+
+
+def _read_inputs(
+    arguments: MendArguments,
+    chosen: Mapping[str, Any],
+    training: TrainingArguments,
+    base_model: Pretrained,
+    runs: StagedRuns,
+) -> tuple[Mending, dict[str, str]]:
+    """Read what the models are measured on. Return it with the checksums of its files."""
+    selection, benchmarks, checksums = None, dict[str, Dataset](), {}
+    if arguments.data is not None:
+        norms, _ = read_norms(arguments.data, Columns.of(arguments.columns))
+        selection, checksums = select(norms, ProbeArguments(**_probe_settings(arguments))), recorded_checksums(norms)
+    if choose_tasks(arguments.tasks):
+        given = {name: value for name, value in chosen.items() if name in (*_OF_THE_BENCHMARKS, "columns")}
+        for split, items in load_suite(TasksArguments(**given), given, DataCache()).used.items():
+            checksums |= {f"{split}: {name}": checksum for name, checksum in recorded_checksums(items).items()}
+            if not (labelled := labelled_items(items)):
+                raise InputError("The test items have no labels, so they can show no change. Leave out --do_predict.")
+            benchmarks[split] = labelled
+    return Mending(arguments, chosen, training, base_model, selection, benchmarks, runs), checksums
+
+
+def _probe_settings(arguments: MendArguments) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in ("seed", "min_positives", "max_attributes")}
+
+
+def _mend_and_measure(mending: Mending, method: Method) -> tuple[Mended, Findings]:
+    norms, seed, notes = mending.norms, mending.arguments.seed, list[str]()
+    before: Model = mending.arguments.model_name_or_path
+    try:
+        ask: Asker | None = asker_of(mending, before)
+    except CannotBeAsked:
+        before, ask = under_untrained_head(mending.base_model, seed), None
+        notes.append(
+            f"{mending.base_model.name} cannot be asked, since it has no language-model head and scores no statements. "
+            "So before is that model under an untrained head, which is as good as chance."
+            + " The weak attributes were found by reading its vectors."
+            * bool(norms)
+        )
+    scored = {BEFORE: score_tasks(mending, f"benchmarks-{BEFORE}", before, mending.benchmarks)}
+    answers = {BEFORE: attribute_answers(ask or asker_of(mending, before), norms, BEFORE)} if norms else {}
+    gaps = _gaps(mending, answers[BEFORE] if ask else None) if norms else []
+
+    mended = method.mend(gaps, ask)
+    del ask
+    checked = {BEFORE: score_tasks(mending, f"checks-{BEFORE}", before, mended.checks)}
+    for name, model in mended.models.items():
+        scored[name] = score_tasks(mending, f"benchmarks-{name}", model, mending.benchmarks)
+        checked[name] = score_tasks(mending, f"checks-{name}", model, mended.checks)
+        if norms:
+            answers[name] = attribute_answers(asker_of(mending, model), norms, name)
+
+    results: dict[str, Any] = {name: {"tasks": each.tasks if each else {}} for name, each in scored.items()}
+    findings = Findings([*mended.findings.summary, *notes], results)
+    if mending.benchmarks:
+        findings += benchmark_findings({name: each for name, each in scored.items() if each}, mended, seed)
+    if norms:
+        proof = AttributeProof(norms, answers, gaps, mended, seed)
+        findings += proof.findings()
+        for name in results:
+            results[name]["attributes"] = proof.figures(name)
+    if checks := {name: each for name, each in checked.items() if each}:
+        findings += check_findings(checks, seed)
+        for name, each in checks.items():
+            results[name]["checks"] = each.tasks
+    return mended, findings + Findings([], mended.findings.results, mended.findings.sections, mended.findings.tables)
+
+
+def _gaps(mending: Mending, answers: np.ndarray | None) -> list[Attribute]:
+    """Without the model's `answers`, its vectors are read as `run_probe.py` reads them."""
+    arguments, norms = mending.arguments, mending.norms
+    assert norms is not None
+    if answers is not None:
+        return weakest(norms, precisions(norms, answers), arguments)
+    table = read_norms(arguments.data, Columns(arguments.columns))[0]
+    settings = {**_probe_settings(arguments), "random_control": False, "pooling": ["mean"]}
+    probe = run_probe(table, arguments.model_name_or_path, tokenizer=mending.base_model.tokenizer, **settings)
+    by_name = probe.tables["attributes"].set_index("attribute")["average_precision"]
+    return weakest(norms, [by_name[attribute.name] for attribute in norms.attributes], arguments)

@@ -1,0 +1,52 @@
+"""The order in which the budget is spent: first on the weak attributes, then evenly on each source."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from ...lexicon import attribute_stems, stems
+from .events import people
+from .templates import Templates
+from .truth import Fact
+
+MOST_FOR_AN_ATTRIBUTE = 200  # or else "is an animal" would take the whole budget
+_WELL_KNOWN = 4  # a head with this many facts is an everyday thing, and one with fewer is drawn less often
+
+
+def drawn_order(facts: Sequence[Fact], random: np.random.Generator) -> list[Fact]:
+    """The sources take turns. Within one, a relation is drawn by the square root of its size, so none swamps it."""
+    sizes, degrees = Counter((f.source, f.relation) for f in facts), Counter((f.source, f.head) for f in facts)
+    weights = [min(degrees[f.source, f.head], _WELL_KNOWN) / sizes[f.source, f.relation] ** 0.5 for f in facts]
+    by_source = defaultdict(list)
+    for place in np.argsort(random.exponential(size=len(facts)) / weights, kind="stable"):
+        by_source[facts[place].source].append(facts[place])
+    return in_turns(by_source.values())
+
+
+def in_turns(lists: Iterable[Sequence[Fact]]) -> list[Fact]:
+    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*lists)))))
+
+
+def facts_about(phrases: Mapping[str, str], facts: Sequence[Fact], templates: Templates) -> dict[str, list[Fact]]:
+    """For each attribute, the facts whose tail says much the same as its phrase, the closest in wording first."""
+    wanted = {name: attribute_stems(phrase) for name, phrase in phrases.items()}
+    by_stem = defaultdict(list)
+    for name, of_attribute in wanted.items():
+        for stem in of_attribute:
+            by_stem[stem].append(name)
+    closeness: dict[str, dict[Fact, float]] = {name: {} for name in phrases}
+    for fact in facts:
+        if people(fact.head) or fact.relation == "antonym":  # these say nothing of what an object is like
+            continue
+        tail = attribute_stems(fact.tail)
+        for name in {name for stem in tail for name in by_stem.get(stem, ())}:
+            if _overlap(wanted[name], tail) >= 0.5 and (sentence := templates.write(*fact[:3])):
+                predicate = sentence.text[sentence.predicate :]
+                closeness[name][fact] = _overlap(set(stems(phrases[name])), set(stems(predicate)))
+    return {name: sorted(found, key=found.__getitem__, reverse=True) for name, found in closeness.items()}
+
+
+def _overlap(first: set[str], second: set[str]) -> float:
+    return len(first & second) / len(first | second)

@@ -1,0 +1,89 @@
+"""Which facts are taught, and with which false statements."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from ...arguments import MendArguments
+from ...probing.asking import Asker
+from ...probing.attributes import Attribute, Selection
+from ..measuring import ask_together
+from .choice import MOST_FOR_AN_ATTRIBUTE, drawn_order, facts_about, in_turns
+from .contrasts import Contraster, Judge
+from .events import with_names
+from .knowledge import FactBase
+from .lessons import Lesson, write_lessons
+from .truth import Fact, key_of, runs_of
+
+AboutGaps: TypeAlias = Mapping[str, Sequence[Fact]]  # by weak attribute
+
+FEWEST_HELD_OUT = 200
+_ASKED_AT_ONCE = 1000
+_NAMES_WHEN_ASKED = {"X": "Alex", "Y": "Sam", "Z": "Robin"}
+
+
+class Curriculum:
+    def __init__(self, base: FactBase, arguments: MendArguments, norms: Selection | None) -> None:
+        self._base, self._arguments = base, arguments
+        nouns = sorted(set(norms.nouns)) if norms else []
+        drawn = self._random(0).permutation(len(nouns))[: round(arguments.held_out_objects * len(nouns))]
+        hidden = {key_of(nouns[place]) for place in drawn}
+
+        def may_be_shown(fact: Fact) -> bool:
+            ends = (runs_of(key_of(end)) for end in (fact.head, fact.tail))
+            return not hidden or fact.source == "triples" or all(map(hidden.isdisjoint, ends))
+
+        self._order = drawn_order(list(filter(may_be_shown, base.facts)), self._random(1))
+        self.kept_back = len(base.facts) - len(self._order)  # for naming a held-out object
+        self._contraster = Contraster(base, self._order, list(filter(may_be_shown, base.denied)))
+
+    def facts_about(self, gaps: Sequence[Attribute]) -> dict[str, list[Fact]]:
+        found = facts_about({gap.name: gap.phrase for gap in gaps}, self._order, self._base.templates)
+        return {name: facts[:MOST_FOR_AN_ATTRIBUTE] for name, facts in found.items()}
+
+    def lessons(self, about_gaps: AboutGaps, ask: Asker | None = None) -> list[Lesson]:
+        """With no gaps and no model to ask, the facts and their contrasts are drawn at random."""
+        arguments, judge = self._arguments, partial(self._plausibility, ask) if ask else None
+        first = in_turns(about_gaps.values())[: arguments.max_facts]
+        taken, room = {*first, *self._spared(about_gaps)}, arguments.max_facts - len(first)
+        rest = [fact for fact in self._order if fact not in taken][: room * arguments.fact_candidates]
+        if judge and len(rest) > room:
+            rest = self._wrong_ones_first(rest, judge)
+        facts, deals = first + rest[:room], arguments.contrast_candidates
+        return self._written(self._contraster.false_statements(facts, self._random(3), judge, deals))
+
+    def held_out(self, about_gaps: AboutGaps) -> list[Lesson]:
+        """Facts that no model is taught. They calibrate the mended one, and show what it learnt beyond rote."""
+        return self._written(self._contraster.false_statements(self._spared(about_gaps), self._random(2)))
+
+    def _spared(self, about_gaps: AboutGaps) -> list[Fact]:
+        """Only what the budget has no room for is held out, so that a small table is taught whole."""
+        most, needed = self._arguments.max_facts, set(in_turns(about_gaps.values()))
+        spare = [fact for fact in self._order[most:] if fact not in needed]
+        return spare[: min(len(spare) // 2, max(FEWEST_HELD_OUT, most // 20))]
+
+    def _wrong_ones_first(self, facts: Sequence[Fact], judge: Judge) -> list[Fact]:
+        """The model gets a fact wrong if it finds the same tail more plausible after another head.
+
+        They are not ranked by how wrong, since the facts that a model denies most firmly are the graph's own mistakes.
+        """
+        false = self._contraster.swapped(facts, "head", self._random(4))
+        margins = dict(zip(false, judge(list(false)) - judge(list(false.values())), strict=True))
+        return sorted(facts, key=lambda fact: margins.get(fact, 0) >= 0)
+
+    def _plausibility(self, ask: Asker, facts: Sequence[Fact]) -> np.ndarray:
+        questions = []
+        for statement in filter(None, (self._base.templates.write(*fact[:3]) for fact in facts)):
+            given, claim = (with_names(text, _NAMES_WHEN_ASKED) for text in statement.parts)
+            questions.append(statement._replace(text=given + claim, claim=len(given)))
+        parts = [questions[first : first + _ASKED_AT_ONCE] for first in range(0, len(questions), _ASKED_AT_ONCE)]
+        return np.concatenate([[], *ask_together(ask, parts, "Trying the model on the facts")])
+
+    def _written(self, contrasts: Mapping[Fact, Sequence[Fact]]) -> list[Lesson]:
+        return write_lessons(contrasts, self._base.templates, self._arguments.question_share, self._random(5))
+
+    def _random(self, purpose: int) -> np.random.Generator:
+        """Each draw has a generator of its own, so that no setting changes a draw that it has no part in."""
+        return np.random.default_rng([self._arguments.seed, purpose])

@@ -1,0 +1,56 @@
+"""From chosen facts to what the model is trained on: groups of one true statement and up to two false ones."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from datasets import Dataset
+
+from data_utils.spool import to_dataset
+
+from ...jobs.suite import FEATURES
+from .events import drawn_names, with_names
+from .templates import Templates
+from .truth import Fact
+
+
+@dataclass(frozen=True)
+class Lesson:
+    fact: Fact
+    false: Sequence[Fact]
+    statements: Sequence[str]
+    label: int  # the place of the true statement
+
+
+def write_lessons(
+    contrasts: Mapping[Fact, Sequence[Fact]], templates: Templates, question_share: float, random: np.random.Generator
+) -> list[Lesson]:
+    """A fact that has no false statement gives no lesson."""
+    lessons = []
+    for fact, false in contrasts.items():
+        as_question, names = random.random() < question_share, drawn_names(random)
+        sentences = [templates.write(*each[:3], as_question) for each in (fact, *false)]
+        if not all(sentences):  # a group has one form, so that its form does not mark the true statement
+            sentences = [templates.write(*each[:3]) for each in (fact, *false)]
+        texts = list(dict.fromkeys(with_names(sentence.text, names) for sentence in sentences if sentence))
+        if len(texts) > 1:
+            order = random.permutation(len(texts))
+            lessons.append(Lesson(fact, false, [texts[place] for place in order], int(order.argmin())))
+    return lessons
+
+
+def with_shuffled_truth(lessons: Sequence[Lesson], random: np.random.Generator) -> list[Lesson]:
+    """The control: the same groups, in each of which a statement that is drawn by lot is called true."""
+    return [replace(lesson, label=int(random.integers(len(lesson.statements)))) for lesson in lessons]
+
+
+def as_items(lessons_by_task: Mapping[str, Sequence[Lesson]]) -> Dataset:
+    """Return the lessons as the items of benchmarks, which `run_tasks` can train on and score."""
+    rows = (
+        {"task": task, "id": str(number), "label": lesson.label, "passage": "", "question": ""}
+        | {"asked": "Which is true?", "contexts": [""] * len(lesson.statements)}
+        | dict.fromkeys(("answers", "statements", "continuations"), lesson.statements)
+        for task, lessons in lessons_by_task.items()
+        for number, lesson in enumerate(lessons)
+    )
+    return to_dataset(rows, FEATURES, [])

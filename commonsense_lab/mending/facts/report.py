@@ -1,0 +1,67 @@
+"""What was taught, and what was left out."""
+
+from collections.abc import Mapping, Sequence
+
+from pandas import DataFrame
+
+from ...reporting.findings import Findings, Section
+from .knowledge import FactBase
+from .lessons import Lesson
+from .truth import Fact
+
+FACTS_TABLE = "facts"
+_SAMPLES_OF_A_RELATION = 2
+
+
+def teaching(
+    base: FactBase,
+    lessons: Sequence[Lesson],
+    about_gaps: Mapping[str, Sequence[Fact]],
+    kept_back: int,
+    was_chosen: bool,
+) -> Findings:
+    gap_of = {fact: name for name, facts in reversed(list(about_gaps.items())) for fact in facts}
+    table = DataFrame([_row(base, lesson, gap_of.get(lesson.fact, "")) for lesson in lessons])
+    for_gaps = int((table["weak_attribute"] != "").sum())
+    summary = f"Taught {len(table):,} of {len(base.facts):,} usable facts"
+    summary += f", {for_gaps:,} of them about the weak attributes." if about_gaps else "."
+    if not was_chosen:
+        summary += " None was chosen over another, so there is no control with random facts."
+    left_out = [[source, reason, count] for (source, reason), count in sorted(base.left_out.items())]
+    left_out += [["all", "it names a held-out object", kept_back]] * bool(kept_back)
+    by_relation = table.groupby(["source", "relation"])
+    sections = [
+        Section(
+            "samples",
+            "What was taught",
+            "A few facts of each relation, with their false statements. facts.csv has all of them.",
+            by_relation.head(_SAMPLES_OF_A_RELATION).sort_values(["source", "relation"], kind="stable")[
+                ["source", "relation", "true", "false_1", "false_2"]
+            ],
+            searchable=True,
+        ),
+        Section(
+            "relations", "Facts by relation", "Those that were taught.", by_relation.size().reset_index(name="facts")
+        ),
+    ]
+    if left_out:
+        reasons = DataFrame(left_out, columns=["source", "left_out_since", "facts"])
+        sections.append(
+            Section("left_out", "Facts that were left out", "These were not there to choose from.", reasons)
+        )
+    counts = {"usable": len(base.facts), "taught": len(table), "about_weak_attributes": for_gaps, "left_out": left_out}
+    return Findings([summary], {"facts": counts}, sections, {FACTS_TABLE: table})
+
+
+def _row(base: FactBase, lesson: Lesson, gap: str) -> dict[str, str]:
+    fact, false = lesson.fact, [text for place, text in enumerate(lesson.statements) if place != lesson.label]
+    return {
+        "source": fact.source,
+        "head": fact.head,
+        "relation": base.spellings.get(fact.relation, fact.relation),
+        "tail": fact.tail,
+        "true": lesson.statements[lesson.label],
+        "false_1": false[0],
+        "false_2": "".join(false[1:]),
+        "weak_attribute": gap,
+    }

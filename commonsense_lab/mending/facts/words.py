@@ -1,0 +1,97 @@
+"""What the dictionary cannot tell about English words: which nouns are counted, and which words are usually verbs."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# The dictionary allows these both with an article and without, as it does "dog". These usually go without.
+MASS_NOUNS = _words(
+    """
+    abuse access acid advice agreement aid air alcohol altitude aluminum anger anxiety architecture arithmetic
+    armor art arthritis artwork ash aspirin bacon bankruptcy barley baseball basketball beauty beef beer behavior birth
+    bleach blood brandy brass bread breakfast breath broccoli business butter cabbage calcium cancer candy canvas
+    carbon cardboard care cargo cash celery cement cereal chalk champagne change cheese chess childhood chocolate
+    cholesterol church cider clay cloth clutter coal coffee cola college color colour comfort concrete conflict
+    contact control copper corn cotton courage cream credit crime culture curry damage danger death debt democracy
+    dessert detergent dinner dirt discipline discomfort disease doubt dough dust earth effort email energy equipment
+    euphoria evil exercise fabric failure faith fame fashion fat fate fatigue fear fiber fiberglass fire flavor flour
+    fog food football freedom friendship frost fruit fuel fur furniture garbage garlic gas gasoline gear geometry glass
+    glue gold golf gossip grain grass gravel grief growth guilt gum hair ham harm harmony hatred health heat heaven
+    height hell help history hockey home homework honey honor hope humor hunger hydrogen ice income injury injustice ink
+    insomnia interest intimacy iron jail jam jealousy jelly jewelry joy juice justice ketchup knowledge labor land
+    language laughter laundry leadership leather lettuce liberty life light linen lipstick liquid liquor literature
+    litter logic love luck luggage lunch machinery magic mail makeup marble marriage math matter meat medicine mercury
+    metal milk moisture mold money moss mouthwash mud murder mustard nature nausea night noise nylon oil oxygen pain
+    paint panic paper passion pasta paste pepper perfume philosophy photography pizza plaster plastic pleasure poetry
+    poison poker pork pottery powder power practice pregnancy pressure pride prison progress protein quartz rain relief
+    religion research respect rest rhythm rice rubber safety salad saliva salt sand sauce school science seafood seaweed
+    sex shade shampoo shelter silk silver skin sleep smoke snow soap soccer society soda software soil sorrow soup space
+    speed spinach steam steel storage strength stress stuff success sugar summer sunlight sunscreen support surgery
+    survival sweat talent tape tea television tennis terror thirst thread thunder time toast tobacco today tomorrow
+    toothpaste town traffic transport trash trouble trust truth value velvet victory vinegar vinyl vodka volleyball war
+    warmth waste water wax wealth weather weight wheat wind wine winter wisdom wood wool work yarn yeast yogurt
+    """
+)
+UNIQUE_NOUNS = _words("countryside future internet moon outdoors past sky sun universe world")  # these take "the"
+# The dictionary lacks these, or knows them only as verbs.
+FURTHER_NOUNS = _words("cafe can county fridge frisbee gallery lab pan pub trunk tv")
+MASS_ENDINGS = ("ness", "ity", "tion", "sion", "ing", "ism", "ology", "ance", "ence", "ment")
+# These are counted, though they have such an ending, or can be adjectives too.
+COUNTED_NOUNS = _words(
+    """
+    activity ambulance apartment appliance appointment argument assignment audience basement being building cavity
+    ceiling celebration city collection community competition conference conversation dance decision decoration
+    department document drawing earring election element entrance erection evening examination experiment explosion
+    feeling fence garment government illness infection instrument invitation king location mansion meeting moment
+    monument morning nation occasion opportunity organization ornament painting performance position presentation
+    profession promotion question reaction ring sentence sibling solution spring statement station string substance
+    swing thing university vacation wedding wing witness
+    adult bottom chief criminal game individual marathon novel patient plane present
+    professional secret square
+    """
+)
+# These are nouns or adjectives too, but at the start of a phrase they are nearly always verbs.
+USUAL_VERBS = _words(
+    """
+    answer ask attack be bake beat bite blow break bring build burn buy call carry catch change chat check chew clean
+    climb close cook cool count cover cross cry cut dance die dig do draw dress drink drive drop dry eat empty fall feed
+    feel fight fill find finish fit fix fly gain get give go grow hang have hear help hide hit hold hug hunt hurt join
+    jump keep kick kill kiss know laugh lay lead learn leave let lie lift like listen live look lose make meet melt miss
+    mix move need open pass pay pick play practice print pull push put raise reach read relax rest return ride run save
+    say see sell send serve set shake share shave shoot show sing sit sleep smell smile speak spend stand start stay
+    steal stop store study swim take talk taste teach tell thank think throw tie touch travel try turn use visit wait
+    wake walk want wash watch wear win work write yell
+    """
+)
+# After these, "to" leads to a place or a person, and not to another verb.
+VERBS_OF_DIRECTION = _words("come drive fly get go listen move return run speak talk travel walk")
+# Whether a thing is found on a place, or at it. The rest take "in".
+PLACES_ON = _words(
+    """
+    beach bed bicycle board boat bookshelf bridge ceiling chair coast counter desk earth farm floor ground head highway
+    hill internet island lawn map menu moon mountain planet plate road roof shelf ship shore sidewalk stage street
+    surface table television train wall
+    """
+)
+PLACES_AT = _words(
+    """
+    airport carnival circus college concert conference fair festival funeral game home market meeting party picnic
+    rodeo school show station university wedding work zoo
+    """
+)
+SINGULAR_DETERMINERS = _words("a an another each every one that this")
+PLURAL_DETERMINERS = _words("all both few many most several some these those two three four five six seven eight ten")
+DETERMINERS = SINGULAR_DETERMINERS | PLURAL_DETERMINERS | _words("any her his its much my no our the their your")
+PRONOUNS = _words(
+    """
+    anybody anyone anything everybody everyone everything herself him himself it itself me nobody nothing oneself other
+    others somebody someone something them themselves us you yourself
+    """
+)
+PREPOSITIONS = _words(
+    """
+    about above across after against along around at before behind below beside between by down during for from in
+    inside into like near of off on onto out outside over through to toward under up with without
+    """
+)

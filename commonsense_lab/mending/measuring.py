@@ -1,0 +1,110 @@
+"""Measure the models of a mending alike: ask each about the attributes, and score it on the benchmarks."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from accelerate import PartialState
+from accelerate.utils import gather_object
+from datasets import Dataset
+from pandas import DataFrame
+from sklearn.metrics import average_precision_score
+from tqdm.auto import tqdm
+from transformers import PreTrainedModel, set_seed
+
+from modeling.families import encoder_config, position_limit
+from modeling.task import JUDGE, TrainedTask
+
+from ..arguments import MendArguments
+from ..backbones.classifiers import build_model
+from ..backbones.language_model import USUAL_LIMIT
+from ..backbones.pretrained import Model, Pretrained
+from ..backbones.spec import ModelSpec
+from ..jobs.stored_choices import open_run
+from ..probing.asking import Asker, Question
+from ..probing.attributes import Attribute, Selection
+from ..probing.cache import ArrayCache
+from ..probing.sentences import contextualize
+from ..runs import stored_results
+from ..training.splits import Splits
+from .method import Mending
+
+logger = logging.getLogger(__name__)
+
+_SENTENCES_AT_ONCE = 128
+# What scoring takes over from the run's flags.
+_SCORING_FLAGS = (
+    "max_seq_length",
+    "per_device_eval_batch_size",
+    "use_cpu",
+    "ddp_backend",
+    "ddp_timeout",
+    "disable_tqdm",
+)
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One model on some tasks."""
+
+    method: str  # such as `pseudo-likelihood`
+    tasks: dict[str, dict[str, Any]]  # as in the results of `run_tasks.py`
+    choices: Mapping[str, DataFrame]  # by split, a row for each item
+
+
+def scoring_settings(mending: Mending, model: Model) -> dict[str, Any]:
+    settings = {name: value for name, value in mending.chosen.items() if name in _SCORING_FLAGS}
+    return {**settings, "model_name_or_path": model}
+
+
+def score_tasks(mending: Mending, name: str, model: Model, items: Mapping[str, Dataset]) -> Scored | None:
+    if not items:
+        return None
+    folder = mending.runs.run(name, Splits(items, {}, []), scoring_settings(mending, model))
+    results = stored_results(folder)
+    assert results is not None
+    return Scored(results["scored_by"], results["tasks"], open_run(folder).choices)
+
+
+def asker_of(mending: Mending, model: Model) -> Asker:
+    """Its answers are kept with the stages, so that a stopped run goes on from the attribute that it was in."""
+    source = Pretrained.open(model, mending.base_model.tokenizer)
+    return Asker(source, _SENTENCES_AT_ONCE, ArrayCache(True, mending.runs.stages.root / "answers"))
+
+
+def ask_together(ask: Asker, parts: Sequence[Sequence[Question]], title: str) -> list[np.ndarray]:
+    """The processes share the parts, and each gets the answers to all."""
+    state = PartialState()
+    share = range(state.process_index, len(parts), state.num_processes)
+    bar = tqdm(share, desc=title, delay=1, disable=not state.is_main_process)
+    answers = dict(gather_object([(number, ask(parts[number])) for number in bar]))
+    return [answers[number] for number in range(len(parts))]
+
+
+def attribute_answers(ask: Asker, norms: Selection, name: str) -> np.ndarray:
+    """(attributes, objects)"""
+    sentences = [[contextualize(noun, attribute.phrase) for noun in norms.nouns] for attribute in norms.attributes]
+    return np.array(ask_together(ask, sentences, f"Attributes, {name}"))
+
+
+def precisions(norms: Selection, answers: np.ndarray) -> list[float]:
+    return [average_precision_score(each.labels, row) for each, row in zip(norms.attributes, answers, strict=True)]
+
+
+def weakest(norms: Selection, average_precisions: Sequence[float], arguments: MendArguments) -> list[Attribute]:
+    """Chance is the share of objects that have an attribute, so each is ranked by how far it rises above that."""
+    chance = np.array([attribute.labels.mean() for attribute in norms.attributes])
+    order = np.argsort((np.array(average_precisions) - chance) / (1 - chance), kind="stable")
+    return [norms.attributes[place] for place in order[: min(arguments.weak_attributes, (len(order) + 1) // 2)]]
+
+
+def under_untrained_head(base_model: Pretrained, seed: int) -> PreTrainedModel:
+    """For a model that cannot be asked: the scorer that teaching starts from."""
+    _ = base_model.model  # loading may draw random numbers
+    set_seed(seed)
+    task = TrainedTask(JUDGE, "statement", position_limit(encoder_config(base_model.config)) or USUAL_LIMIT)
+    model = build_model(ModelSpec(task, None), base_model)
+    base_model.release()
+    return model.eval()

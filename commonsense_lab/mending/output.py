@@ -1,0 +1,90 @@
+"""Where a mending keeps its stages, and how its output folder gets the model and the report."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from accelerate import PartialState
+from accelerate.utils import broadcast_object_list
+from transformers import TrainingArguments
+
+from data_utils.errors import InputError
+from data_utils.storage import atomic, remove_partials
+
+from ..arguments import MendArguments
+from ..backbones.pretrained import Pretrained, pipeline_of
+from ..publishing.card import write_card
+from ..publishing.provenance import public_name
+from ..reporting.findings import Findings
+from ..runs import MODEL_FOLDER, Run, RunFolder, stored_results
+from ..training.arguments import training_arguments
+from .method import AFTER, Mending
+from .stages import Stages
+
+_STORING = ".storing-model"  # stands beside a model/ that has no results.json yet, and marks it as ours
+
+
+@contextmanager
+def stages_of(
+    arguments: MendArguments, chosen: Mapping[str, Any], width: int
+) -> Iterator[tuple[Stages, TrainingArguments]]:
+    """Making the Trainer's arguments joins the processes. With no folder to keep them in, the stages are temporary."""
+    with tempfile.TemporaryDirectory() as scratch:
+        training = training_arguments({**chosen, **vars(arguments), "output_dir": None}, Path(scratch), width, True)
+        is_main = training.process_index == 0
+        is_kept = arguments.stages_dir or arguments.output_dir
+        yield (
+            Stages.of(arguments, is_main) if is_kept else Stages(Path(*broadcast_object_list([scratch])), is_main),
+            training,
+        )
+        PartialState().wait_for_everyone()
+
+
+@dataclass(frozen=True)
+class MendFolder:
+    folder: RunFolder
+    mending: Mending
+
+    @classmethod
+    def claim(cls, mending: Mending, tables: Sequence[str]) -> "MendFolder":
+        arguments, base_model = mending.arguments, mending.base_model
+        path = Path(arguments.output_dir).expanduser() if arguments.output_dir else None
+        if path and base_model.loaded is None and Path(base_model.name).resolve() == (path / MODEL_FOLDER).resolve():
+            raise InputError(
+                f"This run starts from {base_model.name}, and would replace it. Choose another --output_dir."
+            )
+        outputs = [f"{name}.csv" for name in tables] + [MODEL_FOLDER] * (not path or not (path / _STORING).exists())
+        with mending.training.main_process_first(local=False, desc="claiming the output folder"):
+            return cls(RunFolder.claim(arguments, mending.runs.stages.is_main, outputs), mending)
+
+    def finish(self, model: Path, findings: Findings) -> Run:
+        mended, path = Pretrained.open(model), self.folder.writable
+        pipeline = pipeline_of(mended.model, mended.tokenizer) if mended.task else None
+        if path:
+            (path / _STORING).touch()
+            with atomic(path / MODEL_FOLDER) as staged:
+                shutil.copytree(model, staged)
+                if pipeline:
+                    write_card(staged, pipeline, _for_the_card(model.parent, findings.results))
+                self.folder.clear()
+        run = self.folder.finish(f"Mending: {self.mending.base_model.name}", findings, pipeline)
+        if path:
+            remove_partials(path / MODEL_FOLDER)
+            (path / _STORING).unlink()
+        return run
+
+
+def _for_the_card(stage: Path, results: Mapping[str, Any]) -> dict[str, Any]:
+    """The stage that trained the model knows how, and the mending knows what it scores."""
+    training = stored_results(stage)
+    assert training is not None
+    taught = list(map(public_name, training["settings"]["train_tasks"]))
+    return training | {
+        "settings": training["settings"] | results["settings"],
+        "tasks": results[AFTER]["tasks"],
+        "trained_on": taught,
+    }

@@ -1,0 +1,1 @@
+"""The report of a mending: before, after and the controls, side by side."""

@@ -1,0 +1,151 @@
+"""The models' accuracies, their paired differences, and the items whose answer changed."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pandas import DataFrame, concat
+
+from ...objectives.scores import SPLIT_NAMES
+from ...reporting import figures
+from ...reporting.analyses.contrasts import clusters
+from ...reporting.findings import Findings, Section
+from ...reporting.statistics import central, resampled_accuracies
+from ...reporting.terminal import text_table
+from ...tasks import TASKS
+from ..measuring import Scored
+from ..method import AFTER, BEFORE, Exposure, Mended
+from .differences import EXAMPLES_SHOWN, difference_row, in_points, others, verdicts
+
+CHANGED_TABLE = "changed_items"
+_INTERVALS = "The 95% interval is of a paired bootstrap over items. It does not cover the luck of a training run."
+
+
+@dataclass(frozen=True)
+class _Task:
+    """One task's items of one split."""
+
+    name: str
+    split: str
+    rows: Mapping[str, DataFrame]  # each model's choices, indexed by their places in the split
+    draws: Mapping[str, np.ndarray]  # each model's accuracy in the same bootstrap draws
+
+    @property
+    def label(self) -> dict[str, str]:
+        return {"task": self.name, "split": SPLIT_NAMES[self.split]}
+
+    def accuracy(self, model: str) -> float:
+        return self.rows[model]["correct"].mean()
+
+
+def benchmark_findings(scored: Mapping[str, Scored], mended: Mended, seed: int) -> Findings:
+    tasks = list(_tasks(scored, seed))
+    accuracies = _accuracies(scored, tasks)
+    differences = DataFrame([row for task in tasks for row in _differences([task], task.label)])
+    overall = DataFrame(_differences(tasks, {"task": "mean", "split": ""}))
+    where = "the mean of the benchmarks" if len(tasks) > 1 else tasks[0].name
+    differences = concat([differences, overall], ignore_index=True) if len(tasks) > 1 else differences
+    summary = ["Accuracy in percent:", text_table(accuracies), *verdicts(overall, where, mended.described)]
+    fell = differences[(differences["after_minus"] == BEFORE) & (differences["difference"] < 0)]
+    summary += [f"Worse than before: {row['task']}, {in_points(row)}." for _, row in fell.iterrows() if row["split"]]
+
+    note = f"In percent. Before is scored by {scored[BEFORE].method}, and the others by {scored[AFTER].method}."
+    note += " Before norm divides that likelihood by the choice's length." * ("before_norm" in accuracies)
+    names = differences["task"] + " " + differences["split"] + ", after minus " + differences["after_minus"]
+    changed = concat([_changed(task) for task in tasks], ignore_index=True)
+    sections = [
+        Section("benchmarks", "Benchmarks", note, accuracies),
+        Section("gains", "What mending gained", _INTERVALS, figures.differences(differences.assign(config=names))),
+        Section("benchmark_differences", "The same, as a table", "In points of accuracy.", differences),
+        *([_overlap(tasks, mended.exposure)] if mended.exposure else []),
+        *_examples(changed),
+    ]
+    results = {"benchmark_differences": differences.to_dict("records")}
+    if mended.exposure:
+        overlap = sections[3].content
+        assert isinstance(overlap, DataFrame)
+        results["overlap"] = overlap.astype(object).where(overlap.notna(), None).to_dict("records")
+        marked = overlap[overlap["written_from"] != ""].drop_duplicates("task")
+        summary += [f"{row.task} was written from {row.written_from}, which was taught." for row in marked.itertuples()]
+    return Findings(summary, results, sections, {CHANGED_TABLE: changed})
+
+
+def check_findings(scored: Mapping[str, Scored], seed: int) -> Findings:
+    """Report on the method's own items."""
+    tasks = list(_tasks(scored, seed))
+    table = _accuracies(scored, tasks).drop(columns="split")
+    differences = DataFrame([row for task in tasks for row in _differences([task], {"task": task.name})])
+    note = "In percent: how often the true statement of a group is chosen. No model was taught the held-out facts."
+    sections = [
+        Section("checks", "The facts themselves", note, table),
+        Section("check_differences", "What mending gained on them", _INTERVALS, differences),
+    ]
+    return Findings(["The true statement is chosen, in percent:", text_table(table)], sections=sections)
+
+
+def _tasks(scored: Mapping[str, Scored], seed: int) -> Iterator[_Task]:
+    for split, choices in scored[AFTER].choices.items():
+        for number, (name, of_task) in enumerate(choices.groupby("task", sort=False)):
+            rows = {model: each.choices[split].loc[of_task.index] for model, each in scored.items()}
+            correct = np.array([table["correct"] for table in rows.values()])
+            draws = resampled_accuracies(correct[:, None], clusters(of_task["passage"]), seed + number)
+            yield _Task(name, split, rows, dict(zip(rows, draws, strict=True)))
+
+
+def _accuracies(scored: Mapping[str, Scored], tasks: list[_Task]) -> DataFrame:
+    rows = []
+    for task in tasks:
+        before = scored[BEFORE].tasks[task.name]
+        row = {**task.label, "items": len(task.rows[AFTER]), "chance": before[f"{task.split}_chance"]}
+        if (by_length := before.get(f"{task.split}_accuracy_norm")) is not None:
+            row["before_norm"] = by_length
+        rows.append(row | {model: task.accuracy(model) for model in scored})
+    return DataFrame(rows)
+
+
+def _differences(tasks: list[_Task], label: dict[str, str]) -> list[dict[str, Any]]:
+    """Each task counts alike in their mean."""
+    rows = []
+    for other in others(tasks[0].rows):
+        gain = np.mean([task.accuracy(AFTER) - task.accuracy(other) for task in tasks])
+        draws = np.mean([task.draws[AFTER] - task.draws[other] for task in tasks], axis=0)
+        rows.append(label | difference_row(other, float(gain), central(draws)))
+    return rows
+
+
+def _overlap(tasks: list[_Task], exposure: Exposure) -> Section:
+    rows = []
+    for task in tasks:
+        found = [exposure.facts_in_items[task.split][place] for place in task.rows[AFTER].index]
+        graph, is_free = TASKS[task.name].written_from if task.name in TASKS else "", [not facts for facts in found]
+        rows.append(
+            {**task.label, "written_from": graph if graph in exposure.graphs else ""}
+            | {"facts_in_items": len(frozenset().union(*found)), "items_with_a_fact": is_free.count(False)}
+            | {f"{model}_without_them": task.rows[model]["correct"][is_free].mean() for model in (BEFORE, AFTER)}
+        )
+    note = (
+        "A benchmark that was written from a taught graph is no independent test. A taught fact stands in an item if "
+        "both its ends occur in the item's true statement. The last columns are the accuracy on the other items."
+    )
+    return Section("overlap", "Where the facts meet the benchmarks", note, DataFrame(rows))
+
+
+def _changed(task: _Task) -> DataFrame:
+    """The items that went from wrong to right or back, those first on which both models were surest."""
+    before, after = task.rows[BEFORE], task.rows[AFTER]
+    table = before[["id", "passage", "question", "labelled"]].assign(
+        before=before["chosen"], after=after["chosen"], change=after["correct"].map({1: "now right", 0: "now wrong"})
+    )
+    sureness = before["probability"].astype(float) * after["probability"].astype(float)
+    order = sureness[before["correct"] != after["correct"]].sort_values(ascending=False, kind="stable").index
+    return table.loc[order].assign(**task.label)[[*task.label, *table]]
+
+
+def _examples(changed: DataFrame) -> Iterator[Section]:
+    in_turns = changed.assign(turn=changed.groupby(["task", "change"]).cumcount()).sort_values("turn", kind="stable")
+    for change, title in (("now right", "Items that are now right"), ("now wrong", "Items that are now wrong")):
+        if len(found := in_turns[in_turns["change"] == change].drop(columns=["turn", "change", "split", "id"])):
+            shown = found.head(EXAMPLES_SHOWN)
+            note = f"{len(shown)} of {len(found):,}, on which both models were surest. {CHANGED_TABLE}.csv has all."
+            yield Section(f"items_{change.replace(' ', '_')}", title, note, shown.loc[:, (shown != "").any()])

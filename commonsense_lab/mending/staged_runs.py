@@ -1,0 +1,69 @@
+"""Train and score through the job of `run_tasks.py`, each run as a stage that is found again once it is finished."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from transformers import PreTrainedTokenizerBase, TrainerCallback, TrainingArguments
+
+from data_utils.errors import InputError
+
+from ..jobs.stored_choices import open_run
+from ..jobs.tasks import SUITE
+from ..runs import MODEL_FOLDER, stored_results
+from ..settings import resolve
+from ..training.checkpoints import has_whole_model
+from ..training.experiment import Experiment
+from ..training.identity import Identity
+from ..training.job import run_job
+from ..training.setup import Resources, Setup, set_up
+from ..training.splits import Splits
+from .stages import Stages
+
+
+@dataclass(frozen=True)
+class StagedRuns:
+    stages: Stages
+    tokenizer: PreTrainedTokenizerBase  # the base model's, which every model of a mending has
+    callbacks: Sequence[TrainerCallback]
+
+    def check(self, splits: Splits, settings: Mapping[str, Any]) -> None:
+        """Refuse now what such a run would refuse."""
+        with self._set_up(splits, settings) as setup:
+            setup.check_model()
+
+    def run(self, name: str, splits: Splits, settings: Mapping[str, Any]) -> Path:
+        """Return the finished run's folder. One that was stopped goes on from where it was."""
+        with self._set_up(splits, settings) as setup:
+            identity, is_whole = Identity(setup).of_finished_run, partial(_is_finished, trains=setup.arguments.do_train)
+        del setup  # and with it a copy of the weights
+        with self.stages.claimed(name, is_whole, identity) as (folder, finished):
+            if not finished:
+                run_job(_suite_of(splits), {**settings, "output_dir": folder, "overwrite": True}, self._resources)
+        return folder
+
+    @contextmanager
+    def _set_up(self, splits: Splits, settings: Mapping[str, Any]) -> Iterator[Setup]:
+        with set_up(_suite_of(splits), resolve(SUITE.arguments, settings, TrainingArguments), self._resources) as setup:
+            yield setup
+
+    @property
+    def _resources(self) -> Resources:
+        return Resources(self.tokenizer, self.callbacks)
+
+
+def _suite_of(splits: Splits) -> Experiment:
+    return replace(SUITE, load_splits=lambda arguments, chosen, cache: splits)
+
+
+def _is_finished(folder: Path, trains: bool) -> bool:
+    if stored_results(folder) is None:
+        return False
+    try:
+        open_run(folder)
+    except InputError:  # a table is cut off
+        return False
+    return not trains or has_whole_model(folder / MODEL_FOLDER, ["tokenizer.json", "README.md"])

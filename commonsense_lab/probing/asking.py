@@ -1,0 +1,116 @@
+"""Ask a model whether sentences are true, where the rest of the probe reads its vectors.
+
+A trained scorer answers with its log-odds. A language model answers with the log-likelihood of the claim, given the
+words before it: of "wood" in "A chair is made of wood." The object is only given and never scored, so a common object
+gains nothing. By Bayes' rule, that ranks the objects by their likelihood in the sentence over their likelihood anyway.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from importlib.metadata import version
+from typing import Protocol
+
+import numpy as np
+import torch
+from accelerate import PartialState
+from transformers import PreTrainedModel
+
+from data_utils.errors import InputError
+from modeling.encoding import Group
+
+from ..backbones.language_model import USUAL_LIMIT, LanguageModel, NoLanguageModelHead
+from ..backbones.pretrained import Pretrained
+from ..digests import digest, fingerprint
+from ..objectives.likelihood import LikelihoodScorer
+from ..objectives.statements import StatementScorer
+from ..speedups.cpu import tuned_for_cpu
+from .cache import ArrayCache
+
+
+class Question(Protocol):
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def claim(self) -> int:
+        """Where the words begin that a language model is to predict."""
+
+
+class CannotBeAsked(InputError):
+    pass
+
+
+class Asker:
+    def __init__(self, source: Pretrained, batch_size: int, cache: ArrayCache, bf16: bool = False) -> None:
+        self._name, self._bf16, self._cache = source.name, bf16, cache
+        self._scorer: StatementScorer | LikelihoodScorer
+        if source.task and source.task.scores_statements:
+            self._scorer = StatementScorer.of(source, PartialState().device, batch_size)
+            self.model: PreTrainedModel = self._scorer.model
+            return
+        try:
+            language_model = LanguageModel(source, USUAL_LIMIT, "float32")
+            self.model = language_model.model
+        except NoLanguageModelHead:
+            raise CannotBeAsked(
+                f"{source.name} cannot be asked: it is no scorer of statements, and has no language-model head. "
+                "Use --method read, or teach it first with run_mend.py."
+            ) from None
+        self._scorer = LikelihoodScorer(language_model, language_model.limit, batch_size)
+
+    def __call__(self, questions: Sequence[Question]) -> np.ndarray:
+        """Return a number for each: the higher, the more plausible."""
+        scorer = self._scorer
+        if isinstance(scorer, StatementScorer):
+            groups = scorer.encode([question.text for question in questions])
+        else:
+            groups = [_claim_of(question, scorer) for question in questions]
+        key = digest("answers", self._key, *((g.candidates[0].tokens, g.candidates[0].answer) for g in groups))
+        if (answers := self._cache.get(key)) is None:
+            answers = self._answers(groups)
+            if not np.isfinite(answers).all():
+                raise InputError(f"The answers of {self._name} are not all numbers. Check its weights.")
+            self._cache.put(key, answers)
+        return answers
+
+    def _answers(self, groups: Sequence[Group]) -> np.ndarray:
+        with torch.no_grad(), torch.autocast(self.model.device.type, torch.bfloat16, enabled=self._bf16):
+            if isinstance(self._scorer, StatementScorer):
+                return self._scorer.log_odds(groups, lambda done: None)
+            with tuned_for_cpu(self.model):
+                return np.array([row[0] for row in self._scorer.log_likelihoods(groups, lambda done: None)])
+
+    @cached_property
+    def _key(self) -> str:
+        arithmetic = [self._scorer.batch_size, self._bf16, self.model.device.type, version("torch")]
+        return digest(fingerprint(self.model), *arithmetic) if self._cache.enabled else ""
+
+
+def _claim_of(question: Question, scorer: LikelihoodScorer) -> Group:
+    given = question.text[: question.claim].rstrip()
+    candidate = scorer.scored_span(given, question.text[len(given) :])
+    if question.text.endswith(".") and len(candidate.answer) > 1:  # the full stop is read, but says nothing
+        candidate = replace(candidate, answer=candidate.answer[:-1])
+    return Group([candidate], 0)
+
+
+def held_out_verdicts(answers: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return each answer less the threshold that gives the other objects their best F1. Above 0 means yes."""
+    order = np.argsort(-answers, kind="stable")
+    ranked, truths = answers[order], labels[order]
+    thresholds = [_best_threshold(np.delete(ranked, n), np.delete(truths, n)) for n in range(len(ranked))]
+    return answers - np.array(thresholds)[order.argsort()]
+
+
+def in_sample_verdicts(answers: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    order = np.argsort(-answers, kind="stable")
+    return answers - _best_threshold(answers[order], labels[order])
+
+
+def _best_threshold(ranked: np.ndarray, truths: np.ndarray) -> float:
+    """It lies midway between two answers, which are in falling order, or below them all."""
+    following = np.append(ranked[1:], ranked[-1] - 2)
+    f1 = 2 * truths.cumsum() / (np.arange(1, len(ranked) + 1) + truths.sum())
+    best = np.where(following < ranked, f1, -1).argmax()  # no threshold parts equal answers
+    return (ranked[best] + following[best]) / 2

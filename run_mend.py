@@ -1,0 +1,18 @@
+"""Find what a model does not know, teach it, and show against controls what changed.
+
+examples:
+  python run_mend.py --data mcrae --knowledge conceptnet=conceptnet atomic=atomic --tasks commonsenseqa comve_a
+  python run_mend.py --knowledge triples=facts.csv --templates 'treats={head} treats {tail}.' --num_train_epochs 10
+"""
+
+import commonsense_lab as lab
+from commonsense_lab.arguments import MendArguments
+from commonsense_lab.cli import run_script
+
+
+def main() -> None:
+    run_script(lambda flags: lab.run_mend(**flags), MendArguments, __doc__)
+
+
+if __name__ == "__main__":
+    main()
