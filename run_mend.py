@@ -2,7 +2,7 @@
 
 examples:
   python run_mend.py --data mcrae --knowledge conceptnet=conceptnet atomic=atomic --tasks commonsenseqa comve_a
-  python run_mend.py --knowledge triples=facts.csv --templates 'treats={head} treats {tail}.' --num_train_epochs 10
+  python run_mend.py --knowledge triples=facts.csv --templates 'treats={head} treats {tail}.'
 """
 
 import commonsense_lab as lab

@@ -306,7 +306,9 @@ class MendArguments(PretrainingArguments):
         2, "Draw this many false statements for each that is taught, and prefer those that the model believes."
     )
     statement_loss: Amount = flag(0.5, _STATEMENT_LOSS)
-    num_train_epochs: Positive = flag(1.0, "Passes over the facts.")
+    num_train_epochs: Positive | None = flag(  # type: ignore[assignment]
+        None, "Passes over the facts. By default one, or for a small table as many as give 100 updates, up to 30."
+    )
     per_device_train_batch_size: Count = flag(32, "Facts in a batch, each with its false statements.")
     max_seq_length: Length = flag(
         None, "Longer inputs lose their start, and are counted. By default, the model's limit."

@@ -3,6 +3,7 @@
 import html
 import json
 import platform
+import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -187,8 +188,9 @@ def _input_paths(arguments: JobArguments) -> set[Path]:
 
 
 def _is_checkpoint(folder: Path) -> bool:
+    """Whether its config has one of our keys. A model that was only pretrained has just the second."""
     config = folder / "config.json"
-    return config.is_file() and b'"commonsense' in config.read_bytes()
+    return config.is_file() and re.search(rb'"commonsense(_sources)?"\s*:\s*\{', config.read_bytes()) is not None
 
 
 @cache

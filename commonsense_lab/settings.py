@@ -50,12 +50,20 @@ def resolve(own: type[JobArguments], given: Mapping[str, Any], also: type | None
                 chosen[name] = Columns(value) or []
                 continue
             if name == "templates" and isinstance(value, Mapping):
-                value = [f"{relation}={template}" for relation, template in value.items()]
+                value = _template_texts(value)
             try:
                 chosen[name] = _checked(name, value, hints[name], from_file=settings is recipe)
             except ValueError as error:
                 raise InputError(f"{name}{place} is {reprlib.repr(value)}, but must be {error}.") from None
     return chosen
+
+
+def _template_texts(templates: Mapping[Any, Any]) -> list[str]:
+    """A relation may have one template, or a list of them."""
+    lists = {relation: own if isinstance(own, list | tuple) else [own] for relation, own in templates.items()}
+    if wrong := [relation for relation, own in lists.items() if not all(isinstance(each, str) for each in own)]:
+        raise InputError(f"The template of {wrong[0]} must be text. In YAML, put it in quotation marks.")
+    return [f"{relation}={template}" for relation, own in lists.items() for template in own]
 
 
 def _read_recipe(job: str, config: str | os.PathLike[str], extended_by: tuple[Path, ...] = ()) -> dict[str, Any]:

@@ -83,7 +83,7 @@ def test_the_answer_joins_the_vector_as_one_more_feature(masked):
     assert table["average_precision"].iloc[0] == pytest.approx(average_precision_score(labels, decisions))
 
 
-def test_a_model_with_no_head_cannot_be_asked(encoder, trained):
-    for model in (encoder(), trained("shared").output_dir / "model"):
+def test_a_model_with_no_head_cannot_be_asked(encoder, masked, trained):
+    for model in (encoder(), [masked, encoder()], trained("shared").output_dir / "model"):
         with pytest.raises(InputError, match=r"cannot be asked.*--method read"):
             run_probe("sample", model, method="ask")

@@ -9,6 +9,7 @@ from pandas import DataFrame
 
 from commonsense_lab import InputError, load_norms
 from commonsense_lab.arguments import MendArguments, ProbeArguments
+from commonsense_lab.mending.facts.choice import facts_about
 from commonsense_lab.mending.facts.contrasts import Contraster, _best_matching
 from commonsense_lab.mending.facts.curriculum import Curriculum
 from commonsense_lab.mending.facts.knowledge import FactBase
@@ -142,6 +143,46 @@ def test_no_false_statement_is_given_away_by_a_word_or_resembles_a_true_one():
     false = every_false_triple(base_of(rows))
     assert not false & {("garage door", "atlocation", "garage"), ("fork", "atlocation", "kitchen drawer")}
     assert ("fork", "atlocation", "garage") in false
+
+
+def test_what_one_source_lists_is_neither_false_nor_held_out_in_another():
+    parts = {"bird": "tail", "dog": "paw", "car": "wheel", "fish": "fin", "cat": "tail", "tree": "root"}
+    graph = DataFrame([(head, "HasA", tail) for head, tail in parts.items()], columns=["head", "relation", "tail"])
+    own = DataFrame({"head": ["dogs", "birds"], "relation": "hasPart", "tail": ["tails", "tails"]})
+    norms = DataFrame({"object": ["fish", "car", "car"], "attribute": ["has a tail", "has a wheel", "is loud"]})
+    base = FactBase.read({"conceptnet": graph, "triples": own, "norms": norms}, Templates(), (), Columns())
+    false = every_false_triple(base)
+    assert ("car", "hasa", "tail") in false and not false & {("dog", "hasa", "tail"), ("fish", "hasa", "tail")}
+    curricula = [Curriculum(base, MendArguments(max_facts=1, seed=seed), None) for seed in range(20)]
+    held_out = {lesson.fact[:3] for curriculum in curricula for lesson in curriculum.held_out({})}
+    assert ("dog", "hasa", "paw") in held_out and not held_out & {("bird", "hasa", "tail"), ("car", "hasa", "wheel")}
+
+
+@pytest.mark.parametrize(
+    ("row", "sentence"),
+    [
+        (("Dog", "capable of", "Bark."), "A dog can bark."),
+        (("ice_cream", "is_a", "a kind of dessert"), "Ice cream is a kind of dessert."),
+        (("duck", "CapableOf", "can swim"), "A duck can swim."),
+        (("Texas", "IsA", "State"), "Texas is a kind of state."),
+    ],
+)
+def test_a_triple_as_people_type_it_gives_the_clean_sentence(row, sentence):
+    [fact] = base_of([row]).facts
+    assert Templates().write(*fact[:3]).text == sentence
+
+
+def test_a_fact_is_about_an_attribute_only_under_a_like_relation_and_polarity():
+    rows = [("deer", "AtLocation", "woods"), ("boat", "MadeOf", "wood"), ("eagle", "CapableOf", "fly")]
+    rows += [("frog", "Desires", "flies"), ("fish", "AtLocation", "water"), ("oil", "HasProperty", "not edible")]
+    phrases = ("made of wood", "flies", "cannot fly", "lives in water", "is edible")
+    found = facts_about({phrase: phrase for phrase in phrases}, base_of(rows).facts, Templates())
+    assert [[fact.head for fact in found[phrase]] for phrase in phrases] == [["boat"], ["eagle"], [], ["fish"], []]
+
+
+def test_a_negated_relation_can_be_excluded():
+    rows = [*LOCATIONS, ("penguin", "NotCapableOf", "fly")]
+    assert [len(base_of(rows, excluded=names).denied) for names in ([], ["NotCapableOf"])] == [1, 0]
 
 
 def test_a_published_fact_that_a_shared_word_gives_away_is_left_out_and_a_users_is_not():

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from helpers import csv_rows
+from helpers import CLAIMS, csv_rows
 from pandas import DataFrame
 from safetensors.torch import load_file
 from sklearn.metrics import average_precision_score
@@ -42,7 +42,7 @@ def test_a_users_own_facts_are_learnt_and_the_control_does_not_learn_them(encode
     run = run_mend(
         model=encoder(),
         knowledge={"triples": facts},
-        templates={"cures": "{head} cures {tail}."},
+        templates={"cures": ["{head:quality} cures {tail}.", "{head} cures {tail}."]},
         num_train_epochs=80,
         learning_rate=5e-3,
     )
@@ -103,6 +103,22 @@ def test_the_controls_train_as_long_and_end_as_other_models(mended):
     counts = {json.loads((each / "results.json").read_text())["tasks"]["facts"]["train_samples"] for each in trained}
     weights = {load_file(each / "model/model.safetensors")["bert.pooler.dense.weight"].sum().item() for each in trained}
     assert counts == {len(mended.tables["facts"])} and len(weights) == 3
+
+
+def test_models_that_learn_nothing_score_alike_and_a_task_counts_once_in_the_mean(masked):
+    tasks = {"claims": pd.concat([CLAIMS] * 2), "comve_a": "sample"}
+    run = run_mend(model=masked, tasks=tasks, **SMALL | {"learning_rate": 0, "max_facts": 60})
+    assert run.results["after"]["tasks"] == run.results["control"]["tasks"] == run.results["random_control"]["tasks"]
+    gains = run.tables["benchmark_differences"].query("after_minus == 'before'").groupby("task")["difference"].mean()
+    assert gains["mean"] == pytest.approx((gains["claims"] + gains["comve_a"]) / 2)
+
+
+def test_a_small_table_gets_enough_updates_and_its_untaught_facts_are_counted(encoder, tmp_path):
+    rows = [(tree, "IsA", "tree") for tree in ("oak", "elm")] + [("dog", "HasA", "tail"), ("car", "HasA", "wheel")]
+    facts = DataFrame(rows, columns=["head", "relation", "tail"])
+    run = run_mend(model=encoder(), knowledge={"triples": facts}, controls="none", output_dir=tmp_path)
+    assert run.results["facts"]["left_out"] == [["all", "no false statement was found for it", 2]]
+    assert "| `num_train_epochs` | 30" in (tmp_path / "model/README.md").read_text()
 
 
 def test_differences_and_changed_items_follow_from_the_stored_choices(mended):
@@ -226,6 +242,8 @@ def test_the_mended_model_is_pushed_with_its_card(encoder, hub, tmp_path):
         ({"corpus": "sample"}, "--corpus is for --method selected_text"),
         ({"method": "selected_text", "corpus": "sample"}, "--knowledge is for --method facts"),
         ({"resume_from_checkpoint": "x"}, "goes on by itself"),
+        ({"eval_strategy": "epoch"}, "scores nothing while it trains"),
+        ({"templates": {"IsA": {"head": None}}}, "must be text"),
         ({"columns": ["head=nowhere"]}, "has no effect"),
         ({"frozen_layers": 9}, "the encoder has 3 layers"),
         ({"push_to_hub": True}, "hub_model_id"),
@@ -243,5 +261,10 @@ def test_a_model_that_cannot_be_trained_and_a_folder_that_is_in_use_are_refused(
     with pytest.raises(InputError, match="would replace it"):
         run_mend(model=mended.output_dir / "model", output_dir=mended.output_dir, overwrite=True, **SMALL)
     shutil.copytree(masked, tmp_path / "model")
+    config = json.loads((masked / "config.json").read_text()) | {
+        "finetuning_task": "commonsense_qa",
+        "x": "commonsense",
+    }
+    (tmp_path / "model/config.json").write_text(json.dumps(config))
     with pytest.raises(InputError, match="is yours"):
         run_mend(model=masked, output_dir=tmp_path, overwrite=True, **SMALL)

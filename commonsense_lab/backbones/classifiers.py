@@ -6,6 +6,7 @@ import torch
 from transformers import PreTrainedModel
 
 from data_utils.errors import InputError
+from modeling.configuration import OWN_CONFIGS
 from modeling.ensemble import new_model
 from modeling.families import member_config
 from modeling.task import JUDGE
@@ -33,10 +34,12 @@ def fits_spec(checkpoint: Pretrained, spec: ModelSpec) -> bool:
     return same_summary and getattr(checkpoint.model, "graphs", []) == list(spec.graphs)
 
 
-def has_judges_head(checkpoint: Pretrained, spec: ModelSpec) -> bool:
-    """Whether it scores statements of any kind, and the new model is to score some with the same stock head."""
-    is_judge = checkpoint.task is not None and checkpoint.task.name == JUDGE
-    return is_judge and spec.task.scores_statements and spec.summary is None
+def can_lend_head(checkpoint: Pretrained, spec: ModelSpec) -> bool:
+    """A scorer of any statements and one of a single task have the same stock head, perhaps with its labels swapped."""
+    if checkpoint.task is None or JUDGE not in (checkpoint.task.name, spec.task.name):
+        return False
+    are_stock = spec.summary is None and checkpoint.config.model_type not in OWN_CONFIGS
+    return are_stock and checkpoint.task.scores_statements and spec.task.scores_statements
 
 
 def build_model(

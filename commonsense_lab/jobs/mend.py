@@ -33,7 +33,8 @@ from ..mending.measuring import (
 from ..mending.method import AFTER, BEFORE, Mended, Mending, Method
 from ..mending.output import MendFolder, stages_of
 from ..mending.proof.attributes import ATTRIBUTES_TABLE, AttributeProof
-from ..mending.proof.benchmarks import CHANGED_TABLE, benchmark_findings, check_findings
+from ..mending.proof.benchmarks import CHANGED_TABLE
+from ..mending.proof.report import whole_proof
 from ..mending.selected_text.method import SelectedText
 from ..mending.staged_runs import StagedRuns
 from ..probing.asking import Asker, CannotBeAsked
@@ -112,11 +113,12 @@ def _arguments(chosen: Mapping[str, Any]) -> MendArguments:
     choose_tasks(arguments.tasks)  # a misspelt one is refused before a model is even looked for
     if chosen.get("resume_from_checkpoint"):
         raise InputError("A mending goes on by itself. Run the same command, without --resume_from_checkpoint.")
-    for name, method in METHODS.items():
-        given = [flag for flag in method.flags if flag in chosen and name != arguments.method]
-        if given and given[0] == method.flags[0]:
-            raise InputError(f"--{given[0]} is for --method {name}. Add that, or leave the flag out.")
-        if given:
+    if chosen.get("eval_strategy", "no") != "no" or chosen.get("eval_on_start"):
+        raise InputError("A mending scores nothing while it trains. Leave out --eval_strategy and --eval_on_start.")
+    for name in METHODS.keys() - {arguments.method}:
+        if (flag := METHODS[name].input_flag) in chosen:
+            raise InputError(f"--{flag} is for --method {name}. Add that, or leave the flag out.")
+        if given := [flag for flag in METHODS[name].flags if flag in chosen]:
             logger.warning("These are for --method %s, and have no effect: --%s.", name, ", --".join(given))
     return arguments
 
@@ -157,9 +159,9 @@ def _mend_and_measure(mending: Mending, method: Method) -> tuple[Mended, Finding
         notes.append(
             f"{mending.base_model.name} cannot be asked, since it has no language-model head and scores no statements. "
             "So before is that model under an untrained head, which is as good as chance."
-            + " The weak attributes were found by reading its vectors."
-            * bool(norms)
         )
+        if norms:
+            notes.append("The weak attributes were found by reading its vectors.")
     scored = {BEFORE: score_tasks(mending, f"benchmarks-{BEFORE}", before, mending.benchmarks)}
     answers = {BEFORE: attribute_answers(ask or asker_of(mending, before), norms, BEFORE)} if norms else {}
     gaps = _gaps(mending, answers[BEFORE] if ask else None) if norms else []
@@ -173,20 +175,8 @@ def _mend_and_measure(mending: Mending, method: Method) -> tuple[Mended, Finding
         if norms:
             answers[name] = attribute_answers(asker_of(mending, model), norms, name)
 
-    results: dict[str, Any] = {name: {"tasks": each.tasks if each else {}} for name, each in scored.items()}
-    findings = Findings([*mended.findings.summary, *notes], results)
-    if mending.benchmarks:
-        findings += benchmark_findings({name: each for name, each in scored.items() if each}, mended, seed)
-    if norms:
-        proof = AttributeProof(norms, answers, gaps, mended, seed)
-        findings += proof.findings()
-        for name in results:
-            results[name]["attributes"] = proof.figures(name)
-    if checks := {name: each for name, each in checked.items() if each}:
-        findings += check_findings(checks, seed)
-        for name, each in checks.items():
-            results[name]["checks"] = each.tasks
-    return mended, findings + Findings([], mended.findings.results, mended.findings.sections, mended.findings.tables)
+    proof = AttributeProof(norms, answers, gaps, mended, seed) if norms else None
+    return mended, Findings(notes) + whole_proof(mended, scored, checked, proof, seed)
 
 
 def _gaps(mending: Mending, answers: np.ndarray | None) -> list[Attribute]:

@@ -54,6 +54,7 @@ class Mended:
 
 
 class Method(Protocol):
+    input_flag: str  # the one that names what it learns from
     flags: tuple[str, ...]  # those that only this method reads
     tables: tuple[str, ...]  # the names of those that it stores
     checksums: dict[str, str]

@@ -34,7 +34,9 @@ def stages_of(
 ) -> Iterator[tuple[Stages, TrainingArguments]]:
     """Making the Trainer's arguments joins the processes. With no folder to keep them in, the stages are temporary."""
     with tempfile.TemporaryDirectory() as scratch:
-        training = training_arguments({**chosen, **vars(arguments), "output_dir": None}, Path(scratch), width, True)
+        training = training_arguments(
+            {**chosen, **vars(arguments), "output_dir": None, "num_train_epochs": 1}, Path(scratch), width, True
+        )
         is_main = training.process_index == 0
         is_kept = arguments.stages_dir or arguments.output_dir
         yield (
@@ -57,7 +59,9 @@ class MendFolder:
             raise InputError(
                 f"This run starts from {base_model.name}, and would replace it. Choose another --output_dir."
             )
-        outputs = [f"{name}.csv" for name in tables] + [MODEL_FOLDER] * (not path or not (path / _STORING).exists())
+        outputs = [f"{name}.csv" for name in tables]
+        if not (path and (path / _STORING).exists()):
+            outputs.append(MODEL_FOLDER)
         with mending.training.main_process_first(local=False, desc="claiming the output folder"):
             return cls(RunFolder.claim(arguments, mending.runs.stages.is_main, outputs), mending)
 
@@ -84,7 +88,7 @@ def _for_the_card(stage: Path, results: Mapping[str, Any]) -> dict[str, Any]:
     assert training is not None
     taught = list(map(public_name, training["settings"]["train_tasks"]))
     return training | {
-        "settings": training["settings"] | results["settings"],
+        "settings": results["settings"] | training["settings"],
         "tasks": results[AFTER]["tasks"],
         "trained_on": taught,
     }

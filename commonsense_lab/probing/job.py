@@ -32,7 +32,9 @@ from ..reporting.spreadsheets import guarded
 from ..runs import Run, RunFolder
 from ..settings import named_settings, resolve
 from . import analysis, report
+from .asking import Asker
 from .attributes import Selection, select
+from .cache import ArrayCache
 from .lookups import RelationFeatures, noun_vectors
 from .measure import Bench, Lookup
 from .notices import announce, find_caveats
@@ -67,6 +69,9 @@ def run_probe(
     names = list(lookups)
     vectors, graphs = (names[0], names[1:]) if arguments.vectors else (None, names)
     systems = plan_systems(arguments, encoders, vectors, graphs)
+    for encoder in list(encoders.values())[1:] if arguments.method != "read" else ():
+        Asker(encoder, arguments.batch_size, ArrayCache(False))  # one that cannot be asked is refused before any work
+        encoder.release()
     folder = RunFolder.claim(arguments, state.is_main_process, ["attributes.csv", "deficient.csv", "sentences.csv"])
 
     destination = Destination.of(arguments, "dataset") if state.is_main_process else None

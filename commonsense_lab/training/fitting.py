@@ -16,7 +16,7 @@ from modeling.configuration import EnsembleConfig
 from modeling.encoding import Group
 from modeling.ensemble import EnsembleModel
 
-from ..backbones.classifiers import backbone_of, build_model, fits_spec, has_judges_head
+from ..backbones.classifiers import backbone_of, build_model, can_lend_head, fits_spec
 from ..backbones.layers import freeze_lowest_layers
 from ..backbones.pretrained import Pretrained
 from ..objectives.calibration import calibrate
@@ -112,7 +112,7 @@ def _fit_one(
 
 
 def _build(setup: Setup, base_model: Pretrained, seed: int) -> PreTrainedModel:
-    keep_head = fits_spec(base_model, setup.spec) or has_judges_head(base_model, setup.spec)
+    keep_head = fits_spec(base_model, setup.spec) or can_lend_head(base_model, setup.spec)
     if not keep_head and setup.base_model.task:
         logger.warning("The head of %s is of another design. Only its encoder is kept.", setup.base_model.name)
     _ = base_model.model  # loading may draw random numbers, and is done only once for a model that was handed in

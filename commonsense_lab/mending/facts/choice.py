@@ -1,5 +1,6 @@
 """The order in which the budget is spent: first on the weak attributes, then evenly on each source."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, zip_longest
@@ -8,10 +9,12 @@ import numpy as np
 
 from ...lexicon import attribute_stems, stems
 from .events import people
-from .templates import Templates
+from .templates import Statement, Templates
 from .truth import Fact
 
 MOST_FOR_AN_ATTRIBUTE = 200  # or else "is an animal" would take the whole budget
+_NEUTRAL_STEMS = {"found", "kind"}  # "lives in water" is "can be found in water", and "a tool" is "a kind of tool"
+_NEGATION = re.compile(r"\b(no|not|cannot|never)\b|n't\b")
 _WELL_KNOWN = 4  # a head with this many facts is an everyday thing, and one with fewer is drawn less often
 
 
@@ -42,10 +45,21 @@ def facts_about(phrases: Mapping[str, str], facts: Sequence[Fact], templates: Te
             continue
         tail = attribute_stems(fact.tail)
         for name in {name for stem in tail for name in by_stem.get(stem, ())}:
-            if _overlap(wanted[name], tail) >= 0.5 and (sentence := templates.write(*fact[:3])):
-                predicate = sentence.text[sentence.predicate :]
+            statement = templates.write(*fact[:3]) if _overlap(wanted[name], tail) >= 0.5 else None
+            if statement and _is_framed_alike(phrases[name], statement):
+                predicate = statement.text[statement.predicate :]
                 closeness[name][fact] = _overlap(set(stems(phrases[name])), set(stems(predicate)))
     return {name: sorted(found, key=found.__getitem__, reverse=True) for name, found in closeness.items()}
+
+
+def _is_framed_alike(phrase: str, statement: Statement) -> bool:
+    """Neither "is found in the woods" nor "is not made of wood" is about "made of wood"."""
+    predicate, of_phrase = statement.text[statement.predicate :], set(stems(phrase))
+    between_ends = set(stems(statement.text[statement.predicate : statement.claim])) - _NEUTRAL_STEMS
+    has_frame = of_phrase - attribute_stems(phrase) <= set(stems(predicate))
+    return (
+        has_frame and between_ends <= of_phrase and bool(_NEGATION.search(phrase)) == bool(_NEGATION.search(predicate))
+    )
 
 
 def _overlap(first: set[str], second: set[str]) -> float:

@@ -49,7 +49,8 @@ class Contraster:
                 used.add(denial)
                 own[1:] = [denial]
             for false in self._from_anywhere(fact, random) if len(own) < 2 else ():
-                own += [false] * (false not in own)
+                if false not in own:
+                    own.append(false)
                 if len(own) == 2:
                     break
         return found
@@ -96,7 +97,12 @@ class Contraster:
             return None
         if head & tail or key_of(false.head) == key_of(false.tail) or truth.implies(*false[:3]):
             return None
-        return false if people(false.tail) <= people(false.head) and self._base.templates.write(*false[:3]) else None
+        meaning = self._base.meaning_of(false)
+        return (
+            false
+            if meaning and meaning not in self._base.meanings and people(false.tail) <= people(false.head)
+            else None
+        )
 
 
 def _by_relation(facts: Sequence[Fact]) -> dict[tuple[str, str], list[Fact]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
@@ -36,7 +37,7 @@ class Curriculum:
             return not hidden or fact.source == "triples" or all(map(hidden.isdisjoint, ends))
 
         self._order = drawn_order(list(filter(may_be_shown, base.facts)), self._random(1))
-        self.kept_back = len(base.facts) - len(self._order)  # for naming a held-out object
+        self.available = len(self._order)
         self._contraster = Contraster(base, self._order, list(filter(may_be_shown, base.denied)))
 
     def facts_about(self, gaps: Sequence[Attribute]) -> dict[str, list[Fact]]:
@@ -61,8 +62,8 @@ class Curriculum:
     def _spared(self, about_gaps: AboutGaps) -> list[Fact]:
         """Only what the budget has no room for is held out, so that a small table is taught whole."""
         most, needed = self._arguments.max_facts, set(in_turns(about_gaps.values()))
-        spare = [fact for fact in self._order[most:] if fact not in needed]
-        return spare[: min(len(spare) // 2, max(FEWEST_HELD_OUT, most // 20))]
+        spare = (fact for fact in self._order[most:] if fact not in needed and self._base.is_said_once(fact))
+        return list(islice(spare, max(0, min((self.available - most) // 2, max(FEWEST_HELD_OUT, most // 20)))))
 
     def _wrong_ones_first(self, facts: Sequence[Fact], judge: Judge) -> list[Fact]:
         """The model gets a fact wrong if it finds the same tail more plausible after another head.

@@ -14,7 +14,7 @@ _TAIL_IS_A_SENTENCE = ("hinderedby", "isafter", "isbefore")
 
 def tidy_event(head: str, relation: str, tail: str) -> tuple[str, str]:
     """The template supplies an answer's subject, so the worker's is taken off."""
-    tail = _tidy(tail.lower())
+    tail = _tidy(re.sub(r"\bi\b", "I", tail.lower()))
     return _tidy(head).replace(" PersonX's", " their"), tail if relation in _TAIL_IS_A_SENTENCE else _SUBJECT.sub(
         "", tail
     )

@@ -37,7 +37,7 @@ def _taught_pairs(norms: Selection, facts: Sequence[Fact], templates: Templates)
 
 
 def _facts_in(items: Dataset, facts: Sequence[Fact]) -> list[frozenset[int]]:
-    """A fact stands in an item if its true statement holds both of its ends."""
+    """A fact stands in an item if both its ends occur in the right choice's statement, or in the only one."""
     by_head: dict[Key, list[int]] = defaultdict(list)
     for number, fact in enumerate(facts):
         by_head[key_of(fact.head)].append(number)

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from tqdm.auto import tqdm
 
@@ -15,11 +16,13 @@ from modeling.graph_index import split_words
 
 from ..graphs import Knowledge, named_sources
 from .events import has_blank, people, tidy_event
-from .phrases import is_english
+from .phrases import as_phrase, is_english
 from .templates import Templates, lacking_templates
-from .truth import PLACEHOLDERS, SYNONYMS, Fact, Truth, is_vague, key_of
+from .truth import PLACEHOLDERS, SYMMETRIC, SYNONYMS, Fact, Key, Truth, is_vague, key_of
 
 logger = logging.getLogger(__name__)
+
+Meaning: TypeAlias = frozenset[Key]
 
 MOST_CHARACTERS = 300  # of an end. A longer one is a text, and no phrase.
 _LEAST_ENGLISH = 0.5  # of a source's heads or of its tails. One side may well be the terms of a field.
@@ -33,6 +36,7 @@ class FactBase:
     facts: list[Fact] = field(default_factory=list)
     denied: list[Fact] = field(default_factory=list)  # said to be false, by a negated relation or a false row
     truth: Truth = field(default_factory=Truth)
+    meanings: Counter[Meaning] = field(default_factory=Counter)  # of the usable facts
     spellings: dict[str, str] = field(default_factory=dict)  # each relation as its source names it
     left_out: Counter[tuple[str, str]] = field(default_factory=Counter)  # by source and reason
     checksums: dict[str, str] = field(default_factory=dict)
@@ -50,7 +54,8 @@ class FactBase:
         for kind, data in base.sources:
             base._add(open_facts(kind, data, columns), set(map(column_key, excluded)))
         base.facts = list(dict.fromkeys(base.facts))
-        base.denied = [fact for fact in dict.fromkeys(base.denied) if not base.truth.lists(*fact[:3])]
+        base.meanings.update(filter(None, map(base.meaning_of, base.facts)))
+        base.denied = [fact for fact in dict.fromkeys(base.denied) if base.meaning_of(fact) not in base.meanings]
         for name in (*templates.given.values(), *excluded):
             if column_key(name) not in base.spellings:
                 raise InputError(
@@ -59,10 +64,22 @@ class FactBase:
                 )
         return base
 
+    def meaning_of(self, fact: Fact) -> Meaning | None:
+        """What two facts share if their sentences say the same, whatever their sources. None if it has no sentence."""
+        if (statement := self.templates.write(*fact[:3])) is None:
+            return None
+        if fact.relation in SYMMETRIC:
+            return frozenset({key_of(fact.head), key_of(fact.tail), (fact.relation,)})
+        said = {*key_of(fact.tail), *key_of(statement.text[statement.predicate :])}
+        return frozenset({("head", *key_of(fact.head)), tuple(sorted(said))})
+
+    def is_said_once(self, fact: Fact) -> bool:
+        return self.meanings[self.meaning_of(fact) or frozenset()] == 1
+
     def _add(self, source: FactSource, excluded: set[str]) -> None:
         self.checksums |= {f"{source.kind}: {name}": checksum for name, checksum in source.checksums.items()}
         unwritten, left_out, candidates = Counter[str](), Counter[str](), list[tuple[Fact, bool]]()
-        for fact, holds in self._facts_of(source):
+        for fact, holds in self._facts_of(source, excluded):
             if holds and (fact.relation in self.templates or fact.relation in SYNONYMS):
                 self.truth.add(*fact[:3])
             if fact.relation in excluded:
@@ -71,12 +88,13 @@ class FactBase:
                 candidates.append((fact, holds))
             else:
                 left_out[_NO_TEMPLATE] += 1
-                unwritten[self.spellings[fact.relation]] += fact.relation not in SYNONYMS
-        if +unwritten and not (source.is_published and candidates):
-            raise lacking_templates(source.name, dict((+unwritten).most_common()))
-        if +unwritten:
+                if fact.relation not in SYNONYMS:  # which are of use without one
+                    unwritten[self.spellings[fact.relation]] += 1
+        if unwritten and not (source.is_published and candidates):
+            raise lacking_templates(source.name, dict(unwritten.most_common()))
+        if unwritten:
             logger.warning(
-                "These relations of %s have no template, and are not taught: %s.", source.name, listing(+unwritten)
+                "These relations of %s have no template, and are not taught: %s.", source.name, listing(unwritten)
             )
         _require_english(source, [fact for fact, _ in candidates if fact.relation not in self.templates.given])
 
@@ -97,18 +115,22 @@ class FactBase:
                 + "Give other facts, or word them with --templates."
             )
 
-    def _facts_of(self, source: FactSource) -> Iterator[tuple[Fact, bool]]:
+    def _facts_of(self, source: FactSource, excluded: set[str]) -> Iterator[tuple[Fact, bool]]:
         for claim in tqdm(source.claims, desc=f"Reading {source.kind}", unit=" edges", delay=1):
             name = claim.relation.removeprefix("/r/")
             relation, holds = NORM if name == NORM else column_key(name), claim.holds
             self.spellings.setdefault(relation, name)
-            if relation not in self.templates and (affirmed := relation.removeprefix("not")) in self.templates:
+            affirmed = relation.removeprefix("not")
+            if relation not in self.templates and relation not in excluded and affirmed in self.templates:
                 if not holds:
                     continue  # two denials are too doubtful to teach as a fact
                 relation, holds = affirmed, False
-            head, tail = (" ".join(end.replace("_", " ").split()) for end in (claim.head, claim.tail))
             if source.kind == "atomic":
                 head, tail = tidy_event(claim.head, relation, claim.tail)
+            elif relation in self.templates.given or relation == NORM:
+                head, tail = (" ".join(end.split()) for end in (claim.head, claim.tail))
+            else:
+                head, tail = as_phrase(claim.head), as_phrase(claim.tail)
             yield Fact(head, relation, tail, source.kind), holds
 
     def _fault(self, fact: Fact, is_published: bool) -> str | None:
@@ -123,7 +145,11 @@ class FactBase:
             return "its ends are the same"
         if is_published and not set(head).isdisjoint(tail):
             return "a word that both ends share gives it away"
-        if is_published and fact.relation not in self.templates.given and not all(map(_is_plain_english, fact[:3:2])):
+        if (
+            is_published
+            and fact.relation not in self.templates.given
+            and not all(map(_is_plain_english, (fact.head, fact.tail)))
+        ):
             return "a word is not in the dictionary"
         if not people(fact.tail) <= people(fact.head) or self.templates.write(*fact[:3]) is None:
             return "its ends do not fit the template"

@@ -44,6 +44,11 @@ def with_shuffled_truth(lessons: Sequence[Lesson], random: np.random.Generator) 
     return [replace(lesson, label=int(random.integers(len(lesson.statements)))) for lesson in lessons]
 
 
+def as_pair(lesson: Lesson) -> Lesson:
+    false = lesson.statements[lesson.label - 1]
+    return replace(lesson, statements=[lesson.statements[lesson.label], false], label=0)
+
+
 def as_items(lessons_by_task: Mapping[str, Sequence[Lesson]]) -> Dataset:
     """Return the lessons as the items of benchmarks, which `run_tasks` can train on and score."""
     rows = (

@@ -3,6 +3,7 @@
 Each function in `FORMS` returns None if the phrase cannot take that form, as "of book" cannot be a thing.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import groupby
@@ -29,11 +30,11 @@ def thing(text: str) -> str | None:
 
 def kind(text: str) -> str | None:
     """A noun in the singular and without an article, as it follows "a kind of"."""
-    if thing(text) is None:
+    if thing(text := re.sub(r"^(an? )?(kind|type|sort) of ", "", text)) is None:
         return None
     noun, rest = _noun_and_rest(text.split())
     noun = noun[1:] if noun[0] in ("a", "an", "the") and len(noun) > 1 else noun
-    if noun[0] in known.DETERMINERS | known.PRONOUNS or noun[0] in ("kind", "type", "sort"):
+    if noun[0] in known.DETERMINERS | known.PRONOUNS:
         return None
     return " ".join([*noun[:-1], _lemma(noun[-1], "NOUN") or noun[-1], *_with_articles(rest)])
 
@@ -125,12 +126,21 @@ def is_plural(written: str) -> bool:
     return "and" in noun or noun[-1] in ("you", "they", "we") or _is_plural_word(noun[-1])
 
 
+def as_phrase(text: str) -> str:
+    """An end as people type it, such as "Ice_cream.", without what would spoil a sentence. A name keeps its capital."""
+    text = " ".join(text.replace("_", " ").split()).rstrip(".,;") or text
+    is_common = text in (text.title(), text.capitalize()) and all(
+        len(w) > 1 and is_english(w) for w in text.lower().split()
+    )
+    return text.lower() if is_common else text
+
+
 def is_english(word: str) -> bool:
     return word in STOP_WORDS or word in known.PRONOUNS or word in known.PREPOSITIONS or bool(_readings(word))
 
 
 def _verb_phrase(text: str, tag: str) -> str | None:
-    words = text.removeprefix("to ").split()
+    words = text.removeprefix("to ").removeprefix("can ").split()
     opening = words[:1] if words[0] in ("not", "never") and len(words) > 1 else []
     first, *rest = words[len(opening) :]
     is_unknown = tag == "VB" and first.islower() and not is_english(first)  # such as "meow", which needs no inflection
@@ -207,7 +217,7 @@ def _may_be_noun(word: str) -> bool:
 
 
 def _is_plural_word(word: str) -> bool:
-    return word not in STOP_WORDS and not word.endswith("ics") and is_plural_noun(word)
+    return word.islower() and word not in STOP_WORDS and not word.endswith("ics") and is_plural_noun(word)
 
 
 def _lemma(word: str, part: str) -> str | None:

@@ -17,7 +17,7 @@ def teaching(
     base: FactBase,
     lessons: Sequence[Lesson],
     about_gaps: Mapping[str, Sequence[Fact]],
-    kept_back: int,
+    further_left_out: Mapping[str, int],
     was_chosen: bool,
 ) -> Findings:
     gap_of = {fact: name for name, facts in reversed(list(about_gaps.items())) for fact in facts}
@@ -28,7 +28,7 @@ def teaching(
     if not was_chosen:
         summary += " None was chosen over another, so there is no control with random facts."
     left_out = [[source, reason, count] for (source, reason), count in sorted(base.left_out.items())]
-    left_out += [["all", "it names a held-out object", kept_back]] * bool(kept_back)
+    left_out += [["all", reason, count] for reason, count in further_left_out.items() if count]
     by_relation = table.groupby(["source", "relation"])
     sections = [
         Section(
@@ -46,9 +46,7 @@ def teaching(
     ]
     if left_out:
         reasons = DataFrame(left_out, columns=["source", "left_out_since", "facts"])
-        sections.append(
-            Section("left_out", "Facts that were left out", "These were not there to choose from.", reasons)
-        )
+        sections.append(Section("left_out", "Facts that were left out", "Each counts for one reason.", reasons))
     counts = {"usable": len(base.facts), "taught": len(table), "about_weak_attributes": for_gaps, "left_out": left_out}
     return Findings([summary], {"facts": counts}, sections, {FACTS_TABLE: table})
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import fields
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +26,13 @@ from . import report
 from .curriculum import Curriculum
 from .exposure import exposure_of
 from .knowledge import FactBase
-from .lessons import Lesson, as_items, with_shuffled_truth
+from .lessons import Lesson, as_items, as_pair, with_shuffled_truth
 from .templates import Templates
 
 logger = logging.getLogger(__name__)
 
 MOST_CHECKED = 200  # of the taught facts, and of the held-out ones, on which every model is scored
+FEWEST_UPDATES, MOST_EPOCHS = 100, 30  # one pass over a small table would teach nothing
 _NOT_FOR_TRAINING = (
     *("config", "output_dir", "overwrite", "columns", "label_base", "tasks", "push_to_hub", "hub_private_repo"),
     *("do_eval", "do_predict", "max_eval_samples", "max_predict_samples"),
@@ -39,6 +41,7 @@ _CONTROLS = {CONTROL: "the same sentences with shuffled truth", RANDOM_CONTROL: 
 
 
 class FactTeacher:
+    input_flag = "knowledge"
     flags: tuple[str, ...] = (
         *("knowledge", "templates", "exclude_relations", "max_facts", "held_out_objects", "question_share"),
         *("fact_candidates", "contrast_candidates", "statement_loss", "learning_rate", "num_train_epochs"),
@@ -70,30 +73,44 @@ class FactTeacher:
         was_chosen = {each.fact for each in taught[AFTER]} != {each.fact for each in self._at_random}
         if arguments.controls == "all" and was_chosen:
             taught[RANDOM_CONTROL] = self._at_random[: len(taught[AFTER])]
+        without_contrast = min(arguments.max_facts, curriculum.available) - len(taught[AFTER])
         if self._mending.runs.stages.is_main:
-            shown = (lesson.statements[lesson.label] for lesson in taught[AFTER][:: -(-len(taught[AFTER]) // 3)])
+            if without_contrast:
+                logger.warning(
+                    "No false statement was found for %d of the facts, which are not taught.", without_contrast
+                )
+            shown = (lesson.statements[lesson.label] for lesson in _spread(taught[AFTER], 3))
             logger.info("Teaching %s facts, such as: %s", f"{len(taught[AFTER]):,}", " | ".join(shown))
         held_out = curriculum.held_out(about_gaps)
-        # Calibration changes no choice, so the controls are spared it.
-        models = {name: self._teach(name, lessons, held_out * (name == AFTER)) for name, lessons in taught.items()}
+        models = {name: self._teach(name, lessons, held_out) for name, lessons in taught.items()}
 
-        step = -(-len(taught[AFTER]) // MOST_CHECKED)
-        checks = {"taught facts": taught[AFTER][::step], "held-out facts": held_out[:MOST_CHECKED]}
+        checks = {"taught facts": _spread(taught[AFTER], MOST_CHECKED), "held-out facts": held_out[:MOST_CHECKED]}
+        left_out = {
+            "it names a held-out object": len(self._base.facts) - curriculum.available,
+            "no false statement was found for it": without_contrast,
+        }
         return Mended(
             models,
             _CONTROLS,
-            report.teaching(self._base, taught[AFTER], about_gaps, curriculum.kept_back, was_chosen),
+            report.teaching(self._base, taught[AFTER], about_gaps, left_out, was_chosen),
             {"eval": as_items(checks)},
             exposure_of(self._mending, self._base, taught, about_gaps),
         )
 
     def _teach(self, name: str, lessons: Sequence[Lesson], held_out: Sequence[Lesson]) -> Path:
         splits = self._splits(lessons, held_out)
-        settings = {**self._settings, "calibrate": bool(splits.others)}
+        settings = {**self._settings, "num_train_epochs": self._epochs(len(lessons)), "calibrate": bool(splits.others)}
         return self._mending.runs.run(f"teaching-{name}", splits, settings) / MODEL_FOLDER
 
+    def _epochs(self, lessons: int) -> float:
+        training = self._mending.training
+        batch = training.per_device_train_batch_size * training.gradient_accumulation_steps * training.world_size
+        enough = ceil(FEWEST_UPDATES / ceil(lessons / batch))
+        return self._mending.arguments.num_train_epochs or min(enough, MOST_EPOCHS)
+
     def _splits(self, lessons: Sequence[Lesson], held_out: Sequence[Lesson] = ()) -> Splits:
-        others = {CALIBRATION: as_items({"facts": held_out})} if held_out else {}
+        # With one false statement for each true one, a probability of one half is the right threshold.
+        others = {CALIBRATION: as_items({"facts": list(map(as_pair, held_out))})} if held_out else {}
         sources = [_credited_name(kind, data) for kind, data in self._base.sources]
         return Splits({"train": as_items({"facts": lessons})}, others, sources)
 
@@ -106,6 +123,10 @@ class FactTeacher:
             "do_train": True,
             "calibrate": False,
         }
+
+
+def _spread(lessons: Sequence[Lesson], most: int) -> Sequence[Lesson]:
+    return lessons[:: ceil(len(lessons) / most)]
 
 
 def _credited_name(kind: str, data: Data) -> str:

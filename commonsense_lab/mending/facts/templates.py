@@ -183,7 +183,7 @@ def lacking_templates(source: str, counts: Mapping[str, int]) -> InputError:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", first).lower()
     listed = ", ".join(f"{relation!r:.60} ({count:,})" for relation, count in list(counts.items())[:10])
     return InputError(
-        f"{source} has facts of {len(counts):,} relations with no template to write them as sentences: {listed}."
+        f"{source} has facts whose relation has no template to write them as sentences: {listed}."
         f"{suggestion(first, BUILT_IN)} Give each one, as in --templates "
         f"{shlex.quote(f'{first}={{head}} {words} {{tail}}.'[:200])}, or leave it out with --exclude_relations."
     )

@@ -12,8 +12,16 @@ from ...lexicon import STOP_WORDS, lemma
 Key: TypeAlias = tuple[str, ...]  # a phrase's lemmas, less its stop words
 
 SYNONYMS = frozenset({"synonym", "similarto", "formof"})
-_SYMMETRIC = SYNONYMS | {"antonym", "locatednear"}
+SYMMETRIC = SYNONYMS | {"antonym", "locatednear"}
 _PARENTS = frozenset({"isa", "instanceof", "mannerof"})
+# Other graphs' names for ConceptNet's relations.
+_SAME_AS = {
+    "objectuse": "usedfor",
+    "madeupof": "madeof",
+    "hassubstance": "madeof",
+    "haspart": "hasa",
+    "haslocation": "atlocation",
+}
 _GENERATIONS = 2  # further up, a word's other senses have led far astray
 PLACEHOLDERS = frozenset({"personx", "persony", "personz"})
 
@@ -48,8 +56,8 @@ class Truth:
         self._narrower = cache(partial(self._relatives, self._children, 1))
 
     def add(self, head: str, relation: str, tail: str) -> None:
-        first, second = key_of(head), key_of(tail)
-        for one, other in [(first, second), (second, first)][: 1 + (relation in _SYMMETRIC)]:
+        first, second, relation = key_of(head), key_of(tail), _SAME_AS.get(relation, relation)
+        for one, other in [(first, second), (second, first)] if relation in SYMMETRIC else [(first, second)]:
             self._tails[one, relation].add(other)
             self._words[one, relation].update(other)
             if relation in SYNONYMS:
@@ -58,15 +66,13 @@ class Truth:
             self._parents[first].add(second)
             self._children[second].add(first)
 
-    def lists(self, head: str, relation: str, tail: str) -> bool:
-        return key_of(tail) in self._tails.get((key_of(head), relation), ())
-
     def words_of_tails(self, head: str, relation: str) -> set[str]:
-        return self._words.get((key_of(head), relation), set())
+        return self._words.get((key_of(head), _SAME_AS.get(relation, relation)), set())
 
     def implies(self, head: str, relation: str, tail: str) -> bool:
         """A robin has what a bird has, and what is found in a kitchen is found in a room."""
         heads, tails = self._broader(key_of(head)), self._narrower(key_of(tail))
+        relation = _SAME_AS.get(relation, relation)
         listed = (self._tails[each, relation] for each in heads if (each, relation) in self._tails)
         return not all(map(tails.isdisjoint, listed))
 

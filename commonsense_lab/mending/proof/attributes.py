@@ -15,7 +15,7 @@ from ...probing.asking import held_out_verdicts
 from ...probing.attributes import Attribute, Selection
 from ...probing.sentences import contextualize
 from ...reporting.findings import Findings, Section
-from ...reporting.statistics import mean_interval
+from ...reporting.statistics import FEWEST_SCORES, mean_interval
 from ...reporting.terminal import text_table
 from ..method import AFTER, BEFORE, Mended
 from .differences import EXAMPLES_SHOWN, difference_row, others, verdicts
@@ -55,12 +55,11 @@ class AttributeProof:
                 gains = table[AFTER] - table[other]
                 differences.append(label | difference_row(other, gains.mean(), mean_interval(gains, self.seed)))
         means, gains, each = DataFrame(rows), DataFrame(differences), self._each_attribute()
-        of_weak = gains[(gains["attributes"] == "weak") & (gains["objects"] == _ALL)]
         worse = each[each["change"] < 0].sort_values("change", kind="stable")
         summary = [
             "Mean average precision on the norms, in percent:",
             text_table(means),
-            *verdicts(of_weak, f"the {len(self.gaps)} weak attributes", self.mended.described),
+            *self._verdicts(gains),
             *self._caveats(),
         ]
         if len(worse):
@@ -68,6 +67,7 @@ class AttributeProof:
                 f"{len(worse)} of {len(each)} attributes got worse, most of all {listing(worse['phrase'][:3])}."
             )
         interval = "In points, with the 95% interval of a paired bootstrap over attributes. It does not cover the seed."
+        interval += f" With fewer than {FEWEST_SCORES} attributes, it spans every possible value."
         weak = each.set_index("attribute").loc[[gap.name for gap in self.gaps]].drop(columns="weak")
         sections = [
             Section("attribute_means", "Attributes", _NOTE, means),
@@ -127,6 +127,22 @@ class AttributeProof:
     def _without_facts(self) -> list[str]:
         exposure = self.mended.exposure
         return [gap.phrase for gap in self.gaps if exposure and not exposure.facts_for[gap.name]]
+
+    def _verdicts(self, gains: DataFrame) -> Iterator[str]:
+        """What carries over comes first, since the taught pairs may have been learnt by rote."""
+        counts = {(attributes, objects): len(table) for attributes, objects, table in self._parts()}
+        places = {
+            (_ALL, _UNSEEN): "objects that stand in no taught statement",
+            ("weak", _ALL): "the weak attributes, taught pairs included"
+            if self.mended.exposure
+            else "the weak attributes",
+        }
+        for (attributes, objects), where in places.items():
+            if (count := counts.get((attributes, objects), 0)) >= FEWEST_SCORES:
+                rows = gains[(gains["attributes"] == attributes) & (gains["objects"] == objects)]
+                yield from verdicts(rows, where, self.mended.described)
+            elif count:
+                yield f"On {where}, there are too few attributes to tell a difference from noise."
 
     def _caveats(self) -> Iterator[str]:
         if self._without_facts:

@@ -1,5 +1,6 @@
 """The models' accuracies, their paired differences, and the items whose answer changed."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -41,34 +42,39 @@ class _Task:
 
 def benchmark_findings(scored: Mapping[str, Scored], mended: Mended, seed: int) -> Findings:
     tasks = list(_tasks(scored, seed))
-    accuracies = _accuracies(scored, tasks)
+    accuracies, names = _accuracies(scored, tasks), list(dict.fromkeys(task.name for task in tasks))
     differences = DataFrame([row for task in tasks for row in _differences([task], task.label)])
-    overall = DataFrame(_differences(tasks, {"task": "mean", "split": ""}))
-    where = "the mean of the benchmarks" if len(tasks) > 1 else tasks[0].name
-    differences = concat([differences, overall], ignore_index=True) if len(tasks) > 1 else differences
-    summary = ["Accuracy in percent:", text_table(accuracies), *verdicts(overall, where, mended.described)]
     fell = differences[(differences["after_minus"] == BEFORE) & (differences["difference"] < 0)]
-    summary += [f"Worse than before: {row['task']}, {in_points(row)}." for _, row in fell.iterrows() if row["split"]]
-
+    overall = DataFrame(_differences(tasks, {"task": "mean", "split": ""}))
+    if len(tasks) > 1:
+        differences = concat([differences, overall], ignore_index=True)
+    summary = [
+        "Accuracy in percent:",
+        text_table(accuracies),
+        *verdicts(overall, "the mean of the benchmarks" if len(names) > 1 else names[0], mended.described),
+        *(f"Worse than before: {row['task']} on {row['split']}, {in_points(row)}." for _, row in fell.iterrows()),
+    ]
     note = f"In percent. Before is scored by {scored[BEFORE].method}, and the others by {scored[AFTER].method}."
-    note += " Before norm divides that likelihood by the choice's length." * ("before_norm" in accuracies)
-    names = differences["task"] + " " + differences["split"] + ", after minus " + differences["after_minus"]
-    changed = concat([_changed(task) for task in tasks], ignore_index=True)
+    if "before_norm" in accuracies:
+        note += " Before norm divides that likelihood by the choice's length."
+    labels = (
+        (differences["task"] + " " + differences["split"]).str.strip() + ", after minus " + differences["after_minus"]
+    )
     sections = [
         Section("benchmarks", "Benchmarks", note, accuracies),
-        Section("gains", "What mending gained", _INTERVALS, figures.differences(differences.assign(config=names))),
-        Section("benchmark_differences", "The same, as a table", "In points of accuracy.", differences),
-        *([_overlap(tasks, mended.exposure)] if mended.exposure else []),
-        *_examples(changed),
+        Section("gains", "What mending gained", _INTERVALS, figures.differences(differences.assign(config=labels))),
+        Section(
+            "benchmark_differences",
+            "The same, as a table",
+            "In points. Each task counts once in the mean.",
+            differences,
+        ),
     ]
-    results = {"benchmark_differences": differences.to_dict("records")}
+    findings = Findings(summary, {"benchmark_differences": differences.to_dict("records")}, sections)
     if mended.exposure:
-        overlap = sections[3].content
-        assert isinstance(overlap, DataFrame)
-        results["overlap"] = overlap.astype(object).where(overlap.notna(), None).to_dict("records")
-        marked = overlap[overlap["written_from"] != ""].drop_duplicates("task")
-        summary += [f"{row.task} was written from {row.written_from}, which was taught." for row in marked.itertuples()]
-    return Findings(summary, results, sections, {CHANGED_TABLE: changed})
+        findings += _overlap(tasks, mended.exposure)
+    changed = concat([_changed(task) for task in tasks], ignore_index=True)
+    return findings + Findings(sections=list(_examples(changed)), tables={CHANGED_TABLE: changed})
 
 
 def check_findings(scored: Mapping[str, Scored], seed: int) -> Findings:
@@ -76,7 +82,11 @@ def check_findings(scored: Mapping[str, Scored], seed: int) -> Findings:
     tasks = list(_tasks(scored, seed))
     table = _accuracies(scored, tasks).drop(columns="split")
     differences = DataFrame([row for task in tasks for row in _differences([task], {"task": task.name})])
-    note = "In percent: how often the true statement of a group is chosen. No model was taught the held-out facts."
+    note = (
+        "In percent: how often the true statement of a group is chosen. The taught facts are the mended model's, and "
+        "may have been picked because the model got them wrong before. No model was taught the held-out facts, which "
+        "are drawn at random."
+    )
     sections = [
         Section("checks", "The facts themselves", note, table),
         Section("check_differences", "What mending gained on them", _INTERVALS, differences),
@@ -105,16 +115,17 @@ def _accuracies(scored: Mapping[str, Scored], tasks: list[_Task]) -> DataFrame:
 
 
 def _differences(tasks: list[_Task], label: dict[str, str]) -> list[dict[str, Any]]:
-    """Each task counts alike in their mean."""
-    rows = []
+    """A task counts once in their mean, even if two of its splits were scored."""
+    rows, splits = [], Counter(task.name for task in tasks)
+    weights = [1 / splits[task.name] for task in tasks]
     for other in others(tasks[0].rows):
-        gain = np.mean([task.accuracy(AFTER) - task.accuracy(other) for task in tasks])
-        draws = np.mean([task.draws[AFTER] - task.draws[other] for task in tasks], axis=0)
+        gain = np.average([task.accuracy(AFTER) - task.accuracy(other) for task in tasks], weights=weights)
+        draws = np.average([task.draws[AFTER] - task.draws[other] for task in tasks], axis=0, weights=weights)
         rows.append(label | difference_row(other, float(gain), central(draws)))
     return rows
 
 
-def _overlap(tasks: list[_Task], exposure: Exposure) -> Section:
+def _overlap(tasks: list[_Task], exposure: Exposure) -> Findings:
     rows = []
     for task in tasks:
         found = [exposure.facts_in_items[task.split][place] for place in task.rows[AFTER].index]
@@ -128,7 +139,13 @@ def _overlap(tasks: list[_Task], exposure: Exposure) -> Section:
         "A benchmark that was written from a taught graph is no independent test. A taught fact stands in an item if "
         "both its ends occur in the item's true statement. The last columns are the accuracy on the other items."
     )
-    return Section("overlap", "Where the facts meet the benchmarks", note, DataFrame(rows))
+    table = DataFrame(rows)
+    marked = {row["task"]: row["written_from"] for row in rows if row["written_from"]}
+    return Findings(
+        [f"{name} was written from {graph}, which was taught." for name, graph in marked.items()],
+        {"overlap": table.astype(object).where(table.notna(), None).to_dict("records")},
+        [Section("overlap", "Where the facts meet the benchmarks", note, table)],
+    )
 
 
 def _changed(task: _Task) -> DataFrame:

@@ -25,8 +25,9 @@ def verdicts(rows: DataFrame, where: str, described: Mapping[str, str]) -> list[
         other, is_better, is_worse = row["after_minus"], row["low"] > 0, row["high"] < 0
         verdict = "better than" if is_better else "worse than" if is_worse else "no better or worse, beyond noise, than"
         rival = "it was before" if other == BEFORE else f"one trained on {described[other]}"
-        line = f"On {where}, the mended model is {verdict} {rival}: {in_points(row)}."
-        lines.append(line + " So choosing the facts did not help there." * (other == RANDOM_CONTROL and not is_better))
+        lines.append(f"On {where}, the mended model is {verdict} {rival}: {in_points(row)}.")
+        if other == RANDOM_CONTROL and not is_better:
+            lines[-1] += " So choosing the facts was not shown to help there."
     return lines
 
 

@@ -13,6 +13,7 @@ from .corpus import Corpus
 
 
 class SelectedText:
+    input_flag = "corpus"
     flags: tuple[str, ...] = (
         *("corpus", "max_passages", "selection_rule", "token_budget"),
         *("pretrain_epochs", "pretrain_learning_rate", "pretrain_batch_size", "pretrain_length"),
