@@ -21,7 +21,7 @@ TRAINING_FILES = {
 }
 PLAIN = {
     "knowledge": ["conceptnet=conceptnet", "atomic=atomic"],
-    **{"question_share": 0, "fact_candidates": 1, "contrast_candidates": 1},
+    **{"fact_candidates": 1, "contrast_candidates": 1},
     **{"controls": "none", "attention_dropout": 0},
 }
 VARIANTS = {

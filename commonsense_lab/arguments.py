@@ -297,7 +297,7 @@ class MendArguments(PretrainingArguments):
         0.2, "No fact about this share of the norms' objects is taught, except from your own triples."
     )
     question_share: Annotated[float, Range(0, most=1)] = flag(
-        0.5, "The share of facts that are written as a question with its answer."
+        0.0, "The share of facts that are written as a question with its answer."
     )
     fact_candidates: Count = flag(
         2, "Try the model on this many facts for each that is taught, and prefer those that it gets wrong."

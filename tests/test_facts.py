@@ -28,7 +28,7 @@ def base_of(rows, kind="triples", templates=(), excluded=()):
 
 
 def lessons_of(base, norms=None, gaps=(), ask=None, **settings):
-    curriculum = Curriculum(base, MendArguments(**{"question_share": 0, **settings}), norms)
+    curriculum = Curriculum(base, MendArguments(**settings), norms)
     return curriculum.lessons(curriculum.facts_about(gaps), ask)
 
 
@@ -204,6 +204,12 @@ def test_what_a_source_denies_becomes_a_false_statement_and_never_a_true_one(den
     rows = [(head, "CapableOf", tail, "yes") for head, tail in (("eagle", "fly"), ("dog", "bark"), ("cat", "purr"))]
     lessons = {lesson.fact.head: lesson for lesson in lessons_of(base_of([*rows, denial]))}
     assert set(lessons) == {"eagle", "dog", "cat"} and "A penguin can fly." in lessons["eagle"].statements
+
+
+def test_a_group_is_all_questions_or_all_sentences():
+    lessons = lessons_of(base_of(LOCATIONS), question_share=0.5)
+    forms = [{text.startswith("Where would you find ") for text in lesson.statements} for lesson in lessons]
+    assert {True} in forms and {False} in forms and {True, False} not in forms
 
 
 def test_the_true_statement_stands_anywhere_in_its_group():
