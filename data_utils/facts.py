@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from .columns import Columns
 from .edges import READERS, graph_files
@@ -51,6 +52,7 @@ def open_facts(kind: str, data: Data, columns: Columns) -> FactSource:
         for file in files:
             for edge in read(file):
                 check_text(max(edge[:3], key=len), lambda: describe(data), MAX_NAME_CHARACTERS)
-                yield Claim(*edge)
+                head, relation, tail = (normalize("NFC", text) for text in edge[:3])  # an accent has two spellings
+                yield Claim(head, relation, tail, *edge[3:])
 
     return FactSource(kind, describe(data), checked(), checksums(files))

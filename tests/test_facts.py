@@ -180,6 +180,11 @@ def test_a_fact_is_about_an_attribute_only_under_a_like_relation_and_polarity():
     assert [[fact.head for fact in found[phrase]] for phrase in phrases] == [["boat"], ["eagle"], [], ["fish"], []]
 
 
+def test_both_spellings_of_an_accent_are_one():
+    rows = [("café", "près de", "park"), ("cafe\u0301", "pre\u0300s de", "park")]
+    assert len(base_of(rows, templates=["pre\u0300s de={head} is near {tail}."]).facts) == 1
+
+
 def test_a_negated_relation_can_be_excluded():
     rows = [*LOCATIONS, ("penguin", "NotCapableOf", "fly")]
     assert [len(base_of(rows, excluded=names).denied) for names in ([], ["NotCapableOf"])] == [1, 0]

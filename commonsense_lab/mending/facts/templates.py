@@ -9,6 +9,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+from unicodedata import normalize
 
 from data_utils.columns import column_key
 from data_utils.errors import InputError, suggestion
@@ -190,7 +191,7 @@ def lacking_templates(source: str, counts: Mapping[str, int]) -> InputError:
 
 
 def _relation_and_template(text: str) -> tuple[str, Template]:
-    relation, _, sentence = (part.strip() for part in text.partition("="))
+    relation, _, sentence = (part.strip() for part in normalize("NFC", text).partition("="))
     template = Template.parse(sentence)
     slots = [slot.partition(":") for slot in template.pieces[1::2]]
     for name, colon, form in slots:
