@@ -43,6 +43,7 @@ def small(words, encoder, language_model, folder):
         kept = [word for word in words if word not in (*TASKS, "--tasks", "atomic=atomic")]
         kept = ["sample" if word == "race" else word for word in kept]
         small_job = ["--data", "sample", "--tasks", "sample", "--max_attributes", "2", "--controls", "none"]
+        small_job += ["--knowledge", "triples=sample"] * ("--config" in words)
         return [*kept, *small_job, "--model_name_or_path", encoder, "--max_steps", "1"]
     added = ["--data", "sample"] + ["--model_name_or_path", encoder] * ("--model_name_or_path" not in words)
     added += ["--vectors", write_vectors()] * ("--vectors" in words) + ["--output_dir", f"run-{folder}"] * (
