@@ -40,8 +40,8 @@ def small(words, encoder, language_model, folder):
         training = ["--train_tasks", "sample", "--max_steps", "1", "--frozen_layers", "0"] * trains
         return [*kept, "--tasks", "sample", "--model_name_or_path", model, "--max_seq_length", "200", *training]
     if "run_mend.py" in words:
+        words = ["sample" if word == "race" else word for word in words]  # the corpus, and not the task
         kept = [word for word in words if word not in (*TASKS, "--tasks", "atomic=atomic")]
-        kept = ["sample" if word == "race" else word for word in kept]
         small_job = ["--data", "sample", "--tasks", "sample", "--max_attributes", "2", "--controls", "none"]
         small_job += ["--knowledge", "triples=sample"] * ("--config" in words)
         return [*kept, *small_job, "--model_name_or_path", encoder, "--max_steps", "1"]

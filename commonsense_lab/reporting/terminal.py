@@ -7,6 +7,7 @@ class TextTable(str):
     """An entry of a run's summary that has several lines."""
 
 
-def text_table(table: DataFrame) -> TextTable:
+def text_table(table: DataFrame, heading: str = "") -> TextTable:
     """Floats are fractions of 1, and are shown in percent, as the report shows them."""
-    return TextTable(table.to_string(index=False, float_format=lambda value: f" {100 * value:z.2f}", na_rep=""))
+    rows = table.to_string(index=False, float_format=lambda value: f" {100 * value:z.2f}", na_rep="")
+    return TextTable(f"{heading}\n{rows}" if heading else rows)

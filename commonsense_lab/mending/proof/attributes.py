@@ -57,8 +57,7 @@ class AttributeProof:
         means, gains, each = DataFrame(rows), DataFrame(differences), self._each_attribute()
         worse = each[each["change"] < 0].sort_values("change", kind="stable")
         summary = [
-            "Mean average precision on the norms, in percent:",
-            text_table(means),
+            text_table(means, "Mean average precision on the norms, in percent:"),
             *self._verdicts(gains),
             *self._caveats(),
         ]
@@ -69,6 +68,8 @@ class AttributeProof:
         interval = "In points, with the 95% interval of a paired bootstrap over attributes. It does not cover the seed."
         interval += f" With fewer than {FEWEST_SCORES} attributes, it spans every possible value."
         weak = each.set_index("attribute").loc[[gap.name for gap in self.gaps]].drop(columns="weak")
+        if self.mended.exposure:
+            weak.insert(1, "facts_taught", weak.index.map(self.mended.exposure.facts_for))
         sections = [
             Section("attribute_means", "Attributes", _NOTE, means),
             Section("attribute_differences", "What mending gained on them", interval, gains),

@@ -49,12 +49,13 @@ def benchmark_findings(scored: Mapping[str, Scored], mended: Mended, seed: int) 
     if len(tasks) > 1:
         differences = concat([differences, overall], ignore_index=True)
     summary = [
-        "Accuracy in percent:",
-        text_table(accuracies),
+        text_table(accuracies, "Accuracy in percent:"),
         *verdicts(overall, "the mean of the benchmarks" if len(names) > 1 else names[0], mended.described),
         *(f"Worse than before: {row['task']} on {row['split']}, {in_points(row)}." for _, row in fell.iterrows()),
     ]
-    note = f"In percent. Before is scored by {scored[BEFORE].method}, and the others by {scored[AFTER].method}."
+    note = f"Accuracy in percent, scored by {scored[AFTER].method}."
+    if scored[BEFORE].method != scored[AFTER].method:
+        note += f" Before is scored by {scored[BEFORE].method}."
     if "before_norm" in accuracies:
         note += " Before norm divides that likelihood by the choice's length."
     labels = (
@@ -91,7 +92,7 @@ def check_findings(scored: Mapping[str, Scored], seed: int) -> Findings:
         Section("checks", "The facts themselves", note, table),
         Section("check_differences", "What mending gained on them", _INTERVALS, differences),
     ]
-    return Findings(["The true statement is chosen, in percent:", text_table(table)], sections=sections)
+    return Findings([text_table(table, "The true statement is chosen, in percent:")], sections=sections)
 
 
 def _tasks(scored: Mapping[str, Scored], seed: int) -> Iterator[_Task]:
