@@ -8,7 +8,7 @@ from math import inf
 from numbers import Integral, Real
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import yaml
 
@@ -18,6 +18,8 @@ from data_utils.files import DataFile
 from data_utils.text import whole_text
 
 from .arguments import JobArguments, Range, bundled_recipes
+
+Arguments = TypeVar("Arguments", bound=JobArguments)
 
 MAX_CONFIG_BYTES = 1 << 20
 # The Python API takes loaded objects for these, where the command line takes names.
@@ -56,6 +58,11 @@ def resolve(own: type[JobArguments], given: Mapping[str, Any], also: type | None
             except ValueError as error:
                 raise InputError(f"{name}{place} is {reprlib.repr(value)}, but must be {error}.") from None
     return chosen
+
+
+def arguments_of(kind: type[Arguments], chosen: Mapping[str, Any]) -> Arguments:
+    """Leave out the settings that only `TrainingArguments` has."""
+    return kind(**{field.name: chosen[field.name] for field in fields(kind) if field.name in chosen})
 
 
 def _template_texts(templates: Mapping[Any, Any]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
@@ -143,6 +143,11 @@ class Pretrained:
     def model_to_score(self) -> PreTrainedModel:
         """Return the model in float32. One that the caller had loaded is copied, so that it is never changed."""
         return self.model if self.loaded is None else deepcopy(self.loaded).float()
+
+    def refuse_replacement(self, replaced: Iterable[Path]) -> None:
+        """A run must not write over the folder that it starts from."""
+        if self.loaded is None and Path(self.name).resolve() in [path.resolve() for path in replaced]:
+            raise InputError(f"This run starts from {self.name}, and would replace it. Choose another --output_dir.")
 
     def cut_long_texts_on(self, side: str) -> None:
         """A checkpoint that is stored with this tokenizer keeps the side."""

@@ -4,7 +4,6 @@ import logging
 import os
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -44,7 +43,7 @@ from ..publishing.hub import Destination
 from ..publishing.push import push_model
 from ..reporting.findings import Findings
 from ..runs import MODEL_FOLDER, Run
-from ..settings import named_settings, resolve
+from ..settings import arguments_of, named_settings, resolve
 from ..tasks.selection import choose_tasks
 from ..training.setup import Resources
 from ..training.splits import DataCache, labelled_items
@@ -77,15 +76,13 @@ def run_mend(
         **settings: The flags of `run_mend.py`. `knowledge` may be a mapping from a kind to a path or a table, and
             `templates` one from a relation to its sentence. Nothing is kept without an `output_dir` or a `stages_dir`.
     """
-    began, chosen = (
-        time.monotonic(),
-        resolve(MendArguments, named_settings(data, model, config, settings), TrainingArguments),
-    )
+    began = time.monotonic()
+    chosen = resolve(MendArguments, named_settings(data, model, config, settings), TrainingArguments)
     token, arguments = chosen.pop("hub_token", None), _arguments(chosen)
     base_model = Pretrained.open(arguments.model_name_or_path, tokenizer)
     with stages_of(arguments, chosen, encoder_config(base_model.config).hidden_size) as (stages, training):
         with training.main_process_first(local=False, desc="reading the input"):  # the others find the cache filled
-            runs = StagedRuns(stages, base_model.tokenizer, Resources(tokenizer, callbacks).callbacks)
+            runs = StagedRuns(stages, Resources(base_model.tokenizer, callbacks))
             mending, checksums = _read_inputs(arguments, chosen, training, base_model, runs)
         method = METHODS[arguments.method](mending)
         Columns.of(arguments.columns).check()
@@ -109,7 +106,7 @@ def run_mend(
 
 
 def _arguments(chosen: Mapping[str, Any]) -> MendArguments:
-    arguments = MendArguments(**{f.name: chosen[f.name] for f in fields(MendArguments) if f.name in chosen})
+    arguments = arguments_of(MendArguments, chosen)
     choose_tasks(arguments.tasks)  # a misspelt one is refused before a model is even looked for
     if chosen.get("resume_from_checkpoint"):
         raise InputError("A mending goes on by itself. Run the same command, without --resume_from_checkpoint.")

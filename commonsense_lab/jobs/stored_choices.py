@@ -14,8 +14,8 @@ from ..arguments import SPLIT_FLAGS
 from ..reporting.evaluation import TABLE_NAMES
 from ..reporting.spreadsheets import unguarded, whole_rows
 from ..runs import stored_results
+from ..settings import arguments_of
 from ..training.experiment import Experiment
-from ..training.setup import arguments_of
 from ..training.splits import DataCache
 from .comve import COMVE
 from .mcscript import MCSCRIPT
@@ -72,7 +72,7 @@ def _rebuilt_choices(experiment: Experiment, results: Mapping[str, Any], split: 
         chosen.pop("predict_file", None)
     opening = f"{file.parent} is of an earlier release, which stored no labels, so its data is needed."
     try:
-        items = experiment.load_splits(arguments_of(experiment, chosen), chosen, DataCache()).used[split]
+        items = experiment.load_splits(arguments_of(experiment.arguments, chosen), chosen, DataCache()).used[split]
     except InputError as error:
         raise InputError(f"{opening} {error}") from error
     if not set(recorded_checksums(items).values()) <= set(results["data_checksums"].values()):

@@ -1,6 +1,5 @@
 """Measure the models of a mending alike: ask each about the attributes, and score it on the benchmarks."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -30,8 +29,6 @@ from ..probing.sentences import contextualize
 from ..runs import stored_results
 from ..training.splits import Splits
 from .method import Mending
-
-logger = logging.getLogger(__name__)
 
 _SENTENCES_AT_ONCE = 128
 # What scoring takes over from the run's flags.

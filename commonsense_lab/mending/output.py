@@ -12,7 +12,6 @@ from accelerate import PartialState
 from accelerate.utils import broadcast_object_list
 from transformers import TrainingArguments
 
-from data_utils.errors import InputError
 from data_utils.storage import atomic, remove_partials
 
 from ..arguments import MendArguments
@@ -55,10 +54,7 @@ class MendFolder:
     def claim(cls, mending: Mending, tables: Sequence[str]) -> "MendFolder":
         arguments, base_model = mending.arguments, mending.base_model
         path = Path(arguments.output_dir).expanduser() if arguments.output_dir else None
-        if path and base_model.loaded is None and Path(base_model.name).resolve() == (path / MODEL_FOLDER).resolve():
-            raise InputError(
-                f"This run starts from {base_model.name}, and would replace it. Choose another --output_dir."
-            )
+        base_model.refuse_replacement([path / MODEL_FOLDER] if path else [])
         outputs = [f"{name}.csv" for name in tables]
         if not (path and (path / _STORING).exists()):
             outputs.append(MODEL_FOLDER)

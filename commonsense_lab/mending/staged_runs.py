@@ -1,13 +1,13 @@
 """Train and score through the job of `run_tasks.py`, each run as a stage that is found again once it is finished."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from transformers import PreTrainedTokenizerBase, TrainerCallback, TrainingArguments
+from transformers import TrainingArguments
 
 from data_utils.errors import InputError
 
@@ -27,8 +27,7 @@ from .stages import Stages
 @dataclass(frozen=True)
 class StagedRuns:
     stages: Stages
-    tokenizer: PreTrainedTokenizerBase  # the base model's, which every model of a mending has
-    callbacks: Sequence[TrainerCallback]
+    resources: Resources  # with the base model's tokenizer, which every model of a mending has
 
     def check(self, splits: Splits, settings: Mapping[str, Any]) -> None:
         """Refuse now what such a run would refuse."""
@@ -42,17 +41,13 @@ class StagedRuns:
         del setup  # and with it a copy of the weights
         with self.stages.claimed(name, is_whole, identity) as (folder, finished):
             if not finished:
-                run_job(_suite_of(splits), {**settings, "output_dir": folder, "overwrite": True}, self._resources)
+                run_job(_suite_of(splits), {**settings, "output_dir": folder, "overwrite": True}, self.resources)
         return folder
 
     @contextmanager
     def _set_up(self, splits: Splits, settings: Mapping[str, Any]) -> Iterator[Setup]:
-        with set_up(_suite_of(splits), resolve(SUITE.arguments, settings, TrainingArguments), self._resources) as setup:
+        with set_up(_suite_of(splits), resolve(SUITE.arguments, settings, TrainingArguments), self.resources) as setup:
             yield setup
-
-    @property
-    def _resources(self) -> Resources:
-        return Resources(self.tokenizer, self.callbacks)
 
 
 def _suite_of(splits: Splits) -> Experiment:

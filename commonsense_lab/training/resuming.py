@@ -78,12 +78,7 @@ def _claim(identity: Identity, outputs: Sequence[str], stack: ExitStack) -> Prog
         return Progress(RunFolder.claim(arguments, setup.is_main, outputs), setup.scratch, identity)
     work = Path(arguments.output_dir).expanduser() / UNFINISHED
     replaced = [work.parent / MODEL_FOLDER, *work.parent.glob(CHECKPOINTS), *work.glob("fold-*/*")]
-    if setup.base_model.loaded is None and Path(setup.base_model.name).resolve() in [
-        path.resolve() for path in replaced
-    ]:
-        raise InputError(
-            f"This run starts from {setup.base_model.name}, and would replace it. Choose another --output_dir."
-        )
+    setup.base_model.refuse_replacement(replaced)
     if not _is_ours(work):
         raise InputError(f"{work} is yours, and this run would replace it. Choose another --output_dir.")
     # If the description is damaged, each checkpoint has a copy.

@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ from ..backbones.spec import ModelSpec
 from ..devices import describe_device
 from ..publishing.provenance import sources_of, stored_sources
 from ..runs import UNFINISHED
+from ..settings import arguments_of
 from ..speedups.cpu.products import has_int8_products
 from .arguments import training_arguments
 from .experiment import Experiment, Hooks
@@ -130,7 +131,7 @@ class Setup:
 def set_up(experiment: Experiment, chosen: Mapping[str, Any], resources: Resources) -> Iterator[Setup]:
     """Open the model's config and tokenizer, and read the data. The weights are not loaded yet."""
     chosen, cache = _without_replaced_checkpoint(chosen), resources.cache
-    base_model = experiment.open_base_model(arguments_of(experiment, chosen), resources.tokenizer, cache)
+    base_model = experiment.open_base_model(arguments_of(experiment.arguments, chosen), resources.tokenizer, cache)
     arguments = _settle_arguments(experiment, chosen, base_model)
     width = encoder_config(base_model.config).hidden_size
     with tempfile.TemporaryDirectory() as scratch, as_input_errors():
@@ -152,11 +153,6 @@ def set_up(experiment: Experiment, chosen: Mapping[str, Any], resources: Resourc
         yield Setup(experiment, chosen, arguments, training, *parts, Path(scratch))
 
 
-def arguments_of(experiment: Experiment, chosen: Mapping[str, Any]) -> TrainerArguments:
-    """Leave out the settings that only `TrainingArguments` has."""
-    return experiment.arguments(**{f.name: chosen[f.name] for f in fields(experiment.arguments) if f.name in chosen})
-
-
 def _without_replaced_checkpoint(chosen: Mapping[str, Any]) -> Mapping[str, Any]:
     """A resumed run removes its checkpoint when it saves the next. The same command must then go on from that one."""
     if (resumed := chosen.get("resume_from_checkpoint")) and chosen.get("output_dir"):
@@ -168,7 +164,7 @@ def _without_replaced_checkpoint(chosen: Mapping[str, Any]) -> Mapping[str, Any]
 
 def _settle_arguments(experiment: Experiment, chosen: Mapping[str, Any], base_model: Pretrained) -> TrainerArguments:
     """What was chosen overrides what a finished checkpoint holds, and that overrides the defaults."""
-    if experiment.scores_by_likelihood(as_chosen := arguments_of(experiment, chosen), base_model):
+    if experiment.scores_by_likelihood(as_chosen := arguments_of(experiment.arguments, chosen), base_model):
         return _within_limit(as_chosen, base_model)
     name = base_model.name
     if base_model.tokenizer.pad_token_id is None:
@@ -191,7 +187,7 @@ def _settle_arguments(experiment: Experiment, chosen: Mapping[str, Any], base_mo
         chosen = {**stored, "max_seq_length": base_model.task.max_length, **chosen}
     if trains and isinstance(base_model.config, EnsembleConfig):
         raise InputError(f"{name} is an ensemble, which cannot be trained further. Start from an encoder.")
-    return _within_limit(arguments_of(experiment, {**chosen, "do_train": trains}), base_model)
+    return _within_limit(arguments_of(experiment.arguments, {**chosen, "do_train": trains}), base_model)
 
 
 def _within_limit(arguments: TrainerArguments, base_model: Pretrained) -> TrainerArguments:

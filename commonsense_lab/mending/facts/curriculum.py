@@ -56,7 +56,7 @@ class Curriculum:
         return self._written(self._contraster.false_statements(facts, self._random(3), judge, deals))
 
     def held_out(self, about_gaps: AboutGaps) -> list[Lesson]:
-        """Facts that no model is taught. They calibrate the mended one, and show what it learnt beyond rote."""
+        """Facts that no model is taught. They calibrate each model, and show what it learnt beyond rote."""
         return self._written(self._contraster.false_statements(self._spared(about_gaps), self._random(2)))
 
     def _spared(self, about_gaps: AboutGaps) -> list[Fact]:
