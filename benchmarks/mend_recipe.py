@@ -3,64 +3,133 @@
     COMMONSENSE_DATA=DIR python benchmarks/mend_recipe.py [--model NAME] [--variants NAME ...]
 
 Each variant is set against the first, item by item. The stages are kept in --work, so a stopped search goes on.
+It uses the parts of `run_mend.py`, and not the whole, to spare the hours that scoring the untaught model would take.
 """
 
 import argparse
 import os
+import time
+from collections import defaultdict
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+from accelerate import PartialState
 
-from commonsense_lab import run_mend
+from commonsense_lab.arguments import MendArguments, TasksArguments
+from commonsense_lab.backbones.pretrained import Pretrained
+from commonsense_lab.jobs.stored_choices import open_run
+from commonsense_lab.jobs.suite import load_suite
+from commonsense_lab.mending.facts.contrasts import Contraster
+from commonsense_lab.mending.facts.curriculum import Curriculum
+from commonsense_lab.mending.facts.knowledge import FactBase
+from commonsense_lab.mending.facts.lessons import as_items, write_lessons
+from commonsense_lab.mending.facts.templates import Templates
+from commonsense_lab.mending.staged_runs import StagedRuns
+from commonsense_lab.mending.stages import Stages
+from commonsense_lab.probing.asking import Asker
+from commonsense_lab.probing.cache import ArrayCache
 from commonsense_lab.reporting.statistics import mean_interval
+from commonsense_lab.training.setup import Resources
+from commonsense_lab.training.splits import DataCache, Splits
+from data_utils.columns import Columns
 
 TRAINING_FILES = {
     "commonsenseqa": "benchmarks/commonsenseqa/train_rand_split.jsonl.gz",
     "socialiqa": "benchmarks/socialiqa/train.jsonl.gz",
     "comve_a": "comve/Training  Data/subtaskA_data_all.csv",
 }
-PLAIN = {
-    "knowledge": ["conceptnet=conceptnet", "atomic=atomic"],
-    **{"fact_candidates": 1, "contrast_candidates": 1},
-    **{"controls": "none", "attention_dropout": 0},
+PLAIN = MendArguments(knowledge=["conceptnet=conceptnet", "atomic=atomic"], fact_candidates=1, contrast_candidates=1)
+# The relations of ATOMIC that tell of another time or another person.
+OTHER_SIDE = {
+    **dict.fromkeys(("xneed", "xintent"), ("xeffect", "owant")),
+    **{"xwant": ("xneed", "owant"), "xeffect": ("xneed", "oeffect"), "xreact": ("oreact",), "xattr": ("oreact",)},
+    **{"owant": ("xneed", "xwant"), "oeffect": ("xneed", "xeffect"), "oreact": ("xreact",)},
 }
+
+
+def tails_only(lessons, base, random):
+    """Both false statements have another tail, as the wrong answers to a question do."""
+    facts, contraster = [lesson.fact for lesson in lessons], Contraster(base, base.facts, [])
+    deals = [contraster.swapped(facts, "tail", random) for _ in range(2)]
+    return {fact: [deal[fact] for deal in deals if fact in deal] for fact in facts}
+
+
+def other_side(lessons, base, random):
+    """An event's second false statement has its own tail of another relation, as Social IQa's wrong answers do."""
+    tails, contrasts = defaultdict(list), {}
+    for fact in base.facts:
+        tails[fact.head, fact.relation].append(fact.tail)
+    for fact, false in ((lesson.fact, lesson.false) for lesson in lessons):
+        moved = [fact._replace(tail=t) for other in OTHER_SIDE.get(fact.relation, ()) for t in tails[fact.head, other]]
+        moved = [each for each in moved if base.meaning_of(each) and not base.truth.implies(*each[:3])]
+        contrasts[fact] = [false[0], moved[random.integers(len(moved))]] if moved else false
+    return contrasts
+
+
 VARIANTS = {
     "sentences": {},
     "half-questions": {"question_share": 0.5},
     "questions": {"question_share": 1},
     "conceptnet": {"knowledge": ["conceptnet=conceptnet"]},
     "atomic": {"knowledge": ["atomic=atomic"]},
+    "no-taxonomy": {"exclude_relations": ["IsA", "MannerOf", "PartOf"]},
+    "tails-only": {"contrasts": tails_only},
+    "other-side": {"contrasts": other_side},
+    "other-side-questions": {"contrasts": other_side, "question_share": 0.5},
     "wrong-facts": {"fact_candidates": 2},
     "hard-contrasts": {"contrast_candidates": 2},
 }
 
 
+@cache
+def fact_base(knowledge, excluded):
+    return FactBase.read(list(knowledge), Templates(), excluded, Columns.of([]))
+
+
+def lessons_of(flags, contrasts=None, **changes):
+    arguments = replace(PLAIN, max_facts=flags.max_facts, **changes)
+    base, ask = fact_base(tuple(arguments.knowledge), tuple(arguments.exclude_relations)), None
+    if max(arguments.fact_candidates, arguments.contrast_candidates) > 1:
+        ask = Asker(Pretrained.open(flags.model), 128, ArrayCache(True, flags.work / "answers"), flags.bf16)
+    lessons, random = Curriculum(base, arguments, None).lessons({}, ask), np.random.default_rng(arguments.seed)
+    if contrasts:
+        return write_lessons(contrasts(lessons, base, random), base.templates, arguments.question_share, random)
+    return lessons
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
-    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS)[:5])
+    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS)[:-2])
     parser.add_argument("--max_facts", type=int, default=8000)
     parser.add_argument("--learning_rate", type=float, default=1e-4)
+    parser.add_argument("--batch_size", type=int, default=32)
+    parser.add_argument("--bf16", action="store_true", help="Train, ask and score in bfloat16.")
     parser.add_argument("--items", type=int, default=1000, help="of each task")
     parser.add_argument("--work", type=Path, default=Path("runs/mend-recipe"))
     flags = parser.parse_args()
+    PartialState()
     tasks = {name: Path(os.environ["COMMONSENSE_DATA"]) / file for name, file in TRAINING_FILES.items()}
-    common = {"tasks": tasks, "max_eval_samples": flags.items, "stages_dir": flags.work}
-    common |= {"max_facts": flags.max_facts, "learning_rate": flags.learning_rate}
-    first = None
+    scored = {"tasks": tasks, "max_eval_samples": flags.items}
+    items = load_suite(TasksArguments(**scored), scored, DataCache()).used["eval"]
+    settings = {"model_name_or_path": flags.model, "do_train": True, "calibrate": False, "attention_dropout": 0}
+    settings |= {"learning_rate": flags.learning_rate, "per_device_train_batch_size": flags.batch_size}
+    settings |= {"num_train_epochs": 1, "bf16": flags.bf16, "bf16_full_eval": flags.bf16}
+    runs, first = StagedRuns(Stages(flags.work, True), Resources()), None
     for name in flags.variants:
-        run = run_mend(model=flags.model, **PLAIN | common | VARIANTS[name])
-        # All variants start from one model, so two of them differ on an item just as their gains on it do.
-        gains = run.tables["changed_items"].set_index(["task", "id"])["change"].map({"now right": 1, "now wrong": -1})
-        first = gains if first is None else first
-        changed = gains.sub(first, fill_value=0).to_numpy()
-        differences = np.pad(changed, (0, len(tasks) * flags.items - len(changed)))
+        began = time.monotonic()
+        splits = Splits({"train": as_items({"facts": lessons_of(flags, **VARIANTS[name])}), "eval": items}, {}, [])
+        choices = open_run(runs.run(name, splits, settings)).choices["eval"]
+        first = choices if first is None else first
+        differences = (choices["correct"] - first["correct"]).to_numpy()
         low, high = mean_interval(differences, seed=0)
-        accuracies = (f"{task} {each['eval_accuracy']:.1%}" for task, each in run.results["after"]["tasks"].items())
         print(
             name,
-            *accuracies,
+            *(f"{task} {mean:.1%}" for task, mean in choices.groupby("task", sort=False)["correct"].mean().items()),
             f"mean {100 * differences.mean():+.1f} ({100 * low:.1f} to {100 * high:.1f})",
+            f"{time.monotonic() - began:.0f} s",
             sep=", ",
             flush=True,
         )
