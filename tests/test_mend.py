@@ -154,6 +154,32 @@ def test_facts_in_test_items_are_counted_and_gaps_without_facts_are_named(masked
     assert len(run.results["attributes_without_facts"]) == 8 and "No fact was taught about" in repr(run)
 
 
+@pytest.mark.parametrize(("relation", "graph"), [("AtLocation", "conceptnet"), ("ObjectUse", "")])
+def test_commonsenseqa_is_marked_if_atomic_2020_brings_conceptnets_facts(masked, tmp_path, relation, graph):
+    choices = [{"label": "A", "text": "four"}, {"label": "B", "text": "five"}]
+    item = {"answerKey": "A", "question": {"stem": "What is two and two?", "choices": choices}}
+    (tmp_path / "dev.jsonl").write_text(json.dumps(item))
+    facts = DataFrame({"head": ["kettle", "duck"], "relation": relation, "tail": ["kitchen", "pond"]})
+    settings = SMALL | {"knowledge": {"atomic": facts}, "controls": "none"}
+    run = run_mend(model=masked, tasks={"commonsenseqa": tmp_path / "dev.jsonl"}, **settings)
+    assert run.results["overlap"][0]["written_from"] == graph
+
+
+def test_bf16_full_eval_measures_every_model_in_bfloat16(masked, tmp_path):
+    settings = SMALL | {"tasks": ["sample"], "controls": "none", "bf16_full_eval": True, "max_attributes": 2}
+    run = run_mend("sample", masked, output_dir=tmp_path / "mend", **settings)
+    for name, model, flags in (
+        ("before", masked, {"dtype": "bfloat16"}),
+        ("after", run.output_dir / "model", {"bf16_full_eval": True}),
+    ):
+        stored = pd.read_csv(stage(run, f"benchmarks-{name}") / "eval_choices.csv")
+        for folder, given in ((tmp_path / f"{name}-half", flags), (tmp_path / f"{name}-full", {})):
+            run_tasks("sample", model, output_dir=folder, **given)
+            assert stored.equals(pd.read_csv(folder / "eval_choices.csv")) == bool(given)
+    weights = load_file(run.output_dir / "model/model.safetensors")
+    assert {weight.dtype for weight in weights.values()} == {torch.float32}
+
+
 def test_the_mended_model_is_a_stock_checkpoint_that_trainers_and_mending_start_from(mended):
     model = mended.output_dir / "model"
     assert 0 < truth_scores(model, ["A dog can bark."])[0] < 1

@@ -35,6 +35,7 @@ _SENTENCES_AT_ONCE = 128
 _SCORING_FLAGS = (
     "max_seq_length",
     "per_device_eval_batch_size",
+    "bf16_full_eval",
     "use_cpu",
     "ddp_backend",
     "ddp_timeout",
@@ -53,6 +54,8 @@ class Scored:
 
 def scoring_settings(mending: Mending, model: Model) -> dict[str, Any]:
     settings = {name: value for name, value in mending.chosen.items() if name in _SCORING_FLAGS}
+    if mending.training.bf16_full_eval and Pretrained.open(model, mending.base_model.tokenizer).task is None:
+        settings["dtype"] = "bfloat16"  # a language model is scored without Trainer, which reads the other flag
     return {**settings, "model_name_or_path": model}
 
 
@@ -68,7 +71,8 @@ def score_tasks(mending: Mending, name: str, model: Model, items: Mapping[str, D
 def asker_of(mending: Mending, model: Model) -> Asker:
     """Its answers are kept with the stages, so that a stopped run goes on from the attribute that it was in."""
     source = Pretrained.open(model, mending.base_model.tokenizer)
-    return Asker(source, _SENTENCES_AT_ONCE, ArrayCache(True, mending.runs.stages.root / "answers"))
+    cache = ArrayCache(True, mending.runs.stages.root / "answers")
+    return Asker(source, _SENTENCES_AT_ONCE, cache, mending.training.bf16_full_eval)
 
 
 def ask_together(ask: Asker, parts: Sequence[Sequence[Question]], title: str) -> list[np.ndarray]:

@@ -14,6 +14,9 @@ from .lessons import Lesson
 from .templates import Templates
 from .truth import Fact, Key, key_of, runs_of
 
+# ATOMIC 2020 took many of its facts of these relations from ConceptNet.
+_FROM_CONCEPTNET = frozenset({"atlocation", "capableof", "causes", "desires", "hasproperty", "hassubevent", "madeupof"})
+
 
 def exposure_of(
     mending: Mending, base: FactBase, taught: Mapping[str, Sequence[Lesson]], about_gaps: Mapping[str, Sequence[Fact]]
@@ -21,12 +24,13 @@ def exposure_of(
     facts, norms = [lesson.fact for lesson in taught[AFTER]], mending.norms
     shown = {fact for lessons in taught.values() for lesson in lessons for fact in (lesson.fact, *lesson.false)}
     named = {run for end in {end for fact in shown for end in (fact.head, fact.tail)} for run in runs_of(key_of(end))}
+    has_borrowed = any(fact.source == "atomic" and fact.relation in _FROM_CONCEPTNET for fact in facts)
     return Exposure(
         _taught_pairs(norms, facts, base.templates) if norms else np.empty((0, 0), bool),
         np.array([key_of(noun) not in named for noun in (norms.nouns if norms else ())], bool),
         {name: len(set(found).intersection(facts)) for name, found in about_gaps.items()},
         {split: _facts_in(items, facts) for split, items in mending.benchmarks.items()},
-        [kind for kind, _ in base.sources],
+        [kind for kind, _ in base.sources] + ["conceptnet"] * has_borrowed,
     )
 
 
