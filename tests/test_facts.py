@@ -145,6 +145,12 @@ def test_no_false_statement_is_given_away_by_a_word_or_resembles_a_true_one():
     assert ("fork", "atlocation", "garage") in false
 
 
+def test_a_property_of_a_parent_is_not_false_under_webchilds_name_for_it():
+    colors = [(thing, "hasColor", color) for thing, color in (("grass", "green"), ("snow", "white"), ("coal", "black"))]
+    false = every_false_triple(base_of([*colors, ("grass", "IsA", "herb"), ("herb", "HasProperty", "white")]))
+    assert ("grass", "hascolor", "black") in false and ("grass", "hascolor", "white") not in false
+
+
 def test_what_one_source_lists_is_neither_false_nor_held_out_in_another():
     parts = {"bird": "tail", "dog": "paw", "car": "wheel", "fish": "fin", "cat": "tail", "tree": "root"}
     graph = DataFrame([(head, "HasA", tail) for head, tail in parts.items()], columns=["head", "relation", "tail"])

@@ -32,6 +32,8 @@ def _event(question: str, *sentences: str) -> tuple[list[str], str]:
     return [f"{{head}}. {sentence}" for sentence in sentences], f"{{head}}. {question}"
 
 
+PROPERTIES = ("Color", "Shape", "Size", "Smell", "Sound", "Taste", "Temperature", "Weight")  # WebChild's
+
 # For each relation: its sentences, of which the first that both ends fit is taken, and the question that its tail
 # answers.
 BUILT_IN: dict[str, tuple[list[str], str]] = {
@@ -105,11 +107,7 @@ BUILT_IN: dict[str, tuple[list[str], str]] = {
     "hasMember": (["{head:thing} {includes/include} {tail:material}."], "What {does/do} {head:thing} include?"),
     "hasPart": _HAS,
     "hasSubstance": _MADE_OF,
-    **{
-        f"{prefix}{name}": _PROPERTY
-        for name in ("Color", "Shape", "Size", "Smell", "Sound", "Taste", "Temperature", "Weight")
-        for prefix in ("has", "")
-    },
+    **{f"{prefix}{name}": _PROPERTY for name in PROPERTIES for prefix in ("has", "")},
 }
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 from modeling.graph_index import split_words
 
 from ...lexicon import STOP_WORDS, lemma
+from .templates import PROPERTIES
 
 Key: TypeAlias = tuple[str, ...]  # a phrase's lemmas, less its stop words
 
@@ -21,6 +22,7 @@ _SAME_AS = {
     "hassubstance": "madeof",
     "haspart": "hasa",
     "haslocation": "atlocation",
+    **{prefix + name.lower(): "hasproperty" for name in PROPERTIES for prefix in ("has", "")},
 }
 _GENERATIONS = 2  # further up, a word's other senses have led far astray
 PLACEHOLDERS = frozenset({"personx", "persony", "personz"})
