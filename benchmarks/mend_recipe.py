@@ -11,7 +11,7 @@ import os
 import time
 from collections import defaultdict
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -49,10 +49,10 @@ OTHER_SIDE = {
 }
 
 
-def tails_only(lessons, base, random):
-    """Both false statements have another tail, as the wrong answers to a question do."""
+def swapping(ends, lessons, base, random):
+    """Each of `ends` gives every fact one false statement."""
     facts, contraster = [lesson.fact for lesson in lessons], Contraster(base, base.facts, [])
-    deals = [contraster.swapped(facts, "tail", random) for _ in range(2)]
+    deals = [contraster.swapped(facts, end, random) for end in ends]
     return {fact: [deal[fact] for deal in deals if fact in deal] for fact in facts}
 
 
@@ -70,12 +70,14 @@ def other_side(lessons, base, random):
 
 VARIANTS = {
     "sentences": {},
+    "other-facts": {"seed": 1},
     "half-questions": {"question_share": 0.5},
     "questions": {"question_share": 1},
     "conceptnet": {"knowledge": ["conceptnet=conceptnet"]},
     "atomic": {"knowledge": ["atomic=atomic"]},
-    "no-taxonomy": {"exclude_relations": ["IsA", "MannerOf", "PartOf"]},
-    "tails-only": {"contrasts": tails_only},
+    "no-taxonomy": {"exclude_relations": ["IsA", "PartOf"]},
+    "tails-only": {"contrasts": partial(swapping, ["tail", "tail"])},
+    "heads-only": {"contrasts": partial(swapping, ["head", "head"])},
     "other-side": {"contrasts": other_side},
     "other-side-questions": {"contrasts": other_side, "question_share": 0.5},
     "wrong-facts": {"fact_candidates": 2},
@@ -120,7 +122,8 @@ def main():
     runs, first = StagedRuns(Stages(flags.work, True), Resources()), None
     for name in flags.variants:
         began = time.monotonic()
-        splits = Splits({"train": as_items({"facts": lessons_of(flags, **VARIANTS[name])}), "eval": items}, {}, [])
+        taught = as_items({"facts": lessons_of(flags, **VARIANTS[name])})
+        splits = Splits({"train": taught, "eval": items}, {}, ["generated facts"])
         choices = open_run(runs.run(name, splits, settings)).choices["eval"]
         first = choices if first is None else first
         differences = (choices["correct"] - first["correct"]).to_numpy()
