@@ -1,9 +1,10 @@
 """Choose a probe recipe on half of McRae's attributes, and compare it with GloVe 840B on the other half.
 
-    python benchmarks/probe_recipe.py [--vectors FILE] [--choose_only]
+    python benchmarks/probe_recipe.py [--model NAME] [--method both] [--vectors FILE] [--choose_only]
 
 First the encoder's layer and pooling are chosen. Then the encoder and GloVe each get the same grid of classifier
 settings. Every choice is by median held-out F1 on the first half. The probe's cache lets a stopped search go on.
+With `--method both`, a mended model's answers are one more feature, and each part is also reported by itself.
 """
 
 import argparse
@@ -42,8 +43,8 @@ def scores(norms: Dataset, **settings: Any) -> pd.DataFrame:
     return table.pivot(index="attribute", columns="system", values="f1")[table["system"].unique()]
 
 
-def best(norms: Dataset, system: dict[str, Any]) -> dict[str, Any]:
-    medians = [scores(norms, **system, **classifier).iloc[:, 0].median() for classifier in CLASSIFIERS]
+def best(norms: Dataset, system: dict[str, Any], **limit: int) -> dict[str, Any]:
+    medians = [scores(norms, **system, **classifier, **limit).iloc[:, 0].median() for classifier in CLASSIFIERS]
     for classifier, median in zip(CLASSIFIERS, medians, strict=True):
         print(f"  {system} {classifier}: {median:.1%}", flush=True)
     return {**system, **CLASSIFIERS[int(np.argmax(medians))]}
@@ -51,28 +52,32 @@ def best(norms: Dataset, system: dict[str, Any]) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default=ENCODER, help="An encoder of twelve layers.")
+    parser.add_argument("--method", choices=["read", "both"], default="read")
     parser.add_argument("--vectors", default="glove840b")
+    parser.add_argument("--choose_on", type=int, help="Choose for the encoder on only this many attributes.")
     parser.add_argument("--choose_only", action="store_true", help="Leave the second half unseen.")
     arguments = parser.parse_args()
     choosing, reporting = halves(arguments.vectors)
 
-    by_view = scores(choosing, model=ENCODER, **VIEWS, **FIRST_CLASSIFIER).median()
+    model, limit = {"model": arguments.model}, {"max_attributes": arguments.choose_on} if arguments.choose_on else {}
+    by_view = scores(choosing, **model, **VIEWS, **FIRST_CLASSIFIER, **limit).median()
     print(by_view.to_string(float_format="{:.1%}".format), flush=True)
     pooling, layer = list(product(*VIEWS.values()))[by_view.argmax()]
-    recipes = [
-        best(choosing, {"model": ENCODER, "pooling": pooling, "layers": layer}),
-        best(choosing, {"vectors": arguments.vectors}),
-    ]
-    print("Chosen:", *recipes, sep="\n  ")
+    of_encoder = best(choosing, {**model, "method": arguments.method, "pooling": pooling, "layers": layer}, **limit)
+    of_glove = best(choosing, {"vectors": arguments.vectors})
+    print("Chosen:", of_encoder, of_glove, sep="\n  ", flush=True)
     if arguments.choose_only:
         return
 
-    ours, glove = (scores(reporting, **recipe).iloc[:, 0] for recipe in recipes)
+    glove = scores(reporting, **of_glove).iloc[:, 0]
+    ours = scores(reporting, **of_encoder, vectors=arguments.vectors, join_vectors=True).iloc[:, :-1]
     print(f"On the other {len(ours)} attributes:")
-    for name, own in (("encoder", ours), ("GloVe", glove)):
-        print(f"  {name}: {with_interval(own.median(), median_interval(own, seed=0))}")
-    lead = with_interval(ours.median() - glove.median(), median_difference_interval(ours, glove, seed=0))
-    print(f"  difference: {lead}")
+    print(f"  GloVe: {with_interval(glove.median(), median_interval(glove, seed=0))}, mean {glove.mean():.1%}")
+    for name, own in ours.items():
+        lead = with_interval(own.median() - glove.median(), median_difference_interval(own, glove, seed=0))
+        median = with_interval(own.median(), median_interval(own, seed=0))
+        print(f"  {name}: {median}, mean {own.mean():.1%}, less GloVe {lead}")
 
 
 if __name__ == "__main__":
