@@ -43,16 +43,17 @@ _COMVE_FILES = (
     "Test Data/subtask{}_gold_answers.csv",
 )
 
+
+def _comve(subtasks: str) -> KnownData:
+    repository = "wangcunxiang/SemEval2020-Task4-Commonsense-Validation-and-Explanation"
+    paths = (path.format(subtask) for subtask in subtasks for path in _COMVE_FILES)
+    return KnownData("comve", on_github(repository, "c55b1a9e6cb66997675f85073e17a9522cf38c2c", "ALL data", *paths))
+
+
+# A download is cached under the list of its files. Subtask C has a list of its own, so that A and B are still found.
+COMVE_REASONS = _comve("C")
 CATALOG = {
-    "comve": KnownData(
-        "comve",
-        on_github(
-            "wangcunxiang/SemEval2020-Task4-Commonsense-Validation-and-Explanation",
-            "c55b1a9e6cb66997675f85073e17a9522cf38c2c",
-            "ALL data",
-            *(path.format(subtask) for subtask in "AB" for path in _COMVE_FILES),
-        ),
-    ),
+    "comve": _comve("AB"),
     "mcscript1": KnownData(
         "mcscript1",
         on_github(

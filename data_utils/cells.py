@@ -74,3 +74,9 @@ def parsed(text: str) -> Any:
     with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         return ast.literal_eval(literal.strip())
     return text
+
+
+def plain_id(text: str) -> str:
+    """A spreadsheet may write 70 as `70.0` or `7.0E+01`. `070` is another id."""
+    number = whole_number(text) if re.fullmatch(r"\d+([.,]0+|([.,]\d+)?[eE]\+\d+)", text) else None
+    return text if number is None else str(number)

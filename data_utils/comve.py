@@ -1,14 +1,17 @@
-"""ComVE (Wang et al. 2020), subtasks A and B, as the organisers ship it or as a user's own tables."""
+"""ComVE (Wang et al. 2020), subtasks A to C, as the organisers ship it or as a user's own tables."""
 
 import random
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from datasets import DatasetDict, Features, List, Value
 
-from .cells import whole_number
+from . import comve_reasons
+from .catalog import COMVE_REASONS
+from .cells import plain_id
 from .columns import ColumnNames, Columns, Layout, as_flag, checked
 from .errors import InputError, report_unread
 from .files import DataFile
@@ -22,6 +25,7 @@ from .tables import find_table, read_table
 FEATURES = {
     "a": Features(id=Value("string"), statements=List(Value("string")), label=Value("int32")),
     "b": Features(id=Value("string"), statement=Value("string"), reasons=List(Value("string")), label=Value("int32")),
+    "c": comve_reasons.FEATURES,
 }
 
 _LABEL_ALIASES = dict.fromkeys(("answer", "gold", "labels", "correctanswer"), "label")
@@ -51,6 +55,7 @@ _LAYOUTS = {
         _COMBINED,
         *(Layout(("statement", *names), _ALIASES, _OF_B) for names in (("option1",), ("a", "b"))),
     ),
+    "c": comve_reasons.LAYOUTS,
 }
 
 
@@ -60,21 +65,23 @@ def load_comve(
     """ComVE's splits. `label` is the statement against common sense (A) or the right reason (B), and -1 if unknown.
 
     A statement without a partner is a list of one, whose label is 1 if it is against common sense, and 0 if not.
+    Subtask C has no label, but `references`: a list of right reasons, which is empty if none is known.
 
     Args:
         data: A file, a folder, an archive, a known name, a Hub id, or a loaded `Dataset` or `DataFrame`.
-        subtask: `a` for statements, or `b` for a statement with its reasons.
+        subtask: `a` for statements, `b` for a statement with reasons to choose among, or `c` for one with right ones.
         label_base: Whether numbered labels count from 0 or from 1. By default from 0, unless that is in doubt.
         columns: The table's names for our columns, as in `{"sent0": "first", "sent1": "second"}`.
     """
     if subtask not in FEATURES:
-        raise InputError(f"The subtask must be 'a' or 'b', not {subtask!r}.")
+        raise InputError(f"The subtask must be 'a', 'b' or 'c', not {subtask!r}.")
     with checked(columns) as own:
         return _load(data, subtask, label_base, own)
 
 
 def _load(data: Data, subtask: str, label_base: int | None, columns: Columns) -> DatasetDict:
-    files = open_source(data, "comve", columns)
+    is_known_name = isinstance(data, str) and data == "comve" and not Path(data).exists()
+    files = open_source(COMVE_REASONS if is_known_name and subtask == "c" else data, "comve", columns)
     if len(files) > 1:
         files = [file for file in files if file.suffix in TABLE_SUFFIXES and _subtask_of(file) in (subtask, None)]
     # A file that is named alone holds the items, whatever its name, and its answers may lie beside it.
@@ -88,8 +95,12 @@ def _load(data: Data, subtask: str, label_base: int | None, columns: Columns) ->
     labels = Labels(0 if is_loaded(data) else label_base)
     for split, split_files in by_split(items, official=lambda file: _subtask_of(file) == subtask).items():
         answered = {file: _answers_for(file, answers) for file in split_files}
-        read, reader = [*answered, *filter(None, answered.values())], _SplitReader(subtask, labels)
-        splits[split] = to_dataset(reader.items(answered), FEATURES[subtask], read, reader.found)
+        read = [*answered, *filter(None, answered.values())]
+        if subtask == "c":
+            splits[split] = to_dataset(comve_reasons.reason_items(answered), FEATURES[subtask], read)
+        else:
+            reader = _SplitReader(subtask, labels)
+            splits[split] = to_dataset(reader.items(answered), FEATURES[subtask], read, reader.found)
         unused = [file for file in unused if file not in read]
     labels.check()
     report_unread((file.label for file in unused), "it answers no file that was read (x.csv takes x_answers.csv)")
@@ -164,11 +175,11 @@ class _SplitReader:
     def _join_answers(self, first: int, item_file: DataFile, answer_file: DataFile) -> None:
         """To the items from the place `first` on."""
         waiting = [place >= first for place in range(len(self.found))]
-        respelt = {plain: place for text, place in self._places.items() if (plain := _plain_id(text)) != text}
+        respelt = {plain: place for text, place in self._places.items() if (plain := plain_id(text)) != text}
         for row in read_table(answer_file, _ANSWERS).rows:
             item_id = row.text("id")
             if (place := self._places.get(item_id, -1)) < first:
-                place = respelt.get(_plain_id(item_id), self._places.get(_plain_id(item_id), -1))
+                place = respelt.get(plain_id(item_id), self._places.get(plain_id(item_id), -1))
             if place < first or not waiting[place]:
                 problem = "is answered twice" if place >= first else f"is not in {item_file.label}"
                 raise row.error(f"the id {item_id!r} {problem}. Each item takes one answer.")
@@ -181,12 +192,6 @@ class _SplitReader:
                 f"{answer_file.label} lacks answers to {sum(waiting)} items of {item_file.label}, "
                 f"first to the id {list(self._places)[waiting.index(True)]!r}. Is it cut off?"
             )
-
-
-def _plain_id(text: str) -> str:
-    """A spreadsheet may write 70 as `70.0` or `7.0E+01`. `070` is another id."""
-    number = whole_number(text) if re.fullmatch(r"\d+([.,]0+|([.,]\d+)?[eE]\+\d+)", text) else None
-    return text if number is None else str(number)
 
 
 def _item(row: Row, subtask: str, labels: Labels) -> dict[str, Any]:
