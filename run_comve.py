@@ -1,8 +1,9 @@
-"""Train an encoder to tell sense from nonsense, on ComVE or on your own statements.
+"""Train a model to tell sense from nonsense, or to say why, on ComVE or on your own statements.
 
 examples:
   python run_comve.py --data comve --model_name_or_path FacebookAI/roberta-base --output_dir runs/roberta
   python run_comve.py --model_name_or_path runs/roberta/model --predict_file mine.csv --output_dir runs/mine
+  python run_comve.py --data comve --subtask c --model_name_or_path google/flan-t5-small --output_dir runs/why
 """
 
 import commonsense_lab as lab

@@ -1,4 +1,4 @@
-"""Train an encoder, with knowledge graphs, to answer questions about everyday stories.
+"""Train a model, with knowledge graphs, to answer questions about everyday stories.
 
 examples:
   python run_mcscript.py --config minilm --data mcscript1 --knowledge conceptnet=edges/ --output_dir runs/minilm

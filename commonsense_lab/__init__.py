@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from data_utils.norms import load_norms
     from data_utils.questions import load_questions
 
-    from .backbones.pretrained import load_pipeline
+    from .backbones.pipelines import load_pipeline
     from .jobs.compare import compare
     from .jobs.comve import run_comve
     from .jobs.mcscript import run_mcscript
@@ -50,7 +50,7 @@ _HOMES = {
     "compare": ".jobs.compare",
     "load_comve": "data_utils.comve",
     "load_norms": "data_utils.norms",
-    "load_pipeline": ".backbones.pretrained",
+    "load_pipeline": ".backbones.pipelines",
     "load_questions": "data_utils.questions",
     "push": ".publishing.push",
     "run_comve": ".jobs.comve",

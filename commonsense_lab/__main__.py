@@ -9,7 +9,7 @@ import commonsense_lab as lab
 
 from .cli import in_a_terminal
 
-_MODEL = "a run's model/ folder, or a Hub id (ID@REVISION pins it)"
+_MODEL = "a run's model/ or adapter/ folder, or a Hub id (ID@REVISION pins it)"
 _CHANGES_PRINTED = 10
 _TRIPLES = "include the index of your own triples"
 
@@ -48,6 +48,8 @@ def main() -> None:
     )
     scoring.add_argument("--batch_size", type=int, default=64, help="statements that the model reads at once")
     scoring.add_argument("--overwrite", action="store_true", help="replace the output file")
+    for each in (trying, scoring, serving, space):
+        each.add_argument("--explainer", help="a model of ComVE's subtask C, which says why a statement is nonsense")
     comparing = command("compare", _compare, "first", "a finished run's --output_dir")
     comparing.add_argument("others", nargs="+", help="the runs to test against it")
     comparing.add_argument("--output_dir", help="where to store a report, and all the items that changed")
@@ -59,25 +61,41 @@ def main() -> None:
         given.pop("action")(**given)
 
 
-def _try(model: str, texts: list[str], passage: str) -> None:
-    """Print a model's probabilities for some texts."""
-    from modeling.task import FORMATS
+def _try(model: str, texts: list[str], passage: str, explainer: str | None) -> None:
+    """Print a model's probabilities for some texts, or an explainer's reasons."""
+    from modeling.task import EXPLAINER, FORMATS
 
-    from .backbones.pretrained import as_input_errors
-    from .publishing.examples import MEANINGS, choices_of, named_scores
+    from .backbones.loading import as_input_errors
+    from .publishing.examples import MEANINGS, choices_of, named_scores, nonsense_among
 
-    choose = lab.load_pipeline(model)
+    explain, choose = _explainer(explainer, model), lab.load_pipeline(model)
     name, given = choose.model.config.commonsense["task"], list(texts)
     if passage and "passage" not in FORMATS[name].given:
         raise lab.InputError(f"{model} reads no passage. Leave out --passage.")
+    if name == EXPLAINER:
+        with as_input_errors():
+            print(*(output["reason"] for output in choose(texts)), sep="\n")
+        return
     example: dict[str, Any] = {key: passage if key == "passage" else given.pop(0) for key in FORMATS[name].given}
     example[FORMATS[name].candidates] = given
     with as_input_errors():
-        scores = named_scores(choose(example, top_k=None), choices_of(example))
+        ranked = choose(example, top_k=None)
     if name in MEANINGS and len(texts) > 1:
         print(f"{MEANINGS[name]}:")
-    for label, score in scores.items():
+    for label, score in named_scores(ranked, choices_of(example)).items():
         print(f"{score:6.1%}  {label}")
+    if explain and (nonsense := nonsense_among(texts, ranked, name)):
+        print(f"Why {nonsense!r} makes no sense, as a model writes it: {explain(nonsense)['reason']}")
+
+
+def _explainer(explainer: str | None, model: str) -> Any:
+    from .backbones.pipelines import open_explainer, pipeline_of
+    from .backbones.pretrained import Pretrained
+
+    if explainer is None:
+        return None
+    writer = open_explainer(explainer, Pretrained.open_finished(model))
+    return pipeline_of(writer.model, writer.tokenizer)
 
 
 def _score(model: str, file: str, output: Path | None, overwrite: bool, **options: Any) -> None:
@@ -94,9 +112,15 @@ def _compare(first: str, others: list[str], **options: Any) -> None:
     run = lab.compare([first, *others], **options)
     print(*run.summary, sep="\n")
     changed = run.tables["changed"]
-    for row in changed[changed["change"].isin(["now right", "now wrong"])].head(_CHANGES_PRINTED).to_dict("records"):
-        asked = " ".join(f"{row.get('statement', '')} {row['question']}".split())
-        print(f"  {row['change']}: {asked:.100} {row['first_chose']!r:.80} -> {row['chosen']!r:.80}")
+    if "reason" in changed:
+        for row in changed.head(_CHANGES_PRINTED).to_dict("records"):
+            print(f"  {row['statement']:.100} {row['first_wrote']!r:.80} -> {row['reason']!r:.80}")
+    else:
+        for row in (
+            changed[changed["change"].isin(["now right", "now wrong"])].head(_CHANGES_PRINTED).to_dict("records")
+        ):
+            asked = " ".join(f"{row.get('statement', '')} {row['question']}".split())
+            print(f"  {row['change']}: {asked:.100} {row['first_chose']!r:.80} -> {row['chosen']!r:.80}")
     print(f"Report: {run.output_dir / 'report.html'}" if run.output_dir else "To list every change, add --output_dir.")
 
 
@@ -108,20 +132,23 @@ def _tasks() -> None:
         print(f"{name:15}{task.credit}")
 
 
-def _serve(model: str, host: str, port: int | None) -> None:
+def _serve(model: str, host: str, port: int | None, explainer: str | None) -> None:
     """Serve a live page for a model."""
     _require_gradio()
     from .publishing.live_page import build_page
+    from .publishing.space import open_for_page
 
-    build_page(lab.load_pipeline(model), model).launch(server_name=host, server_port=port, share=False)
+    open_for_page(model)
+    explain = _explainer(explainer, model)
+    build_page(lab.load_pipeline(model), model, explain).launch(server_name=host, server_port=port, share=False)
 
 
-def _space(model: str, folder: Path, push_triples: bool) -> None:
+def _space(model: str, folder: Path, push_triples: bool, explainer: str | None) -> None:
     """Write the live page out as a Space."""
     _require_gradio()
     from .publishing.space import write_space
 
-    write_space(model, folder, push_triples)
+    write_space(model, folder, push_triples, explainer)
     print(f"To publish it: hf upload OWNER/NAME {folder} --repo-type space")
 
 

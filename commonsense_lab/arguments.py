@@ -1,5 +1,6 @@
 """Every job's settings, with their defaults and help. It imports nothing heavy, so that `--help` answers at once."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
@@ -32,12 +33,14 @@ def flag(default: Any, help: str) -> Any:
 
 
 SPLIT_FLAGS = {"train": "do_train", "eval": "do_eval", "test": "do_predict"}
+LORA_SETTINGS = ("lora_rank", "lora_alpha", "lora_dropout", "lora_target_modules")
 # These do nothing in a run that trains nothing.
 TRAINING_SETTINGS = (
     *("learning_rate", "num_train_epochs", "max_steps", "per_device_train_batch_size", "gradient_accumulation_steps"),
     *("warmup_steps", "weight_decay", "bf16", "attention_dropout", "frozen_layers", "layer_decay", "statement_loss"),
     *("calibrate", "reasons", "train_tasks", "pretrain_epochs", "pretrain_learning_rate", "pretrain_batch_size"),
     *("pretrain_length", "race", "race_selection", "selection_rule", "token_budget", "max_race_passages"),
+    *LORA_SETTINGS,
 )
 DEFAULT_PROBED_MODEL = "google-bert/bert-base-uncased"
 _KNOWLEDGE = "Each is KIND=PATH, where KIND is conceptnet, webchild, atomic or triples."
@@ -47,7 +50,8 @@ _TASKS = (
     "folder or YAML file, as PATH or NAME=PATH."
 )
 _STATEMENT_LOSS = "The weight of a loss on each statement alone, beside that on its group."
-_MODEL = "An encoder's folder or Hub id (ID@REVISION pins it), or the model/ of a finished run."
+DEFAULT_WRITER = "google/flan-t5-base"
+_MODEL = "The folder or Hub id (ID@REVISION pins it) of a model or of a peft adapter, or the model/ of a finished run."
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,11 @@ class JobArguments:
     push_to_hub: bool = flag(False, "Upload the finished model, or a probe's scores. The token is taken from HF_TOKEN.")
     hub_model_id: str | None = flag(None, "The repository to upload to, as OWNER/NAME.")
     hub_private_repo: bool | None = flag(None, "Whether a new repository is private.")
+
+    @classmethod
+    def implied_by(cls, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        """The defaults that depend on another setting."""
+        return {}
 
 
 @dataclass(frozen=True)
@@ -125,7 +134,7 @@ class ModelArguments(JobArguments):
     layer_decay: Annotated[float, Range(0, most=1)] = flag(
         1.0, "Each layer learns at this share of the rate of the layer above it."
     )
-    learning_rate: Amount = flag(3e-5, "AdamW's peak rate.")
+    learning_rate: Amount = flag(3e-5, "AdamW's peak rate. With --lora_rank, the default is ten times as high.")
     num_train_epochs: Positive = flag(3.0, "Passes over the training split.")
     per_device_train_batch_size: Count = flag(32, "Items (pairs, or questions) in a batch.")
     per_device_eval_batch_size: Count = flag(32, "The same, for scoring.")
@@ -133,7 +142,27 @@ class ModelArguments(JobArguments):
     warmup_steps: Amount = flag(0.1, "Steps of warm-up, or a share of all steps if below 1.")
     weight_decay: Amount = flag(0.01, "AdamW's weight decay.")
     bf16: bool | None = flag(None, "Train in bfloat16. By default, only where that is faster.")
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = flag(
+        "auto",
+        "The precision of the weights. `auto` is float32 for full training, and the stored one for LoRA and for a "
+        "finished model. run_tasks.py scores a language model in its stored one if the device is fast in that.",
+    )
+    attn_implementation: Literal[
+        "auto", "eager", "sdpa", "flex_attention", "flash_attention_2", "flash_attention_3"
+    ] = flag("auto", "The attention kernel. By default, transformers chooses.")
+    lora_rank: Count | None = flag(
+        None, "Freeze the model, and train its head and low-rank adapters of this rank. 8 or 16 is usual."
+    )
+    lora_alpha: Positive | None = flag(None, "Scales an adapter by this over its rank. By default, twice the rank.")
+    lora_dropout: Share = flag(0.0, "Dropout on the adapters' input.")
+    lora_target_modules: list[str] = flag(
+        [], "The layers to adapt, such as q_proj v_proj. By default, all linear ones."
+    )
     hub_space: str | None = flag(None, "A Space that serves this model, as OWNER/NAME. The card links to it.")
+
+    @classmethod
+    def implied_by(cls, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        return {"learning_rate": 3e-4} if chosen.get("lora_rank") else {}
 
 
 @dataclass(frozen=True)
@@ -170,7 +199,7 @@ class TasksArguments(TrainerArguments):
 
     model_name_or_path: str = flag(
         "FacebookAI/roberta-base",
-        "A causal or masked language model's folder or Hub id (ID@REVISION pins it), or the model/ of a finished run.",
+        f"{_MODEL} Without --do_train, a model that is not finished must be a causal or masked language model.",
     )
     do_train: bool = flag(False, "Train one scorer of statements on a mixture of tasks, and score dev.")
     do_eval: bool = flag(
@@ -192,9 +221,6 @@ class TasksArguments(TrainerArguments):
     )
     num_fewshot: Annotated[int, Range(0)] = flag(0, "Show a causal model this many solved items before each one.")
     fewshot_seed: Seed = flag(1234, "Draws those items. The default draws the ones that lm-evaluation-harness does.")
-    dtype: Literal["auto", "float32", "bfloat16", "float16"] = flag(
-        "auto", "A language model's arithmetic. `auto` is its stored one if the device is fast in it, else float32."
-    )
     statement_loss: Amount = flag(0.5, _STATEMENT_LOSS)
     calibrate: bool = flag(True, "Fit the probability of a single statement on the trained tasks' dev splits.")
 
@@ -211,7 +237,11 @@ class ComveArguments(OneTaskArguments):
 
     data: str = flag("comve", _DATA + "comve.")
     max_seq_length: Length = flag(128, "Longer inputs are cut, and counted.")
-    subtask: Literal["a", "b"] = flag("a", "a: which statement is against common sense? b: for which reason?")
+    subtask: Literal["a", "b", "c"] = flag(
+        "a",
+        "a: which statement is against common sense? b: for which reason? c: write that reason. For c, the default "
+        f"model is {DEFAULT_WRITER}, and the default --learning_rate is 1e-4.",
+    )
     input_format: Literal["statement", "pair"] = flag(
         "statement", "Score each statement alone, or the two joined as in the paper."
     )
@@ -220,7 +250,8 @@ class ComveArguments(OneTaskArguments):
     )
     system: Literal["encoder", "zero_shot", "svm", "bilstm_cnn", "han", "attention"] = flag(
         "encoder",
-        "Fine-tune the model, use its own likelihood without training, or train one of the paper's baselines.",
+        "Fine-tune the model, use it without training, or train one of the paper's baselines. `zero_shot` takes the "
+        "model's own likelihood, or for subtask C prompts it.",
     )
     vectors: str | None = flag(None, "The recurrent baselines' word vectors: a text file, or fasttext or glove840b.")
     recurrent_size: Count = flag(128, "Their units in each direction, and their filters of each width.")
@@ -230,6 +261,22 @@ class ComveArguments(OneTaskArguments):
     reasons: bool = flag(
         False, "Subtask A: add each training item's right reason, from B, as one more sound statement."
     )
+    prompt: str | None = flag(
+        None, "Subtask C: what the model reads, with {statement} in it. By default, one that suits the kind of model."
+    )
+    num_beams: Count | None = flag(None, "Subtask C: 1 is greedy. By default a finished model's own, or else 4.")
+    max_new_tokens: Annotated[int, Range(2)] | None = flag(
+        None, "Subtask C: the most tokens in a reason. By default a finished model's own, or else 48."
+    )
+    judge: str | None = flag(
+        None, "Subtask C: a model of subtask B, which is asked whether a written reason beats its item's wrong ones."
+    )
+
+    @classmethod
+    def implied_by(cls, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        if chosen.get("subtask") != "c":
+            return super().implied_by(chosen)
+        return {"model_name_or_path": DEFAULT_WRITER, "learning_rate": 1e-3 if chosen.get("lora_rank") else 1e-4}
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,14 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import torch
 from datasets import Dataset
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 # Every stored hash begins with this. It is not the package's version: changing it orphans all that users have stored.
 _SALT = b"0.1.0"
 _BOOKKEEPING = ("_name_or_path", "architectures", "auto_map", "custom_pipelines", "dtype", "transformers_version")
+_VALUES_AT_ONCE = 1 << 20
 _TOKENIZER_TRIAL = (" The café's 2 Dogs\tdon't bark!", "Naïve, UNBELIEVABLE 猫.")
 
 
@@ -37,7 +39,22 @@ def fingerprint(model: PreTrainedModel, config: Mapping[str, Any] | None = None)
     fields = sorted((name, value) for name, value in config.items() if name != "_name_or_path")
     # The pooler is left out, because it is often drawn at random.
     weights = ((name, value) for name, value in model.state_dict().items() if "pooler." not in name)
-    return digest(fields, *(digest(name, value.float().cpu().numpy()) for name, value in weights))
+    return digest(fields, *(_tensor_digest(name, value) for name, value in weights))
+
+
+def values_fingerprint(model: PreTrainedModel) -> str:
+    """Hash the weights without their names, which a release of transformers may change."""
+    weights = (value for name, value in model.named_parameters() if "pooler." not in name)
+    return digest(*sorted(_tensor_digest("", value) for value in weights))
+
+
+def _tensor_digest(name: str, tensor: torch.Tensor) -> str:
+    """It equals `digest(name, array)` of the tensor in float32, without making that copy whole."""
+    hashed = hashlib.sha256(_SALT + repr(name).encode() + b"\0")
+    hashed.update(repr((tuple(tensor.shape), np.dtype(np.float32))).encode())
+    for part in tensor.detach().flatten().split(_VALUES_AT_ONCE):
+        hashed.update(part.float().cpu().contiguous().numpy().data)
+    return hashed.hexdigest()
 
 
 def tokenizer_fingerprint(tokenizer: PreTrainedTokenizerBase) -> str:

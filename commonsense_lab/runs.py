@@ -4,6 +4,7 @@ import html
 import json
 import platform
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,13 +23,14 @@ from modeling.task import check_format
 
 from . import __version__
 from .arguments import JobArguments
-from .backbones.pretrained import as_input_errors
+from .backbones.adapters import DESCRIPTION as ADAPTER_DESCRIPTION
+from .backbones.loading import as_input_errors
 from .reporting.findings import Findings
 from .reporting.page import render_page
 from .training.checkpoints import remove_checkpoints
 
 FORMAT_VERSION = 1
-MODEL_FOLDER, UNFINISHED = "model", "unfinished"
+MODEL_FOLDER, ADAPTER_FOLDER, UNFINISHED = "model", "adapter", "unfinished"
 RESULTS, REPORT = "results.json", "report.html"
 _BEGUN = ".writing"  # lists the files of a run that is storing them, until results.json does
 _INPUT_FLAGS = ("data", "predict_file", "vectors", "race", "corpus", "probe_dir", "probe_data")
@@ -97,7 +99,8 @@ class RunFolder:
         inputs = _input_paths(arguments)
         for old in (*taken, *_files_of_run(path)):
             is_input = old.is_file() and bool({old.resolve(), old.resolve().parent} & inputs)
-            if is_input or (old.is_dir() and old.name == MODEL_FOLDER and not (is_ours or _is_checkpoint(old))):
+            is_their_model = old.is_dir() and old.name == MODEL_FOLDER and not (is_ours or _is_checkpoint(old))
+            if is_input or is_their_model or (old.name == ADAPTER_FOLDER and not has_own_adapter(path)):
                 raise InputError(f"{old} is yours, and this run would replace it. Choose another --output_dir.")
         if is_main:
             try:
@@ -162,6 +165,16 @@ def stored_results(folder: Path) -> dict[str, Any] | None:
     with as_input_errors():
         check_format(results["format_version"], FORMAT_VERSION, f"The run in {folder}")
     return results
+
+
+def has_own_adapter(folder: Path) -> bool:
+    """Whether the folder `adapter` in an output folder was written by a run. With folds, it has one for each."""
+    return any(any((folder / ADAPTER_FOLDER).glob(f"{inner}{ADAPTER_DESCRIPTION}")) for inner in ("", "fold-*/"))
+
+
+def remove_own_adapter(folder: Path) -> None:
+    if has_own_adapter(folder):
+        shutil.rmtree(folder / ADAPTER_FOLDER)
 
 
 def _files_of_run(folder: Path) -> list[Path]:

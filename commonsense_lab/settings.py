@@ -27,6 +27,7 @@ _MAY_BE_LOADED = (
     "data",
     "predict_file",
     "model_name_or_path",
+    "judge",
     "knowledge",
     "race",
     "corpus",
@@ -62,7 +63,8 @@ def resolve(own: type[JobArguments], given: Mapping[str, Any], also: type | None
 
 def arguments_of(kind: type[Arguments], chosen: Mapping[str, Any]) -> Arguments:
     """Leave out the settings that only `TrainingArguments` has."""
-    return kind(**{field.name: chosen[field.name] for field in fields(kind) if field.name in chosen})
+    settings = {**kind.implied_by(chosen), **chosen}
+    return kind(**{field.name: settings[field.name] for field in fields(kind) if field.name in settings})
 
 
 def _template_texts(templates: Mapping[Any, Any]) -> list[str]:

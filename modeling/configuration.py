@@ -14,6 +14,9 @@ class CommonsenseConfig(PreTrainedConfig):
     - `hidden_states`: that, joined with the first token of the last `summary_layers` layers (Bai and Zhou, 3.3);
     - `answer`: the mean of its answer's tokens.
 
+    A decoder's first token sees no other, and T5 has no [CLS]. Their configs also hold `summary_token="last"`, and the
+    last token then takes the place of the first.
+
     `graph_relations` has an entry for each graph, its number of relations, in the order of `graph_kinds`.
     """
 

@@ -27,8 +27,13 @@ class EnsembleModel(StandaloneModel):
 
     def __init__(self, config: EnsembleConfig) -> None:
         super().__init__(config)
-        self.members = nn.ModuleList(new_model(config.member_config()) for _ in range(config.members))
+        members = [new_model(config.member_config()) for _ in range(config.members)]
+        self.members = nn.ModuleList(members)
         self.post_init()
+        # transformers does not look into a list for tied weights, such as T5's embeddings.
+        for number, member in enumerate(members):
+            for tied, source in member.all_tied_weights_keys.items():
+                self.all_tied_weights_keys[f"members.{number}.{tied}"] = f"members.{number}.{source}"
 
     def forward(self, input_ids: torch.Tensor, **inputs: Any) -> EnsembleOutput:
         each = torch.stack([member(input_ids=input_ids, **inputs).logits.float() for member in self.members])

@@ -1,9 +1,14 @@
 """Where encoder families differ in the inputs that they take."""
 
-from transformers import PreTrainedConfig
+from typing import Any
+
+from transformers import AutoModel, AutoModelForTextEncoding, PreTrainedConfig
 
 # These score a packed block as if it stood alone, given position ids and a mask. Others silently may not.
-SHARED_LAYOUT_FAMILIES = frozenset({"bert", "distilbert", "electra", "roberta", "xlm-roberta"})
+SHARED_LAYOUT_FAMILIES = frozenset(
+    {"bert", "deberta-v2", "distilbert", "electra", "modernbert", "roberta", "xlm-roberta"}
+)
+T5_FAMILIES = frozenset({"t5", "mt5", "umt5"})  # encoder-decoders whose encoder can stand alone
 _POSITIONS_FOLLOW_PADDING = frozenset({"roberta", "xlm-roberta", "camembert", "mpnet", "longformer"})
 
 
@@ -15,6 +20,16 @@ def member_config(config: PreTrainedConfig) -> PreTrainedConfig:
 def encoder_config(config: PreTrainedConfig) -> PreTrainedConfig:
     member = member_config(config)
     return getattr(member, "encoder_config", None) or member
+
+
+def encoder_class(config: PreTrainedConfig) -> Any:
+    """The `Auto` class of a model without its head. For T5, `AutoModel` would build the decoder too."""
+    return AutoModelForTextEncoding if config.model_type in T5_FAMILIES else AutoModel
+
+
+def can_share_passage(config: PreTrainedConfig) -> bool:
+    """The largest DeBERTa models have a convolution, which would mix neighbouring blocks."""
+    return config.model_type in SHARED_LAYOUT_FAMILIES and not getattr(config, "conv_kernel_size", 0)
 
 
 def first_position(config: PreTrainedConfig) -> int:

@@ -1,4 +1,4 @@
-"""An encoder that scores candidates: Bai and Zhou's hidden-state head, and both MCScript layouts."""
+"""A transformer that scores candidates: Bai and Zhou's hidden-state head, and both MCScript layouts."""
 
 import os
 from pathlib import Path
@@ -6,13 +6,14 @@ from typing import Any
 
 import torch
 from torch import nn
-from transformers import AutoModel, initialization
+from transformers import initialization
 from transformers.modeling_outputs import BaseModelOutput, SequenceClassifierOutput
 from transformers.utils import cached_file
 from transformers.utils.hub import resolve_revision
 
+from .blocks import encode_blocks
 from .configuration import CommonsenseConfig
-from .families import hidden_dropout
+from .families import encoder_class, hidden_dropout
 from .graph_index import GraphIndex
 from .knowledge import KnowledgeBranch
 from .lean import can_run_lean, lean_forward
@@ -31,10 +32,10 @@ class CommonsenseModel(StandaloneModel):
     _supports_sdpa = True
 
     def __init__(self, config: CommonsenseConfig) -> None:
-        encoder_class = AutoModel._model_mapping[type(config.encoder_config)]
-        self._supports_sdpa = encoder_class._supports_sdpa
+        auto_class = encoder_class(config.encoder_config)
+        self._supports_sdpa = auto_class._model_mapping[type(config.encoder_config)]._supports_sdpa
         super().__init__(config)
-        self.encoder = AutoModel.from_config(config.encoder_config)
+        self.encoder = auto_class.from_config(config.encoder_config)
         if hasattr(self.encoder, "pooler"):
             self.encoder.pooler = None  # some families have none, so the pooler is ours; an unused one breaks DDP
         hidden_size = config.encoder_config.hidden_size
@@ -71,7 +72,7 @@ class CommonsenseModel(StandaloneModel):
             raise ValueError("This model takes more than a tokenizer's output. Call it through its pipeline.")
         given = {"input_ids": input_ids, "token_type_ids": token_type_ids, "position_ids": position_ids}
         inputs = {name: value for name, value in given.items() if value is not None}
-        parts = self._summary(self._encode(inputs, attention_mask, block_ids, spans), spans)
+        parts = self._summary(self._encode(inputs, attention_mask, block_ids, spans), attention_mask, spans)
         if self.knowledge is not None:
             parts.append(self.knowledge(relation_ids, word_counts))
         return SequenceClassifierOutput(logits=self.classifier(self.dropout(torch.cat(parts, dim=1))))
@@ -90,7 +91,7 @@ class CommonsenseModel(StandaloneModel):
             layers = lean_forward(self.encoder, inputs, blocks, self._scored_tokens(blocks, spans))
             return BaseModelOutput(layers[-1], layers)
         if block_ids is not None:
-            attention_mask = block_mask(block_ids, self.dtype)
+            return encode_blocks(self.encoder, inputs, block_ids, all_layers)
         return self.encoder(**inputs, attention_mask=attention_mask, output_hidden_states=all_layers)
 
     def _scored_tokens(self, block_ids: torch.Tensor, spans: torch.Tensor) -> torch.Tensor:
@@ -99,14 +100,18 @@ class CommonsenseModel(StandaloneModel):
             scored[row, slice(start, end) if self.pooler is None else first] = True
         return scored
 
-    def _summary(self, encoded: Any, spans: torch.Tensor | None) -> list[torch.Tensor]:
+    def _summary(self, encoded: Any, mask: torch.Tensor | None, spans: torch.Tensor | None) -> list[torch.Tensor]:
         if self.pooler is None:
             assert spans is not None
             return [answer_mean(encoded.last_hidden_state, spans)]
-        first_token = (slice(None), 0) if spans is None else (spans[:, 0], spans[:, 1])
-        parts = [self.pooler(encoded.last_hidden_state[first_token]).tanh()]
+        token: tuple[Any, Any] = (slice(None), 0) if spans is None else (spans[:, 0], spans[:, 1])
+        if reads_last := getattr(self.config, "summary_token", "first") == "last":
+            token = last_tokens(mask)
+        parts = [self.pooler(encoded.last_hidden_state[token]).tanh()]
         if self.config.summary == "hidden_states":
-            parts += [layer[first_token] for layer in reversed(encoded.hidden_states[-self.config.summary_layers :])]
+            states = [layer[token] for layer in reversed(encoded.hidden_states[-self.config.summary_layers :])]
+            # BERT normalises each layer's output. These models do not, and their states run into the thousands.
+            parts += [nn.functional.layer_norm(state, state.shape[-1:]) if reads_last else state for state in states]
         return parts
 
     def save_pretrained(
@@ -117,8 +122,9 @@ class CommonsenseModel(StandaloneModel):
             graph.save(Path(save_directory) / GraphIndex.file_name(graph.kind))
 
     @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
-        source = pretrained_model_name_or_path
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        if (source := pretrained_model_name_or_path) is None:  # the weights are given as `state_dict`
+            return super().from_pretrained(None, *args, **kwargs)
         # The graphs must come from the commit that the weights came from, even if the branch moves meanwhile.
         hub_options = {name: kwargs[name] for name in _HUB_OPTIONS if name in kwargs}
         kwargs["revision"] = resolve_revision(source, kwargs.get("revision"), **hub_options)
@@ -132,14 +138,11 @@ class CommonsenseModel(StandaloneModel):
         return loaded
 
 
-def block_mask(block_ids: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
-    """(rows, 1, tokens, tokens): every token attends to the passage and to its own block.
-
-    It is additive and finite: eager attention ignores a boolean mask, and -inf can turn a padding row into NaN.
-    """
-    queries, keys = block_ids[:, None, :, None], block_ids[:, None, None, :]
-    hidden = (keys != 0) & (keys != queries)
-    return hidden.to(dtype) * torch.finfo(dtype).min
+def last_tokens(attention_mask: torch.Tensor | None) -> tuple[Any, Any]:
+    """An index of each row's last token, on whichever side the padding stands."""
+    if attention_mask is None:
+        return slice(None), -1
+    return torch.arange(len(attention_mask), device=attention_mask.device), attention_mask.cumsum(dim=1).argmax(dim=1)
 
 
 def answer_mean(hidden: torch.Tensor, spans: torch.Tensor) -> torch.Tensor:

@@ -5,7 +5,9 @@ from typing import Any
 
 from transformers import PreTrainedConfig
 
-FORMAT_VERSION = 1
+from .families import T5_FAMILIES
+
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class Format:
     candidates: str  # an example's key for the texts to choose among
     given: tuple[str, ...]  # its keys for the texts that are read with each candidate
     input_formats: tuple[str, ...]
-    labels: tuple[str, str]  # the names of the two logits
+    labels: tuple[str, ...]  # the names of a classifier's two logits
     purpose: str  # for the model card
     true_label: int = 1  # the label of a sound statement, or of the right answer
 
@@ -25,6 +27,7 @@ class Format:
 
 
 JUDGE = "statements"
+EXPLAINER = "comve_c"  # it writes a text, where the others choose one
 # Every kind of checkpoint that has been released, by the name in its config.
 FORMATS = {
     "comve_a": Format(
@@ -41,6 +44,13 @@ FORMATS = {
         ("statement",),
         ("wrong", "right"),
         "picks the reason why a statement is against common sense (ComVE, subtask B)",
+    ),
+    EXPLAINER: Format(
+        "references",
+        ("statement",),
+        ("prompt",),
+        (),
+        "writes why a statement is against common sense (ComVE, subtask C)",
     ),
     "mcscript": Format(
         "answers",
@@ -98,15 +108,26 @@ class TrainedTask:
         return not self.format.given and self.input_format == "statement"
 
     @property
-    def labels(self) -> tuple[str, str]:
+    def labels(self) -> tuple[str, ...]:
         """The names of a model's two logits."""
         return ("0", "1") if self.input_format == "pair" else self.format.labels
 
     def stamp(self, config: PreTrainedConfig) -> None:
         fields = asdict(self)
-        config.commonsense = {"format_version": FORMAT_VERSION, "task": fields.pop("name"), **fields}
+        config.commonsense = {"format_version": self._oldest_format(config), "task": fields.pop("name"), **fields}
+        if self.name == EXPLAINER:
+            return
         config.id2label = dict(enumerate(self.labels))
         config.label2id = {label: index for index, label in enumerate(self.labels)}
         config.custom_pipelines = {
             "commonsense": {"impl": "pipeline.CommonsensePipeline", "pt": ["AutoModelForSequenceClassification"]}
         }
+
+    def _oldest_format(self, config: PreTrainedConfig) -> int:
+        """A checkpoint claims version 2 only if a reader of version 1 would fail on it, or score it wrongly."""
+        if member := getattr(config, "member", None):
+            return member["commonsense"]["format_version"]
+        family = getattr(getattr(config, "encoder_config", None), "model_type", None)
+        has_new_layout = self.input_format == "shared" and family in ("deberta-v2", "modernbert")
+        has_new_head = family in T5_FAMILIES or hasattr(config, "summary_token")
+        return 2 if self.name == EXPLAINER or has_new_layout or has_new_head else 1

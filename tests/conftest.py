@@ -22,7 +22,7 @@ os.environ.pop("COMMONSENSE_DATA", None)
 
 import pytest  # noqa: E402
 import torch  # noqa: E402
-from helpers import KINDS, save_tiny_causal_model, save_tiny_encoder  # noqa: E402
+from helpers import KINDS, save_tiny_causal_model, save_tiny_encoder, save_tiny_encoder_decoder  # noqa: E402
 from hub_stand_in import WRITER, Hub  # noqa: E402
 from huggingface_hub import constants  # noqa: E402
 from hypothesis import settings  # noqa: E402
@@ -51,10 +51,12 @@ def encoder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def causal(tmp_path_factory, encoder):
-    """causal(family) is the folder of a tiny language model."""
+    """causal(family) is the folder of a tiny language model: a decoder, or for `t5` and `bart` an encoder-decoder."""
     root = tmp_path_factory.mktemp("causal")
 
     def folder(family="gpt2"):
+        if family in ("t5", "bart") and not (root / family).exists():
+            save_tiny_encoder_decoder(family, encoder("roberta"), root / family)
         if not (root / family).exists():
             save_tiny_causal_model(family, encoder("gpt2"), root / family)
         return root / family

@@ -14,6 +14,7 @@ from transformers import (
     AutoConfig,
     AutoModel,
     AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
     AutoTokenizer,
     BertTokenizer,
     GPT2Tokenizer,
@@ -53,9 +54,22 @@ LLAMA = {"intermediate_size": 32, "num_key_value_heads": 1, "max_position_embedd
 CAUSAL_FAMILIES = {
     "gpt2": ({"max_position_embeddings": 300}, 300),
     "llama": (LLAMA, 300),
+    "qwen2": (LLAMA, 300),
     "mistral": (LLAMA | {"sliding_window": 20}, 20),
     "bloom": ({}, 0),
     "mamba": ({"state_size": 4}, 0),
+}
+# Short windows and few buckets, so that the sample's passages reach past both.
+_NOT_LIKE_BERT = {
+    "modernbert": {"local_attention": 16},
+    "deberta-v2": {
+        "relative_attention": True,
+        "position_biased_input": False,
+        "position_buckets": 16,
+        "pos_att_type": ["p2c", "c2p"],
+        "pooler_hidden_size": WIDTH,
+        "pooler_dropout": 0,
+    },
 }
 
 
@@ -97,6 +111,7 @@ def save_tiny_encoder(family, folder):
             setattr(config, name, 0.0)
         elif name in ("intermediate_size", "hidden_dim", "embedding_size"):
             setattr(config, name, WIDTH)
+    config.update(_NOT_LIKE_BERT.get(family, {}))
     if "roberta" in family:
         config.type_vocab_size = 1
     torch.manual_seed(0)
@@ -107,8 +122,28 @@ def save_tiny_encoder(family, folder):
 def save_tiny_causal_model(family, tokenizer_folder, folder):
     tokenizer = AutoTokenizer.from_pretrained(tokenizer_folder)
     config = AutoConfig.for_model(family, vocab_size=len(tokenizer), **SHAPES, **CAUSAL_FAMILIES[family][0])
+    config.update({name: 0.0 for name in config.to_dict() if name.endswith("_pdrop")})
     torch.manual_seed(0)
     AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+
+
+def save_tiny_encoder_decoder(family, tokenizer_folder, folder):
+    """Its T5 is of the later kind, as FLAN-T5 is: the output layer is not the embeddings, and nothing is rescaled."""
+    tokenizer = AutoTokenizer.from_pretrained(tokenizer_folder)
+    tokens = {f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("pad", "eos", "bos")}
+    sizes = {"d_kv": 16, "d_ff": 32, "num_layers": 2, "num_heads": 2, "dropout_rate": 0.0, "tie_word_embeddings": False}
+    if family == "bart":
+        layers = {"layers": 1, "attention_heads": 2, "ffn_dim": 32}
+        sizes = {f"{half}_{name}": size for half in ("encoder", "decoder") for name, size in layers.items()}
+        sizes |= {"dropout": 0.0, "init_std": 0.2, "max_position_embeddings": 256}
+    start = tokenizer.eos_token_id if family == "bart" else tokenizer.pad_token_id
+    settings = {"vocab_size": len(tokenizer), "d_model": WIDTH, "decoder_start_token_id": start, **tokens, **sizes}
+    torch.manual_seed(0)
+    model = AutoModelForSeq2SeqLM.from_config(AutoConfig.for_model(family, **settings))
+    if family == "t5":
+        model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight) / 5)
+    model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
 
 

@@ -61,7 +61,7 @@ def test_holm():
 def compared(first, second, passages=None):
     correct = np.array([first, second])
     passages = list(map(str, range(correct.shape[2]))) if passages is None else passages
-    findings = contrasts(["a", "b"], range(correct.shape[1]), {"dev": Answers(correct, passages, {})})
+    findings = contrasts(["a", "b"], range(correct.shape[1]), {"dev": Answers(correct[..., None], passages, {})})
     return findings.results["comparison"][1]
 
 

@@ -100,8 +100,8 @@ def test_a_run_folder_holds_versioned_files_and_nothing_pickled(kind, trained):
 @pytest.mark.parametrize("kind", ["statement", "shared"])
 def test_a_newer_format_is_refused(kind, trained, tmp_path):
     config = shutil.copytree(trained(kind).output_dir / "model", tmp_path / "model") / "config.json"
-    config.write_text(config.read_text().replace('"format_version": 1', '"format_version": 2'))
-    with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
+    config.write_text(config.read_text().replace('"format_version": 1', '"format_version": 3'))
+    with pytest.raises(InputError, match=r"format version 3.*Upgrade"):
         load_pipeline(config.parent)
 
 

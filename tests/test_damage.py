@@ -21,8 +21,8 @@ def cut(file):
 
 def zeroed(file):
     content = file.read_bytes()
-    middle = len(content) // 2
-    file.write_bytes(content[:middle] + bytes(2000) + content[middle + 2000 :])
+    third = len(content) // 3  # a few bytes might be zeros already
+    file.write_bytes(content[:third] + bytes(third) + content[2 * third :])
 
 
 def remove(file):

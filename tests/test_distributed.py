@@ -56,6 +56,25 @@ def test_two_processes_train_and_predict_as_one_does(job, config, own, encoder, 
     assert csv_rows(tmp_path / "two/predictions.csv") == csv_rows(tmp_path / "one/predictions.csv")
 
 
+@pytest.mark.parametrize(
+    ("family", "own"),
+    [("llama", {"lora_rank": 2}), ("t5", {"subtask": "c"}), ("gpt2", {"subtask": "c", "lora_rank": 2})],
+)
+def test_two_processes_adapt_and_write_as_one_does(family, own, causal, tmp_path):
+    settings = {"data": "sample", "model_name_or_path": causal(family), "max_train_samples": 32, "max_steps": 3}
+    settings |= {"optim": "sgd", "learning_rate": 0.1, "max_grad_norm": 0, "max_predict_samples": 11} | own
+    settings |= {"max_new_tokens": 6} if "subtask" in own else {}
+    one = run_comve(output_dir=tmp_path / "one", per_device_train_batch_size=16, **settings)
+    batches = {"per_device_train_batch_size": 4, "gradient_accumulation_steps": 2, "per_device_eval_batch_size": 4}
+    launch("run_comve.py", output_dir=tmp_path / "two", **batches, **settings)
+    two = json.loads((tmp_path / "two/results.json").read_text())
+
+    assert two["processes"] == 2 and two["train_loss"] == pytest.approx(one.results["train_loss"], abs=1e-4)
+    for file in ["model/model.safetensors"] + ["adapter/adapter_model.safetensors"] * ("lora_rank" in own):
+        torch.testing.assert_close(*(load_file(tmp_path / run / file) for run in ("one", "two")), atol=1e-4, rtol=1e-4)
+    assert csv_rows(tmp_path / "two/predictions.csv") == csv_rows(tmp_path / "one/predictions.csv")
+
+
 @pytest.mark.parametrize(("config", "processes"), [("one-gpu", 1), ("several-machines", 2)])
 def test_the_processes_share_the_probe(config, processes, encoder, tmp_path):
     settings = {"data": "sample", "model_name_or_path": encoder(), "max_attributes": 5, "cache": False}

@@ -32,6 +32,7 @@ def write_vectors():
 def small(words, encoder, language_model, folder):
     """Later flags override earlier ones."""
     words = [re.sub(r"^(google-bert|sentence-transformers|FacebookAI)/.*", str(encoder), word) for word in words]
+    words = [re.sub(r"^(HuggingFaceTB|google)/.*", str(language_model), word) for word in words]
     words = [re.sub(r"^conceptnet=.*", "conceptnet=sample", word) for word in words]
     if "run_tasks.py" in words:
         trains = "--config" in words or "--do_train" in words

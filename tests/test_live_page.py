@@ -10,11 +10,14 @@ from contextlib import contextmanager
 import pytest
 from helpers import ROOT, python, sample_items
 from huggingface_hub import SpaceCard
+from pandas import DataFrame
 from playwright.sync_api import expect
 
+from commonsense_lab import run_comve
 from commonsense_lab.publishing.live_page import build_page
 
 HOSTILE = "<img src=x onerror=alert(1)>"
+ALONE = "import runpy, sys; sys.modules.update(commonsense_lab=None, modeling=None); runpy.run_path('app.py')"
 
 pytestmark = pytest.mark.slow
 
@@ -80,11 +83,29 @@ def test_a_space_runs_without_this_package_and_shows_the_matched_edges(trained, 
     python(*writing, "--push_triples")
     assert SpaceCard.load(folder / "README.md").data.sdk == "gradio"
     item = next(item for item in sample_items("joint") if run.pipeline.matched_edges(item))
-    alone = "import runpy, sys; sys.modules.update(commonsense_lab=None, modeling=None); runpy.run_path('app.py')"
-    with started("-c", alone, cwd=folder) as url:
+    with started("-c", ALONE, cwd=folder) as url:
         page.goto(url)
         score(page, passage=item["passage"], question=item["question"], answers="\n".join([*item["answers"], HOSTILE]))
         asked = {**item, "answers": [*item["answers"], HOSTILE]}
         expect_best(page, run.pipeline(asked), asked["answers"])
         expect(page.locator("#edges")).to_contain_text(run.pipeline.matched_edges(item)[0]["relation"])
         assert page.locator("img[src=x]").count() == 0
+
+
+@pytest.mark.parametrize("command", ["serve", "space"])
+def test_nonsense_gets_a_reason_and_sense_gets_none(command, trained, causal, page, tmp_path):
+    scorer = trained("statement")
+    texts = [text for pair in sample_items("statement")["statements"] for text in pair]
+    by_verdict = {answer["label"]: text for text, answer in zip(texts, scorer.pipeline(texts), strict=True)}
+    table = DataFrame({"statement": [by_verdict["nonsense"]], "reason": ["<b>It</b> cannot be."]})
+    run_comve({"train": table}, causal(), subtask="c", max_steps=100, learning_rate=1e-2, output_dir=tmp_path / "why")
+    words = ["-m", "commonsense_lab", command, scorer.output_dir / "model", "--explainer", tmp_path / "why/model"]
+    if command == "space":
+        python(*words, tmp_path / "space")
+    with started(*words) if command == "serve" else started("-c", ALONE, cwd=tmp_path / "space") as url:
+        page.goto(url)
+        reason = page.get_by_role("textbox", name="Why it makes no sense")
+        score(page, statements=by_verdict["nonsense"])
+        expect(reason).to_have_value("<b>It</b> cannot be.")
+        score(page, statements=by_verdict["sense"])
+        expect(reason).to_have_value("")

@@ -282,8 +282,8 @@ def test_bad_input_is_refused_before_any_stage(settings, message, masked, tmp_pa
 
 
 def test_a_model_that_cannot_be_trained_and_a_folder_that_is_in_use_are_refused(causal, masked, mended, tmp_path):
-    with pytest.raises(InputError, match="no padding token"):
-        run_mend(model=causal(), **SMALL)
+    with pytest.raises(InputError, match="is an encoder-decoder"):
+        run_mend(model=causal("bart"), **SMALL)
     with pytest.raises(InputError, match="would replace it"):
         run_mend(model=mended.output_dir / "model", output_dir=mended.output_dir, overwrite=True, **SMALL)
     shutil.copytree(masked, tmp_path / "model")

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel
+from transformers.masking_utils import create_bidirectional_sliding_window_mask
 
 import commonsense_lab
 from commonsense_lab.mending.graphs import compile_graph, open_graphs
@@ -51,6 +52,18 @@ def test_the_joint_layout_is_passage_and_question_then_answer(family, encoder):
     assert probabilities(pipeline, [SHORT]) == pytest.approx(softmax_of_scores(pipeline.model, summaries), abs=1e-6)
 
 
+def masked_pass(stock, inputs, mask):
+    """The stock model measures all distances itself, by the places in this one row."""
+    if stock.config.model_type == "deberta-v2":
+        return stock.encoder(stock.embeddings(**inputs), mask[0] == 0)
+    if stock.config.model_type == "modernbert":
+        window = create_bidirectional_sliding_window_mask(
+            config=stock.config, inputs_embeds=stock.embeddings(**inputs), attention_mask=None
+        )
+        mask = {"full_attention": mask, "sliding_attention": mask.masked_fill(~window, -1e9)}
+    return stock(**inputs, attention_mask=mask)
+
+
 @pytest.mark.parametrize("family", sorted(SHARED_LAYOUT_FAMILIES))
 @torch.no_grad()
 def test_a_packed_block_equals_that_block_alone_with_its_passage(family, encoder):
@@ -65,7 +78,7 @@ def test_a_packed_block_equals_that_block_alone_with_its_passage(family, encoder
                 inputs["token_type_ids"] = torch.tensor([[0] * len(passage) + block["token_type_ids"]])
             mask = torch.zeros(1, 1, *[inputs["input_ids"].shape[1]] * 2)
             mask[..., : len(passage), len(passage) :] = -1e9
-            hidden = stock(**inputs, attention_mask=mask).last_hidden_state[0, len(passage) :]
+            hidden = masked_pass(stock, inputs, mask).last_hidden_state[0, len(passage) :]
             summaries.append(hidden[torch.tensor([part == 1 for part in block.sequence_ids()])].mean(dim=0))
         expected += softmax_of_scores(pipeline.model, summaries)
     assert probabilities(pipeline, QUESTIONS[:8], batch_size=8) == pytest.approx(expected, abs=1e-5)

@@ -74,12 +74,8 @@ def scores(run):
 @pytest.mark.parametrize(
     ("name", "job", "settings", "fault"),
     [
-        ("qwen2", run_comve, {"head": "hidden_states"}, "last word"),
-        ("mixtral", run_comve, {"head": "hidden_states", "subtask": "b"}, "last word"),
-        ("qwen2", run_mcscript, JOINT_CLS, "last word"),
         ("causal bert", run_comve, {}, "last word"),
-        ("causal bert", run_comve, {"head": "hidden_states", "input_format": "pair"}, "last word"),
-        ("causal bert", run_mcscript, JOINT_CLS | {"seeds": [1, 2]}, "last word"),
+        ("causal bert", run_comve, {"input_format": "pair", "seeds": [1, 2]}, "last word"),
         ("xlnet", run_comve, {}, "padding"),
         ("convbert", run_comve, {"head": "hidden_states"}, "padding"),
     ],
@@ -95,6 +91,8 @@ def test_an_unsound_model_is_refused_before_anything_is_done(name, job, settings
     [
         ("qwen2", run_comve, {}, "statement"),
         ("qwen2", run_mcscript, {"layout": "joint"}, "joint"),
+        ("mixtral", run_comve, {"head": "hidden_states", "subtask": "b"}, "reasons"),
+        ("causal bert", run_mcscript, JOINT_CLS, "joint"),
         ("xlnet", run_comve, {"head": "hidden_states"}, "statement"),
         ("bert", run_comve, {}, "statement"),
     ],
@@ -134,14 +132,13 @@ def test_the_probe_keeps_padding_from_a_model_that_would_see_it(tiny, tokenizer)
     np.testing.assert_allclose(read(sentences, [view])[view], alone, atol=1e-5)
 
 
-def test_the_encoder_half_of_t5_is_probed_and_is_not_called_damaged(tokenizer, tmp_path):
+def test_the_encoder_half_of_t5_is_probed_and_trained(tokenizer, tmp_path):
     config = T5Config(vocab_size=len(tokenizer), d_model=16, d_kv=8, d_ff=16, num_layers=1, num_heads=2)
     for part in (T5EncoderModel(config), tokenizer):
         part.save_pretrained(tmp_path)
     assert run_probe("sample", tmp_path, max_attributes=2).results["attributes"] == 2
     for job in (run_comve, run_mcscript):
-        with pytest.raises(InputError, match="is a T5EncoderModel, and training needs a whole T5Model"):
-            job("sample", tmp_path)
+        assert len(set(scores(job("sample", tmp_path, max_steps=1)))) > 20
 
 
 def causal_likelihood(model, given, scored):

@@ -162,11 +162,15 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(kind, old_names,
 def test_the_best_checkpoint_is_restored_with_its_layer_norms(old_names, tmp_path):
     settings = {"max_steps": 6, "learning_rate": 3e-2, "warmup_steps": 0, "save_steps": 1, "save_total_limit": None}
     settings |= {"eval_strategy": "steps", "eval_steps": 1, "load_best_model_at_end": True, "calibrate": False}
-    run = train("statement", old_names, output_dir=tmp_path / "a", **settings)
-    state = json.loads((tmp_path / "a/checkpoint-6/trainer_state.json").read_text())
-    assert state["best_global_step"] < 6
-    best = commonsense_lab.load_pipeline(state["best_model_checkpoint"]).model
-    torch.testing.assert_close(weights(run), best.state_dict(), atol=0, rtol=0)
+    steps = set()
+    for highest in (False, True):  # the last checkpoint cannot have both the lowest loss and the highest
+        folder = tmp_path / str(highest)
+        run = train("statement", old_names, output_dir=folder, greater_is_better=highest, **settings)
+        state = json.loads((folder / "checkpoint-6/trainer_state.json").read_text())
+        best = commonsense_lab.load_pipeline(state["best_model_checkpoint"]).model
+        torch.testing.assert_close(weights(run), best.state_dict(), atol=0, rtol=0)
+        steps.add(state["best_global_step"])
+    assert len(steps) == 2
 
 
 def test_a_token_is_stored_nowhere_and_every_checkpoint_has_its_code(encoder, tmp_path):
@@ -183,6 +187,14 @@ def test_a_token_is_stored_nowhere_and_every_checkpoint_has_its_code(encoder, tm
 def test_flags_that_trainer_would_get_wrong_are_refused(setting, message, encoder):
     with pytest.raises(InputError, match=message):
         train("statement", encoder(), max_steps=1, **setting)
+
+
+@pytest.mark.parametrize("plugin", ["FSDP", "DEEPSPEED"])
+def test_sharding_is_refused_when_the_launcher_asks_for_it(plugin, encoder, monkeypatch):
+    monkeypatch.setenv(f"ACCELERATE_USE_{plugin}", "true")
+    monkeypatch.setattr("commonsense_lab.training.arguments.has_accelerator", lambda: True)
+    with pytest.raises(InputError, match=f"set up for {plugin}"):
+        train("statement", encoder(), max_steps=1)
 
 
 @pytest.mark.parametrize(("fp32", "bf16", "chosen"), [(140, 380, True), (149, 34, False), (140, 150, False)])

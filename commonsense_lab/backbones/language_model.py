@@ -1,6 +1,6 @@
 """A masked or a causal language model, for scoring. It is loaded once, and in its own dtype where the device has it."""
 
-from copy import deepcopy
+from dataclasses import replace
 from functools import cached_property
 
 import torch
@@ -28,14 +28,18 @@ class NoLanguageModelHead(InputError):
 
 
 class LanguageModel:
-    def __init__(self, source: Pretrained, max_length: int, dtype: str = "auto") -> None:
-        """Check what the config can tell. The weights are loaded when they are first asked for."""
-        self.source, self.name, self.tokenizer, self._dtype = source, source.name, source.tokenizer, dtype
+    def __init__(self, source: Pretrained, max_length: int, usual_dtype: torch.dtype | None = None) -> None:
+        """Check what the config can tell. The weights are loaded when they are first asked for.
+
+        Unless the source has a dtype, they get `usual_dtype`, or else the one that suits the device.
+        """
+        self.source, self.name, self.tokenizer = source, source.name, source.tokenizer
+        self._dtype = source.dtype or usual_dtype
         self.limit = position_limit(source.config) or max(max_length, USUAL_LIMIT)
         kind, has_mask = type(source.config), source.tokenizer.mask_token_id is not None
         self._kinds = [True] * (kind in MODEL_FOR_MASKED_LM_MAPPING and has_mask)
         self._kinds += [False] * (kind in MODEL_FOR_CAUSAL_LM_MAPPING)
-        if source.task or not self._kinds:
+        if source.task or source.config.is_encoder_decoder or not self._kinds:
             raise self._no_head()
 
     @property
@@ -71,7 +75,7 @@ class LanguageModel:
         )
 
     def _load(self, is_masked: bool, device: torch.device) -> PreTrainedModel:
-        given, dtype = self.source.loaded, self._dtype_on(device)
+        given, dtype = self.source.loaded, self._dtype or fast_dtype(self.source, device)
         if given is None:
             model, missing = self.source.load_as(AutoModelForMaskedLM if is_masked else AutoModelForCausalLM, dtype)
             if missing:
@@ -80,19 +84,19 @@ class LanguageModel:
         if given.get_output_embeddings() is None:
             raise self._no_head()
         # The caller's model is never changed, so it is copied unless it can be used as it is.
-        is_ready = (given.device.type, given.dtype, given.training) == (device.type, dtype, False)
-        return given if is_ready else deepcopy(given).to(device, dtype).eval()
-
-    def _dtype_on(self, device: torch.device) -> torch.dtype:
-        if self._dtype != "auto":
-            return getattr(torch, self._dtype)
-        config, on_cpu = self.source.config, device.type == "cpu"
-        stored = config.dtype if self.source.loaded is None else self.source.loaded.dtype
-        if stored == torch.bfloat16 and bf16_is_faster(config.hidden_size, on_cpu):
-            return stored
-        return stored if stored == torch.float16 and not on_cpu else torch.float32
+        if (given.device.type, given.dtype, given.training, self.source.attention) == (device.type, dtype, False, None):
+            return given
+        return replace(self.source, dtype=dtype).model_to_score().to(device).eval()
 
     def _no_head(self) -> InputError:
         return NoLanguageModelHead(
             f"{self.name} has no language-model head. Give one such as roberta-base or gpt2, or train it: --do_train."
         )
+
+
+def fast_dtype(source: Pretrained, device: torch.device) -> torch.dtype:
+    """The dtype that the model is stored in, if the device is fast in it, and otherwise float32."""
+    stored, on_cpu = source.stored_dtype, device.type == "cpu"
+    if stored == torch.bfloat16 and bf16_is_faster(source.config.hidden_size, on_cpu):
+        return stored
+    return stored if stored == torch.float16 and not on_cpu else torch.float32

@@ -15,7 +15,7 @@ def freeze_lowest_layers(model: PreTrainedModel, count: int) -> None:
     if count > max(levels.values()):
         raise InputError(f"--frozen_layers is {count}, but the encoder has {max(levels.values())} layers.")
     for parameter, level in levels.items():
-        parameter.requires_grad_(level > count)
+        parameter.requires_grad &= level > count  # under LoRA, most are frozen already
 
 
 def decay_rates(optimizer: torch.optim.Optimizer, model: PreTrainedModel, decay: float) -> None:

@@ -1,42 +1,43 @@
-"""Open a stock encoder or a finished checkpoint, by name or already loaded. Remote code is never run."""
+"""Open a stock model, a finished checkpoint or an adapter, by name or already loaded."""
 
-import logging
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import torch
-from safetensors import SafetensorError
+from peft import PeftModel
+from peft.tuners.tuners_utils import BaseTunerLayer
 from transformers import (
     MODEL_FOR_TEXT_ENCODING_MAPPING,
-    AutoConfig,
-    AutoModel,
+    AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
     AutoModelForSequenceClassification,
     AutoModelForTextEncoding,
     AutoTokenizer,
+    GenerationConfig,
     PreTrainedConfig,
     PreTrainedModel,
     PreTrainedTokenizerBase,
 )
-from transformers.utils import logging as transformers_logging
 
 from data_utils.errors import InputError
-from modeling.configuration import OWN_CONFIGS, EnsembleConfig, WordModelConfig
+from modeling.configuration import EnsembleConfig, WordModelConfig
 from modeling.ensemble import OWN_MODELS
-from modeling.families import encoder_config
-from modeling.pipeline import CommonsensePipeline
-from modeling.task import FORMAT_VERSION, ModelInputError, TrainedTask, check_format
+from modeling.families import T5_FAMILIES, encoder_class, encoder_config
+from modeling.graph_index import GraphIndex
+from modeling.task import EXPLAINER, TrainedTask
 
-from .soundness import scoring_fault
+from ..arguments import ModelArguments
+from ..digests import values_fingerprint
+from .adapters import StoredAdapter, merged_copy
+from .loading import as_input_errors, classifier_around, loading, location, model_holding, read_config
+from .soundness import in_evaluation_mode, sees_later_tokens
 
-logger = logging.getLogger(__name__)
-
-Model: TypeAlias = str | os.PathLike[str] | PreTrainedModel
+Model: TypeAlias = str | os.PathLike[str] | PreTrainedModel | PeftModel
 
 _HEAD_FIELDS = (
     "commonsense",
@@ -48,16 +49,8 @@ _HEAD_FIELDS = (
     "id2label",
     "label2id",
 )
-_ATTENTION_DROPOUT_NAMES = ("attention_probs_dropout_prob", "attention_dropout")
-
-
-@contextmanager
-def as_input_errors() -> Iterator[None]:
-    """`modeling` ships inside checkpoints, and so has an error class of its own."""
-    try:
-        yield
-    except ModelInputError as error:
-        raise InputError(str(error)) from error
+_ATTENTION_DROPOUT_NAMES = ("attention_probs_dropout_prob", "attention_dropout", "attn_pdrop")
+_LONGEST_CHAIN = 20  # of adapters on adapters
 
 
 @dataclass
@@ -67,51 +60,105 @@ class Pretrained:
     name: str
     config: PreTrainedConfig
     tokenizer: PreTrainedTokenizerBase
-    task: TrainedTask | None  # None unless it is a finished checkpoint
+    task: TrainedTask | None  # None unless it is a finished classifier
     loaded: PreTrainedModel | None = None
+    adapter: StoredAdapter | None = None
+    base: "Pretrained | None" = None  # what the adapter is merged into
+    # How `model` is loaded.
+    dtype: torch.dtype | None = None  # by default, a finished checkpoint's own, and float32 for any other model
+    attention: str | None = None  # transformers' attn_implementation
+    writes: bool = False  # whether it is wanted with its language-model head
 
     @classmethod
     def open(cls, model: Model, tokenizer: PreTrainedTokenizerBase | None = None) -> "Pretrained":
-        if isinstance(model, PreTrainedModel):
-            name, config, loaded = model.name_or_path, model.config, model
-            if tokenizer is None and not name:
-                raise InputError("This model was not loaded from a name, so give its tokenizer too: tokenizer=...")
-        elif isinstance(model, str | os.PathLike):
-            name, loaded = os.path.expanduser(model), None  # noqa: PTH111 (Path would rewrite a Hub id on Windows)
-            config = _read_config(name)
-        else:
-            raise InputError(f"A model must be a name, a path or a PreTrainedModel, not a {type(model).__name__}.")
-        with as_input_errors():
-            task = TrainedTask.of(config) if hasattr(config, "commonsense") else None
-        if tokenizer is None:
-            with _loading(name):
-                tokenizer = AutoTokenizer.from_pretrained(
-                    **_source(name), config=encoder_config(config), trust_remote_code=False
-                )
-        else:
-            tokenizer = deepcopy(tokenizer)  # every call of a tokenizer resets its truncation and padding
-        if len(tokenizer) <= len(tokenizer.all_special_ids):  # what AutoTokenizer makes of a folder without one
-            raise InputError(f"{name} has no tokenizer. Save one there with tokenizer.save_pretrained.")
-        if len(tokenizer) > getattr(encoder_config(config), "vocab_size", len(tokenizer)):
-            raise InputError(f"The tokenizer has more tokens than {name}. Call resize_token_embeddings on the model.")
-        if config.is_encoder_decoder or not tokenizer.is_fast:
-            raise InputError(f"{name} is an encoder-decoder, or has no fast tokenizer. Give a model such as BERT.")
-        return cls(name or type(model).__name__, config, tokenizer, task, loaded)
+        if isinstance(model, str | os.PathLike):
+            return cls._named(os.path.expanduser(model), tokenizer)  # noqa: PTH111 (Path rewrites a Hub id on Windows)
+        if not isinstance(model, PreTrainedModel | PeftModel):
+            raise InputError(
+                f"A model must be a name, a path, a PreTrainedModel or a PeftModel, not a {type(model).__name__}."
+            )
+        loaded: Any = merged_copy(model) if isinstance(model, PeftModel) else model
+        if any(isinstance(module, BaseTunerLayer) for module in loaded.modules()):
+            raise InputError("This model has an adapter inside it. Give the adapter's folder, or its PeftModel.")
+        if tokenizer is None and not loaded.name_or_path:
+            raise InputError("This model was not loaded from a name, so give its tokenizer too: tokenizer=...")
+        tokenizer = _tokenizer(loaded.name_or_path, loaded.config, tokenizer)
+        return cls._of(loaded.name_or_path or type(loaded).__name__, loaded.config, tokenizer, loaded=loaded)
 
     @classmethod
     def open_finished(cls, model: Model, tokenizer: PreTrainedTokenizerBase | None = None) -> "Pretrained":
         checkpoint = cls.open(model, tokenizer)
-        if checkpoint.task is None:
+        if not checkpoint.is_finished:
             raise InputError(f"{checkpoint.name} was not trained by commonsense-lab. Give the model/ folder of a run.")
         return checkpoint
 
+    @classmethod
+    def _named(cls, name: str, tokenizer: PreTrainedTokenizerBase | None, depth: int = 0) -> "Pretrained":
+        if (adapter := StoredAdapter.find(name)) is None:
+            config = read_config(name)
+            return cls._of(name, config, _tokenizer(name, config, tokenizer))
+        if depth > _LONGEST_CHAIN:
+            raise InputError(f"The adapter {name} leads back to itself. Correct its base_model_name_or_path.")
+        if tokenizer is None and adapter.file("tokenizer_config.json"):
+            tokenizer = _tokenizer(name, adapter.config, None)
+        base_name = adapter.base_name
+        try:
+            base = cls._named(base_name, tokenizer, depth + 1)
+        except InputError as error:
+            if depth:
+                raise
+            raise InputError(f"{name} is an adapter, and needs its base model. {error}") from error
+        return cls._of(name, adapter.config or base.config, base.tokenizer, adapter=adapter, base=base)
+
+    @classmethod
+    def _of(cls, name: str, config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase, **rest: Any) -> "Pretrained":
+        with as_input_errors():
+            task = TrainedTask.of(config) if hasattr(config, "commonsense") else None
+        if len(tokenizer) > getattr(encoder_config(config), "vocab_size", len(tokenizer)):
+            raise InputError(f"The tokenizer has more tokens than {name}. Call resize_token_embeddings on the model.")
+        is_explainer = task is not None and task.name == EXPLAINER
+        return cls(name, config, tokenizer, None if is_explainer else task, writes=is_explainer, **rest)
+
+    @property
+    def is_finished(self) -> bool:
+        return self.task is not None or self.is_explainer
+
+    @property
+    def is_explainer(self) -> bool:
+        """A finished model of subtask C. To every other job, it is a stock language model."""
+        return (getattr(self.config, "commonsense", None) or {}).get("task") == EXPLAINER
+
+    @property
+    def is_blank(self) -> bool:
+        """An untrained baseline, which starts from no model."""
+        return isinstance(self.config, WordModelConfig) and self.task is None
+
+    @cached_property
+    def is_causal(self) -> bool:
+        """Many families can be either kind, and their configs do not tell reliably, so the model is tried."""
+        with in_evaluation_mode(self.encoder) as encoder:
+            return not sees_later_tokens(encoder, self.tokenizer)
+
+    @property
+    def stored_dtype(self) -> torch.dtype:
+        stored = self.config.dtype if self.loaded is None else self.loaded.dtype
+        return stored if stored in (torch.bfloat16, torch.float16) else torch.float32
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those of `from_pretrained`, for `model` and for what is built from it."""
+        usual = self.stored_dtype if self.is_finished and self.loaded is None else torch.float32
+        return {"dtype": self.dtype or usual} | ({"attn_implementation": self.attention} if self.attention else {})
+
     @cached_property
     def model(self) -> PreTrainedModel:
-        """A finished checkpoint with its head; otherwise the bare encoder, or what the caller had loaded."""
+        """A finished checkpoint with its head, or a model that `writes` with its own. Otherwise the bare encoder.
+
+        One that the caller had loaded is returned as it is.
+        """
         if self.loaded is not None:
             return self.loaded
-        stock = AutoModelForSequenceClassification if self.task else _encoder_class(self.config)
-        model, lacking = self.load_as(OWN_MODELS.get(self.config.model_type, stock))
+        model, lacking = self.load_as(self._model_class, self.options["dtype"])
         # Many encoders ship without a pooler, which training then learns.
         if missing := sorted(key for key in lacking if self.task or not key.startswith("pooler.")):
             saved_as, needed = (self.config.architectures or [type(model).__name__])[0], type(model).__name__
@@ -125,29 +172,51 @@ class Pretrained:
 
     @property
     def encoder(self) -> PreTrainedModel:
+        """The model without its head. That may be a decoder too."""
         if self.config.model_type in (WordModelConfig.model_type, EnsembleConfig.model_type):
             raise InputError(
                 f"{self.name} is an ensemble or a baseline, and has no one encoder. Give a model that has."
             )
-        return self.model.base_model
-
-    @property
-    def is_blank(self) -> bool:
-        """An untrained baseline, which starts from no model."""
-        return isinstance(self.config, WordModelConfig) and self.task is None
+        if self.config.is_encoder_decoder and self.config.model_type not in T5_FAMILIES:
+            raise InputError(
+                f"{self.name} is an encoder-decoder, and only T5's encoder can stand alone. Give a model such as "
+                "BERT, GPT-2 or T5, or let this one write, with run_comve.py --subtask c."
+            )
+        whole = self.model.base_model
+        if whole.config.model_type in T5_FAMILIES and hasattr(whole, "decoder"):
+            half, config = MODEL_FOR_TEXT_ENCODING_MAPPING[type(whole.config)], whole.config
+            return model_holding(whole.state_dict(), half, config, dtype=whole.dtype)[0]
+        return whole
 
     @property
     def pooler(self) -> torch.nn.Linear | None:
         return pooler_of(self.model)
 
+    def load_for(self, arguments: ModelArguments, *, trains: bool) -> None:
+        """Say how the weights are to be loaded. Only those that stay frozen are kept in half precision unasked."""
+        self.attention = None if arguments.attn_implementation == "auto" else arguments.attn_implementation
+        if arguments.dtype != "auto":
+            self.dtype = getattr(torch, arguments.dtype)
+        elif trains:
+            self.dtype = self.stored_dtype if arguments.lora_rank else torch.float32
+
     def model_to_score(self) -> PreTrainedModel:
-        """Return the model in float32. One that the caller had loaded is copied, so that it is never changed."""
-        return self.model if self.loaded is None else deepcopy(self.loaded).float()
+        """One that the caller had loaded is copied, so that it is never changed."""
+        if self.loaded is None:
+            return self.model
+        model = deepcopy(self.loaded).to(self.options["dtype"])
+        if self.attention:
+            with loading(self.name):
+                model.set_attn_implementation(self.attention)
+        return model
 
     def refuse_replacement(self, replaced: Iterable[Path]) -> None:
         """A run must not write over the folder that it starts from."""
+        replaced = list(replaced)
         if self.loaded is None and Path(self.name).resolve() in [path.resolve() for path in replaced]:
             raise InputError(f"This run starts from {self.name}, and would replace it. Choose another --output_dir.")
+        if self.base:
+            self.base.refuse_replacement(replaced)
 
     def cut_long_texts_on(self, side: str) -> None:
         """A checkpoint that is stored with this tokenizer keeps the side."""
@@ -161,26 +230,74 @@ class Pretrained:
         """A copy of the encoder's config, without what belongs to a head."""
         config = encoder_config(self.config)
         stored = {name: value for name, value in config.to_dict().items() if name not in _HEAD_FIELDS}
-        if attention_dropout is not None:
-            if not (names := stored.keys() & _ATTENTION_DROPOUT_NAMES):
-                raise InputError(f"{self.name} has no attention dropout to set. Leave out --attention_dropout.")
-            stored.update(dict.fromkeys(names, attention_dropout))
-        return type(config)(**{**stored, "dtype": torch.float32})
+        return type(config)(**{**stored, **self.attention_dropouts(attention_dropout), **self.options})
+
+    def attention_dropouts(self, rate: float | None) -> dict[str, float]:
+        """The fields of the config that set this rate."""
+        if rate is None:
+            return {}
+        if not (names := encoder_config(self.config).to_dict().keys() & _ATTENTION_DROPOUT_NAMES):
+            raise InputError(f"{self.name} has no attention dropout to set. Leave out --attention_dropout.")
+        return dict.fromkeys(names, rate)
 
     def weights_for(self, auto_class: Any) -> dict[str, torch.Tensor]:
         """Those of the class's weights that were stored or handed in, and not drawn at random on loading."""
         if self.loaded is not None or self.task:
             return self.model.state_dict()
-        model, missing = self.load_as(auto_class)
-        return {name: value for name, value in model.state_dict().items() if name not in missing}
+        return _stored_weights(*self.load_as(auto_class))
 
     def load_as(self, model_class: Any, dtype: torch.dtype = torch.float32) -> tuple[PreTrainedModel, set[str]]:
         """Return the model, and the names of the weights that its files lack."""
-        with _loading(self.name), as_input_errors():
-            model, info = model_class.from_pretrained(
-                **_source(self.name), dtype=dtype, trust_remote_code=False, output_loading_info=True
+        options, (place, revision) = {**self.options, "dtype": dtype}, location(self.name)
+        if self.adapter is None:
+            with loading(self.name):
+                model, info = model_class.from_pretrained(
+                    place, revision=revision, trust_remote_code=False, output_loading_info=True, **options
+                )
+            return model, set(info["missing_keys"])
+        merged, lacking = self._merged(self.adapter, dtype)
+        model, lacking = model_holding(_stored_weights(merged, lacking), model_class, merged.config, **options)
+        for name in ("graphs", "generation_config"):
+            if hasattr(merged, name) and hasattr(model, name):
+                setattr(model, name, getattr(merged, name))
+        model.name_or_path = model.config.name_or_path = self.name
+        return model, lacking
+
+    def _merged(self, adapter: StoredAdapter, dtype: torch.dtype) -> tuple[PreTrainedModel, set[str]]:
+        """Our own adapter is merged in the dtype that it was trained in, and so gives the weights of its model/."""
+        assert self.base is not None
+        if adapter.config is None:
+            model, lacking = self.base.load_as(
+                self.base._model_class if self.is_finished else adapter.trained_on, dtype
             )
-        return model, set(info["missing_keys"])
+            return adapter.merged_into(model), lacking
+        base = replace(self.base, dtype=self.stored_dtype, writes=self.is_explainer)
+        if self.is_explainer:
+            model, _ = model_holding(base.model.state_dict(), type(base.model), self.config, **base.options)
+            place, revision = location(self.name)
+            with loading(self.name):
+                model.generation_config = GenerationConfig.from_pretrained(place, revision=revision)
+        else:
+            model, _ = classifier_around(base.encoder, self.config, **base.options)
+            if kinds := getattr(self.config, "graph_kinds", None):
+                with loading(self.name):
+                    model.graphs = [GraphIndex.open(adapter.required(GraphIndex.file_name(kind))) for kind in kinds]
+        if values_fingerprint(model.base_model) != adapter.base_fingerprint:
+            raise InputError(
+                f"{base.name} does not have the weights that the adapter {self.name} was trained on. "
+                "Give the model/ of that run, which needs no base."
+            )
+        return adapter.merged_into(model), set()
+
+    @property
+    def _model_class(self) -> Any:
+        if self.writes:
+            return AutoModelForSeq2SeqLM if self.config.is_encoder_decoder else AutoModelForCausalLM
+        if self.task:
+            return OWN_MODELS.get(self.config.model_type, AutoModelForSequenceClassification)
+        half = MODEL_FOR_TEXT_ENCODING_MAPPING.get(type(self.config), None)
+        was_saved_as_half = half and self.config.architectures == [half.__name__]
+        return AutoModelForTextEncoding if was_saved_as_half else encoder_class(self.config)
 
 
 def pooler_of(model: PreTrainedModel) -> torch.nn.Linear | None:
@@ -189,68 +306,24 @@ def pooler_of(model: PreTrainedModel) -> torch.nn.Linear | None:
     return dense if isinstance(dense, torch.nn.Linear) else None
 
 
-def load_pipeline(
-    model: Model, tokenizer: PreTrainedTokenizerBase | None = None, **options: Any
-) -> CommonsensePipeline:
-    """Open a finished model as a `commonsense` pipeline. None of the checkpoint's code is run.
-
-    Args:
-        model: A run's `model/` folder, a Hub id (`ID@REVISION` pins it), or a loaded model.
-        tokenizer: The tokenizer of a loaded model. By default, the one that is stored with it.
-        **options: Those of any transformers pipeline, such as `device` and `batch_size`.
-    """
-    checkpoint = Pretrained.open_finished(model, tokenizer)
-    pipeline = pipeline_of(checkpoint.model, checkpoint.tokenizer, **options)
-    if fault := scoring_fault(pipeline.model, pipeline.tokenizer, is_trained=True):
-        logger.warning("Do not trust %s: %s. Train again, from an encoder such as BERT.", checkpoint.name, fault)
-    return pipeline
+def _stored_weights(model: PreTrainedModel, lacking: set[str]) -> dict[str, torch.Tensor]:
+    return {name: value for name, value in model.state_dict().items() if name not in lacking}
 
 
-def pipeline_of(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, **options: Any) -> CommonsensePipeline:
-    return CommonsensePipeline(model=model, tokenizer=tokenizer, task="commonsense", **options)
-
-
-def _encoder_class(config: PreTrainedConfig) -> Any:
-    """For the encoder half of a model such as T5, `AutoModel` would build the decoder too, and miss its weights."""
-    half = MODEL_FOR_TEXT_ENCODING_MAPPING.get(type(config), None)
-    return AutoModelForTextEncoding if half and config.architectures == [half.__name__] else AutoModel
-
-
-def _source(name: str) -> dict[str, Any]:
-    """A Hub id may be pinned, as `owner/name@revision`."""
-    repository, _, revision = name.partition("@")
-    if revision and not Path(name).exists():
-        return {"pretrained_model_name_or_path": repository, "revision": revision}
-    return {"pretrained_model_name_or_path": name}
-
-
-def _read_config(name: str) -> PreTrainedConfig:
-    if Path(name).exists() and not (Path(name) / "config.json").is_file():
-        inner = Path(name) / "model"
-        cure = f"Did you mean {inner}?" if inner.is_dir() else "Give a folder that save_pretrained wrote."
-        raise InputError(f"{name} is not a model's folder: it holds no config.json. {cure}")
-    with _loading(name), as_input_errors():
-        stored, _ = PreTrainedConfig.get_config_dict(**_source(name))
-        if "commonsense" in stored:  # before the class is looked up: a newer format may have a new one
-            check_format(stored["commonsense"].get("format_version"), FORMAT_VERSION, f"The checkpoint {name}")
-        if config_class := OWN_CONFIGS.get(stored.get("model_type")):
-            return config_class.from_dict(stored, name_or_path=name)
-        return AutoConfig.from_pretrained(**_source(name), trust_remote_code=False)
-
-
-@contextmanager
-def _loading(name: str) -> Iterator[None]:
-    """Quiet the report on unused heads, which every encoder brings, and turn failures into one message."""
-    verbosity = transformers_logging.get_verbosity()
-    transformers_logging.set_verbosity_error()
-    try:
-        yield
-    except InputError:
-        raise
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        reason = str(error).strip().splitlines()[0]
-        raise InputError(
-            f"Cannot load the model {name!r}. Check its name, its files and the network. ({reason})"
-        ) from error
-    finally:
-        transformers_logging.set_verbosity(verbosity)
+def _tokenizer(
+    name: str, config: PreTrainedConfig | None, given: PreTrainedTokenizerBase | None
+) -> PreTrainedTokenizerBase:
+    if given is None:
+        (place, revision), family = location(name), config and encoder_config(config)
+        with loading(name):
+            tokenizer = AutoTokenizer.from_pretrained(place, revision=revision, config=family, trust_remote_code=False)
+    else:
+        tokenizer = deepcopy(given)  # every call of a tokenizer resets its truncation and padding
+    if len(tokenizer) <= len(tokenizer.all_special_ids):  # what AutoTokenizer makes of a folder without one
+        raise InputError(f"{name} has no tokenizer. Save one there with tokenizer.save_pretrained.")
+    if not tokenizer.is_fast:
+        raise InputError(f"{name} has no fast tokenizer. Give a model that has, such as BERT or GPT-2.")
+    # Most decoders have no padding token. The mask hides padding, so any token will do, and no embedding is added.
+    if tokenizer.pad_token is None and (spare := tokenizer.eos_token or next(iter(tokenizer.all_special_tokens), None)):
+        tokenizer.pad_token = spare
+    return tokenizer

@@ -42,6 +42,17 @@ def trial_of(name: str) -> Iterator[None]:
         ) from error
 
 
+@contextmanager
+def in_evaluation_mode(model: PreTrainedModel) -> Iterator[PreTrainedModel]:
+    """A caller's model gets its modes back."""
+    modes = {module: module.training for module in model.modules()}
+    try:
+        yield model.eval()
+    finally:
+        for module, training in modes.items():
+            module.training = training
+
+
 @torch.no_grad()
 def scoring_fault(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, *, is_trained: bool) -> str | None:
     """Say why a scorer in evaluation mode cannot be trusted. None if it can."""
@@ -60,8 +71,9 @@ def scoring_fault(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, *,
     opening = _text_of(words)[len(example.tokens) :]
     variants = [_ending_in(example, [*opening, word]) for word in words]
     alone, *others = map(first_logits, variants)
-    # Training may leave a sound model nearly constant, so a trained one fails only if nothing changes at all.
-    noise = 0 if is_trained else _SAME_SHAPE_NOISE
+    # Training may leave a sound model nearly constant, and half precision rounds as much as a word may matter.
+    # So those fail only if nothing changes at all.
+    noise = 0 if is_trained or model.dtype != torch.float32 else _SAME_SHAPE_NOISE
     if all(_alike(alone, other, noise, model.dtype) for other in others):
         return "its score does not depend on the last word of a text"
     short = variants[0]

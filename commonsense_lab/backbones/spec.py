@@ -30,5 +30,7 @@ class Backbone:
     # The config of the model with its head. The number is the attention dropout, if that is to be changed.
     configure: Callable[[ModelSpec, Pretrained, float | None], PreTrainedConfig]
     copy_weights: Callable[[Pretrained, PreTrainedModel], None]  # from the base model into the new one
+    # Builds a model of that config on the base model's own tensors, with no copy. LoRA and half precision need it.
+    around: Callable[[Pretrained, PreTrainedConfig], PreTrainedModel] | None = None
     # A solver that takes the place of Trainer. It is given the model, the training groups and a seed.
     fit: Callable[[PreTrainedModel, Sequence[Group], int], None] | None = None

@@ -18,6 +18,7 @@ from ..reporting.findings import Findings, Section
 from ..reporting.statistics import central, holm, p_value, resampled_accuracies
 from ..reporting.terminal import text_table
 from ..runs import Run, RunFolder
+from .compare_reasons import reason_tests, wrote_reasons
 from .stored_choices import StoredRun, open_run
 
 CHANGES_SHOWN = 500  # on the page; changed.csv has all
@@ -44,7 +45,16 @@ def compare(
     folders = [Path(run).expanduser() for run in runs]
     if output_dir is not None and Path(output_dir).expanduser().resolve() in [each.resolve() for each in folders]:
         raise InputError(f"{output_dir} is one of the runs. Choose another --output_dir.")
-    stored = [open_run(folder) for folder in folders]
+    are_reasons = any(map(wrote_reasons, folders))
+    tests, changed, notes = reason_tests(folders) if are_reasons else _choice_tests(list(map(open_run, folders)))
+    arguments = JobArguments(output_dir=None if output_dir is None else os.fspath(output_dir), overwrite=overwrite)
+    folder = RunFolder.claim(arguments, True, ["comparison.csv", "changed.csv"])
+    findings = _findings(str(folders[0]), "BLEU" if are_reasons else "Accuracy", tests, changed) + notes
+    record = {"job": "compare", "settings": {"runs": list(map(str, folders))}, "data_checksums": {}}
+    return folder.finish(f"Against {folders[0]}", findings + Findings(results=record))
+
+
+def _choice_tests(stored: Sequence[StoredRun]) -> tuple[DataFrame, DataFrame, Findings]:
     first, *others = stored
     if other := next((run for run in others if run.id_columns != first.id_columns), None):
         raise InputError(f"{first.name} and {other.name} were made by different scripts, so their items differ.")
@@ -62,12 +72,7 @@ def compare(
             changes.append(_changes(tables[0], table).assign(split=SPLIT_NAMES[split], run=run.name))
     if not rows:
         raise InputError("These runs share no scored item with a label. Score them on the same split of the same data.")
-
-    arguments = JobArguments(output_dir=None if output_dir is None else os.fspath(output_dir), overwrite=overwrite)
-    folder = RunFolder.claim(arguments, True, ["comparison.csv", "changed.csv"])
-    findings = _findings(first.name, DataFrame(rows), concat(changes, ignore_index=True)) + Findings(notes)
-    record = {"job": "compare", "settings": {"runs": [run.name for run in stored]}, "data_checksums": {}}
-    return folder.finish(f"Against {first.name}", findings + Findings(results=record))
+    return DataFrame(rows), concat(changes, ignore_index=True), Findings(notes)
 
 
 def _shared_items(runs: Sequence[StoredRun], split: str) -> list[DataFrame]:
@@ -123,7 +128,7 @@ def _changes(before: DataFrame, after: DataFrame) -> DataFrame:
     return table.assign(chosen=after["chosen"][changed], change=verdicts)
 
 
-def _findings(first: str, tests: DataFrame, changed: DataFrame) -> Findings:
+def _findings(first: str, metric: str, tests: DataFrame, changed: DataFrame) -> Findings:
     tests["p_holm"] = holm(tests["p"])
     shown = with_p_as_text(tests)
     chart = figures.differences(tests.assign(config=tests.filter(["task", "split", "run"]).agg(", ".join, axis=1)))
@@ -135,7 +140,7 @@ def _findings(first: str, tests: DataFrame, changed: DataFrame) -> Findings:
         Section("changed", "The items that changed", note, listed.loc[:, (listed != "").any()], searchable=True),
     ]
     summary = [
-        f"Accuracy in percent against {first}, with the 95% interval of the difference.",
+        f"{metric} in percent against {first}, with the 95% interval of the difference.",
         text_table(shown),
         f"{len(changed):,} answers changed. The intervals cover the choice of items, and not the luck of training.",
     ]

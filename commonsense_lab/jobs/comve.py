@@ -27,10 +27,12 @@ from ..reporting.evaluation import Evaluation, ItemFormat
 from ..reporting.findings import Findings
 from ..runs import Run
 from ..settings import named_settings
+from ..training.choosing import Choosing
 from ..training.experiment import Experiment, Hooks
 from ..training.job import run_job
 from ..training.setup import Resources
-from ..training.splits import DataCache, Splits, first_items, labelled_items, splits_of_one_task
+from ..training.splits import DataCache, Splits, first_items, labelled_items, require_labels, splits_of_one_task
+from .comve_reasons import check_flags, for_writer, is_zero_shot
 from .comve_zero_shot import ZeroShotScorer
 
 logger = logging.getLogger(__name__)
@@ -45,7 +47,7 @@ def run_comve(
     callbacks: Sequence[TrainerCallback] = (),
     **settings: Any,
 ) -> Run:
-    """Train, score or predict on ComVE, or on your own statements.
+    """Train, score or predict on ComVE, or on your own statements. With `subtask="c"`, the model writes reasons.
 
     Args:
         data: A path, a known name, a Hub id, or a loaded `Dataset`, `DatasetDict` or `DataFrame`.
@@ -63,12 +65,14 @@ def _load(cache: DataCache, data: Data, arguments: ComveArguments, subtask: str 
 
 
 def _load_splits(arguments: ComveArguments, chosen: Mapping[str, Any], cache: DataCache) -> Splits:
-    return splits_of_one_task(lambda data: _load(cache, data, arguments), ("id",), arguments, chosen)
+    return splits_of_one_task(lambda data: _load(cache, data, arguments), require_labels, arguments, chosen)
 
 
 def _open_base_model(
     arguments: ComveArguments, tokenizer: PreTrainedTokenizerBase | None, cache: DataCache
 ) -> Pretrained:
+    if arguments.subtask == "c":
+        check_flags(arguments)  # before a model is even looked for
     if arguments.system not in BASELINES:
         return Pretrained.open(arguments.model_name_or_path, tokenizer)
     if arguments.model_name_or_path != ComveArguments.model_name_or_path:
@@ -83,10 +87,12 @@ def _open_base_model(
     return blank_baseline(arguments.system, task, texts, arguments.vectors, arguments.recurrent_size)
 
 
-def _is_zero_shot(arguments: ComveArguments, base_model: Pretrained) -> bool:
-    if arguments.system == "zero_shot" and arguments.do_train:
-        raise InputError("--system zero_shot trains nothing. Leave out --do_train.")
-    return arguments.system == "zero_shot"
+def _variant(arguments: ComveArguments, chosen: Mapping[str, Any], base_model: Pretrained) -> Experiment | None:
+    if arguments.subtask == "c" or (base_model.is_explainer and "subtask" not in chosen):
+        return for_writer(arguments, chosen, base_model)
+    if given := [flag for flag in ("prompt", "num_beams", "max_new_tokens", "judge") if chosen.get(flag) is not None]:
+        raise InputError(f"--{given[0]} is for writing reasons. Add --subtask c, or leave it out.")
+    return None
 
 
 def _task(arguments: ComveArguments) -> TrainedTask:
@@ -122,7 +128,7 @@ def _stored_settings(checkpoint: Pretrained) -> dict[str, Any] | None:
     return {
         "subtask": checkpoint.task.name.removeprefix("comve_"),
         "input_format": checkpoint.task.input_format,
-        "head": "hidden_states" if hasattr(member, "summary") else "plain",
+        "head": "hidden_states" if getattr(member, "summary", None) == "hidden_states" else "plain",
         "system": member.system if isinstance(member, WordModelConfig) else "encoder",
         "folds": getattr(checkpoint.config, "members", 1),
     }
@@ -212,7 +218,9 @@ COMVE = Experiment(
     model_spec=_model_spec,
     stored_settings=_stored_settings,
     hooks=ComveHooks,
+    workflow=Choosing,
     open_base_model=_open_base_model,
-    scores_by_likelihood=_is_zero_shot,
+    variant=_variant,
+    is_zero_shot=is_zero_shot,
     task_flag="subtask",
 )

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import torch
 
 from data_utils.errors import InputError
 from modeling.encoding import Group
@@ -18,7 +19,7 @@ from ..tasks.comve import BECAUSE, as_sentence
 class ZeroShotScorer(LikelihoodScorer):
     def __init__(self, arguments: ComveArguments, base_model: Pretrained) -> None:
         length = arguments.max_seq_length
-        language_model = LanguageModel(base_model, length, "float32")  # in which this script has always scored
+        language_model = LanguageModel(base_model, length, torch.float32)
         super().__init__(language_model, length, arguments.per_device_eval_batch_size)
         self.sign = -1 if arguments.subtask == "a" else 1  # subtask A asks for the less likely text
 

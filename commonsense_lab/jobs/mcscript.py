@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from datasets import Dataset, DatasetDict
@@ -12,7 +13,7 @@ from data_utils.columns import Columns
 from data_utils.errors import InputError
 from data_utils.questions import load_questions
 from data_utils.sources import Data
-from modeling.families import SHARED_LAYOUT_FAMILIES, encoder_config
+from modeling.families import can_share_passage, encoder_config
 from modeling.graph_index import split_words
 from modeling.task import TrainedTask
 
@@ -29,10 +30,11 @@ from ..reporting.evaluation import Evaluation, ItemFormat
 from ..reporting.findings import Findings
 from ..runs import Run
 from ..settings import named_settings
+from ..training.choosing import Choosing
 from ..training.experiment import Experiment, Hooks
 from ..training.job import run_job
 from ..training.setup import Resources
-from ..training.splits import DataCache, Splits, splits_of_one_task
+from ..training.splits import DataCache, Splits, require_labels, splits_of_one_task
 
 logger = logging.getLogger(__name__)
 
@@ -71,14 +73,15 @@ def _load_splits(arguments: McscriptArguments, chosen: Mapping[str, Any], cache:
     def load(data: Data) -> DatasetDict:
         return cache(load_questions, data, arguments.label_base, arguments.columns)
 
-    return splits_of_one_task(load, _ID_COLUMNS, arguments, chosen)
+    return splits_of_one_task(load, partial(require_labels, id_columns=_ID_COLUMNS), arguments, chosen)
 
 
 def _model_spec(arguments: McscriptArguments, base_model: Pretrained) -> ModelSpec:
     layout = arguments.layout if arguments.passages else "no_passage"
-    family = encoder_config(base_model.config).model_type
-    if layout == "shared" and family not in SHARED_LAYOUT_FAMILIES:
-        logger.warning("%s encoders cannot share a passage exactly, so this run uses the slower joint layout.", family)
+    if layout == "shared" and not can_share_passage(config := encoder_config(base_model.config)):
+        logger.warning(
+            "This %s model cannot share a passage exactly, so this run uses the slower joint layout.", config.model_type
+        )
         layout = "joint"
     graphs = open_graphs(arguments.knowledge, Columns.of(arguments.columns))
     if arguments.shuffle_relations:
@@ -159,4 +162,5 @@ MCSCRIPT = Experiment(
     model_spec=_model_spec,
     stored_settings=_stored_settings,
     hooks=McscriptHooks,
+    workflow=Choosing,
 )

@@ -44,7 +44,7 @@ def open_run(folder: Path) -> StoredRun:
     for split in ("eval", "test"):
         predictions, _, in_words = (folder / f"{name}.csv" for name in TABLE_NAMES[split])
         if in_words.name in results["files"]:
-            table = _read_choices(in_words, _count(results, split))
+            table = read_stored_table(in_words, _count(results, split), "correct")
         elif predictions.name in results["files"]:
             table = _rebuilt_choices(experiment, results, split, predictions)
         else:
@@ -57,9 +57,9 @@ def _count(results: Mapping[str, Any], split: str) -> int:
     return sum(part.get(f"{split}_samples", 0) for part in results.get("tasks", {"": results}).values())
 
 
-def _read_choices(file: Path, count: int) -> DataFrame:
+def read_stored_table(file: Path, count: int, needed_column: str) -> DataFrame:
     header, *rows = whole_rows(file) or [[]]
-    if len(rows) != count or "correct" not in header or any(len(row) != len(header) for row in rows):
+    if len(rows) != count or needed_column not in header or any(len(row) != len(header) for row in rows):
         raise _damaged(file)
     return DataFrame([list(map(unguarded, row)) for row in rows], columns=header)
 

@@ -87,7 +87,7 @@ def load_suite(arguments: TasksArguments, chosen: Mapping[str, Any], cache: Data
             raise lacking_split(" or ".join(reader.label for reader in scored or trained), split)
     for split in required - {"test"}:
         for reader, items in parts[split]:
-            require_labels(items, split, ("id",), reader.label, "predict them with --do_predict")
+            require_labels(items, split, reader.label, other_cure="predict them with --do_predict")
 
     used = {split: _joined(split, of_split, arguments) for split, of_split in parts.items() if of_split}
     others = _calibration_items(trained, arguments) if arguments.calibrate else {}

@@ -27,6 +27,7 @@ from ..runs import Run
 from ..settings import named_settings, resolve
 from ..tasks import TASKS
 from ..tasks.selection import Tasks, choose_tasks
+from ..training.choosing import Choosing
 from ..training.experiment import Experiment, Hooks
 from ..training.job import run_job
 from ..training.setup import Resources
@@ -36,7 +37,7 @@ from .suite_report import SuiteReport
 
 logger = logging.getLogger(__name__)
 
-_FOR_LANGUAGE_MODELS = ("num_fewshot", "fewshot_seed", "dtype")
+_FOR_LANGUAGE_MODELS = ("num_fewshot", "fewshot_seed")
 
 
 def run_tasks(
@@ -78,9 +79,8 @@ def _scores_by_likelihood(arguments: TasksArguments, base_model: Pretrained) -> 
     by_likelihood = not arguments.do_train and base_model.task is None
     if by_likelihood and arguments.int8:
         raise InputError("--int8 is for trained models. For a language model, leave it out, or lower --dtype.")
-    for flag in () if by_likelihood else ("num_fewshot", "dtype"):
-        if getattr(arguments, flag) != getattr(TasksArguments, flag):
-            raise InputError(f"--{flag} is for a language model that is scored without training. Leave it out.")
+    if arguments.num_fewshot and not by_likelihood:
+        raise InputError("--num_fewshot is for a language model that is scored without training. Leave it out.")
     return by_likelihood
 
 
@@ -161,7 +161,7 @@ class SuiteHooks(Hooks):
 
 
 def _prompt_scorer(arguments: TasksArguments, base_model: Pretrained) -> PromptScorer:
-    language_model = LanguageModel(base_model, arguments.max_seq_length, arguments.dtype)
+    language_model = LanguageModel(base_model, arguments.max_seq_length)
     if arguments.num_fewshot and base_model.tokenizer.mask_token_id is not None and language_model.is_masked:
         raise InputError(f"{base_model.name} is a masked model, which takes no shots. Leave out --num_fewshot.")
     return PromptScorer(language_model, arguments.max_seq_length, arguments.per_device_eval_batch_size)
@@ -190,6 +190,7 @@ SUITE = Experiment(
     model_spec=_model_spec,
     stored_settings=lambda base_model: {} if base_model.task else None,
     hooks=SuiteHooks,
-    scores_by_likelihood=_scores_by_likelihood,
+    workflow=Choosing,
+    is_zero_shot=_scores_by_likelihood,
     trains_by_default=False,
 )

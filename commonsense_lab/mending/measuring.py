@@ -36,6 +36,8 @@ _SCORING_FLAGS = (
     "max_seq_length",
     "per_device_eval_batch_size",
     "bf16_full_eval",
+    "dtype",
+    "attn_implementation",
     "use_cpu",
     "ddp_backend",
     "ddp_timeout",
@@ -54,7 +56,8 @@ class Scored:
 
 def scoring_settings(mending: Mending, model: Model) -> dict[str, Any]:
     settings = {name: value for name, value in mending.chosen.items() if name in _SCORING_FLAGS}
-    if mending.training.bf16_full_eval and Pretrained.open(model, mending.base_model.tokenizer).task is None:
+    casts = mending.training.bf16_full_eval and mending.arguments.dtype == "auto"
+    if casts and Pretrained.open(model, mending.base_model.tokenizer).task is None:
         settings["dtype"] = "bfloat16"  # a language model is scored without Trainer, which reads the other flag
     return {**settings, "model_name_or_path": model}
 
@@ -71,6 +74,7 @@ def score_tasks(mending: Mending, name: str, model: Model, items: Mapping[str, D
 def asker_of(mending: Mending, model: Model) -> Asker:
     """Its answers are kept with the stages, so that a stopped run goes on from the attribute that it was in."""
     source = Pretrained.open(model, mending.base_model.tokenizer)
+    source.load_for(mending.arguments, trains=bool(mending.arguments.lora_rank))
     cache = ArrayCache(True, mending.runs.stages.root / "answers")
     return Asker(source, _SENTENCES_AT_ONCE, cache, mending.training.bf16_full_eval)
 

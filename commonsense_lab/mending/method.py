@@ -63,4 +63,4 @@ class Method(Protocol):
         """Read and check all input. No model is trained or measured before this has passed."""
 
     def mend(self, gaps: Sequence[Attribute], ask: Asker | None) -> Mended:
-        """`gaps` has the weakest first. `ask` is the base model, if it can be asked."""
+        """`gaps` has the weakest first. `ask` is the base model, if it can be asked. The method may release it."""

@@ -15,11 +15,12 @@ from transformers import TrainingArguments
 from data_utils.storage import atomic, remove_partials
 
 from ..arguments import MendArguments
-from ..backbones.pretrained import Pretrained, pipeline_of
+from ..backbones.pipelines import pipeline_of
+from ..backbones.pretrained import Pretrained
 from ..publishing.card import write_card
 from ..publishing.provenance import public_name
 from ..reporting.findings import Findings
-from ..runs import MODEL_FOLDER, Run, RunFolder, stored_results
+from ..runs import ADAPTER_FOLDER, MODEL_FOLDER, Run, RunFolder, remove_own_adapter, stored_results
 from ..training.arguments import training_arguments
 from .method import AFTER, Mending
 from .stages import Stages
@@ -54,10 +55,10 @@ class MendFolder:
     def claim(cls, mending: Mending, tables: Sequence[str]) -> "MendFolder":
         arguments, base_model = mending.arguments, mending.base_model
         path = Path(arguments.output_dir).expanduser() if arguments.output_dir else None
-        base_model.refuse_replacement([path / MODEL_FOLDER] if path else [])
+        base_model.refuse_replacement([path / MODEL_FOLDER, path / ADAPTER_FOLDER] if path else [])
         outputs = [f"{name}.csv" for name in tables]
         if not (path and (path / _STORING).exists()):
-            outputs.append(MODEL_FOLDER)
+            outputs += [MODEL_FOLDER, ADAPTER_FOLDER] if arguments.lora_rank else [MODEL_FOLDER]
         with mending.training.main_process_first(local=False, desc="claiming the output folder"):
             return cls(RunFolder.claim(arguments, mending.runs.stages.is_main, outputs), mending)
 
@@ -71,6 +72,10 @@ class MendFolder:
                 if pipeline:
                     write_card(staged, pipeline, _for_the_card(model.parent, findings.results))
                 self.folder.clear()
+            remove_own_adapter(path)
+            if (adapter := model.with_name(ADAPTER_FOLDER)).exists():
+                with atomic(path / ADAPTER_FOLDER) as staged:
+                    shutil.copytree(adapter, staged)
         run = self.folder.finish(f"Mending: {self.mending.base_model.name}", findings, pipeline)
         if path:
             remove_partials(path / MODEL_FOLDER)

@@ -32,7 +32,7 @@ class StagedRuns:
     def check(self, splits: Splits, settings: Mapping[str, Any]) -> None:
         """Refuse now what such a run would refuse."""
         with self._set_up(splits, settings) as setup:
-            setup.check_model()
+            setup.workflow().check_model()
 
     def run(self, name: str, splits: Splits, settings: Mapping[str, Any]) -> Path:
         """Return the finished run's folder. One that was stopped goes on from where it was."""

@@ -6,6 +6,7 @@ Where the candidates are statements, a second loss asks for the right verdict on
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,7 +17,9 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from modeling.batching import IGNORED_LABEL, Collator
 from modeling.encoding import Group
 from modeling.groups import by_group, candidate_logits, group_log_probabilities, lone_log_odds
+from modeling.pipeline import save_pipeline_code
 
+from .metric import choice_metrics
 from .scores import Scores
 
 
@@ -24,6 +27,8 @@ from .scores import Scores
 class Choice:
     statement_loss: float = 0  # the weight of the second loss
     label_smoothing: float = 0
+
+    save_code = staticmethod(save_pipeline_code)
 
     def collator(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> Collator:
         return Collator(model.config, tokenizer)
@@ -42,6 +47,9 @@ class Choice:
             losses = losses + self.statement_loss * _statement_losses(logits[0], sizes, labels) * labelled
         outputs = {"logits": log_probabilities, "log_odds": by_group(lone_log_odds(logits.detach()), sizes, 0)}
         return losses.sum(), labelled.sum(), outputs
+
+    def metrics(self, outputs: Sequence[Any], labels: Any) -> dict[str, float]:
+        return choice_metrics(outputs[0], labels)
 
     def scores(self, outputs: Sequence[np.ndarray], groups: Sequence[Group]) -> Scores:
         """Cut the padding off the outputs of `loss`, which have a row for each group."""

@@ -15,7 +15,8 @@ from modeling.groups import candidate_logits, lone_log_odds
 from modeling.lean import lean_stock_classifiers
 from modeling.task import TrainedTask
 
-from ..backbones.pretrained import Pretrained, as_input_errors
+from ..backbones.loading import as_input_errors
+from ..backbones.pretrained import Pretrained
 from ..backbones.soundness import scoring_fault
 from ..speedups.cpu import tuned_for_cpu
 
@@ -29,6 +30,10 @@ class StatementScorer:
 
     @classmethod
     def of(cls, checkpoint: Pretrained, device: torch.device | None, batch_size: int) -> "StatementScorer":
+        if checkpoint.is_explainer:
+            raise InputError(
+                f"{checkpoint.name} writes reasons, and scores nothing. Give it as --explainer, beside a scorer."
+            )
         if not (checkpoint.task and checkpoint.task.scores_statements):
             raise InputError(
                 f"{checkpoint.name} chooses among several texts, and cannot score one alone. "

@@ -50,7 +50,7 @@ class Asker:
             self.model: PreTrainedModel = self._scorer.model
             return
         try:
-            language_model = LanguageModel(source, USUAL_LIMIT, "float32")
+            language_model = LanguageModel(source, USUAL_LIMIT, torch.float32)
             self.model = language_model.model
         except NoLanguageModelHead:
             raise CannotBeAsked(
@@ -73,6 +73,10 @@ class Asker:
                 raise InputError(f"The answers of {self._name} are not all numbers. Check its weights.")
             self._cache.put(key, answers)
         return answers
+
+    def release(self) -> None:
+        """Free the weights, before another model is trained. It cannot be asked afterwards."""
+        del self._scorer, self.model
 
     def _answers(self, groups: Sequence[Group]) -> np.ndarray:
         with torch.no_grad(), torch.autocast(self.model.device.type, torch.bfloat16, enabled=self._bf16):

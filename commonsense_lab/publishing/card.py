@@ -13,23 +13,28 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from data_utils.storage import write_text
 from modeling.configuration import OWN_CONFIGS
-from modeling.task import TrainedTask
+from modeling.task import EXPLAINER, TrainedTask
 
 from ..reporting.statistics import with_interval
 from .examples import EXAMPLES, choices_of, named_scores
 from .provenance import derived_from_data, is_hub_id, public_name, stored_sources
 
+_TAGS = ["commonsense-lab", "commonsense"]
 _SHOWN_SETTINGS = (
     *("system", "input_format", "head", "folds", "reasons", "layout", "passages", "pooling", "shuffle_relations"),
     *("max_seq_length", "max_train_samples", "num_train_epochs", "max_steps", "learning_rate", "layer_decay"),
     *("frozen_layers", "per_device_train_batch_size", "gradient_accumulation_steps", "bf16", "seed", "int8"),
-    *("max_facts", "question_share"),
+    *("max_facts", "question_share", "dtype", "lora_rank", "lora_alpha", "num_beams", "max_new_tokens"),
 )
 _METRICS = {
     "accuracy": "Accuracy",
     "statement_accuracy": "Accuracy on single statements",
     "statement_auroc": "AUROC on single statements",
     "statement_calibration_error": "Calibration error on single statements",
+    "bleu": "BLEU",
+    "copy_baseline_bleu": "BLEU of copying the statement, as a baseline",
+    "chrf": "chrF",
+    "copies": "Reasons that are a mere copy",
 }
 
 
@@ -53,42 +58,39 @@ def requirements() -> str:
 
 def write_card(model: Path, pipeline: Any, results: Mapping[str, Any]) -> None:
     settings, task, sources = (
-        results["settings"],
+        {**results["settings"], **results.get("generation", {})},
         TrainedTask.of(pipeline.model.config),
         stored_sources(pipeline.model.config),
     )
     is_baseline = settings.get("system", "encoder") != "encoder"
     base = settings["system"] if is_baseline else public_name(settings["model_name_or_path"])
     name = (settings.get("hub_model_id") or f"{base}-{task.name}").rpartition("/")[2]
-    is_stock = task.scores_statements and pipeline.model.config.model_type not in OWN_CONFIGS
     of_tasks = results.get("tasks", {})
     trained_on = results.get("trained_on") or [each for each in of_tasks if "train_samples" in of_tasks[each]]
     data = ", ".join(trained_on) or sources["data"][-1]
     measured = list(_eval_results(results, data, settings.get("predict_file")))
     if of_tasks:
         measured = [result for each in of_tasks for result in _eval_results(of_tasks[each], each, None)]
+    is_explainer = task.name == EXPLAINER
+    of_kind, own_values = _of_explainer(pipeline) if is_explainer else _of_classifier(pipeline, task)
     metadata = ModelCardData(
         language="en",
         library_name="transformers",
-        pipeline_tag="text-classification",
-        tags=["commonsense-lab", "commonsense"],
         base_model=base.partition("@")[0] if is_hub_id(base) else None,
         model_name=name if measured else None,
         eval_results=measured or None,
-        inference=is_stock,  # a provider would run any other through the stock pipeline, which cannot build its input
-        widget=list(_widgets(pipeline, task)),
+        **of_kind,
     )
     card = render(
-        "card.md.jinja",
+        "explainer_card.md.jinja" if is_explainer else "card.md.jinja",
+        **own_values,
         metadata=metadata.to_yaml(),
         base=base,
         purpose=task.format.purpose,
         task=task,
-        is_stock=is_stock,
         is_calibrated="calibration" in results,
         repository=json.dumps(settings.get("hub_model_id") or "."),
         space=settings.get("hub_space"),
-        example=json.dumps(EXAMPLES[task.name]),
         data=data,
         has_tasks=bool(of_tasks),
         derived=derived_from_data(sources, is_baseline),
@@ -96,6 +98,34 @@ def write_card(model: Path, pipeline: Any, results: Mapping[str, Any]) -> None:
         settings={name: settings[name] for name in _SHOWN_SETTINGS if settings.get(name) is not None},
     )
     write_text(model / "README.md", card)
+
+
+def _of_classifier(pipeline: Any, task: TrainedTask) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return what is particular to this kind of model: in the card's metadata, and for its template."""
+    is_stock = task.scores_statements and pipeline.model.config.model_type not in OWN_CONFIGS
+    metadata = {
+        "pipeline_tag": "text-classification",
+        "tags": _TAGS,
+        # A provider would run any other through the stock pipeline, which cannot build its input.
+        "inference": is_stock,
+        "widget": list(_widgets(pipeline, task)),
+    }
+    return metadata, {"is_stock": is_stock, "example": json.dumps(EXAMPLES[task.name])}
+
+
+def _of_explainer(pipeline: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """transformers has a stock pipeline for a decoder, and none for an encoder-decoder."""
+    statement, is_decoder = EXAMPLES[EXPLAINER]["statement"], pipeline.prompter.is_continued
+    prompt, reason = pipeline.prompter.text(statement), pipeline(statement)["reason"]
+    metadata = {
+        "pipeline_tag": "text-generation" if is_decoder else None,
+        "tags": _TAGS if is_decoder else [*_TAGS, "text2text-generation"],
+        "inference": is_decoder,
+        "widget": [{"text": prompt, "output": {"text": reason}}],
+    }
+    auto_class = "AutoModelForCausalLM" if is_decoder else "AutoModelForSeq2SeqLM"
+    values = {"is_decoder": is_decoder, "auto_class": auto_class, "prompt": json.dumps(prompt, ensure_ascii=False)}
+    return metadata, {**values, "statement": statement, "example": reason}
 
 
 def _eval_results(results: Mapping[str, Any], data: str, predict_file: Any) -> Iterator[EvalResult]:
@@ -106,7 +136,8 @@ def _eval_results(results: Mapping[str, Any], data: str, predict_file: Any) -> I
             if (value := results.get(f"{prefix}_{metric}")) is not None:
                 interval = results.get(f"{prefix}_{metric}_interval")
                 args = interval and {"interval_95": [round(end, 4) for end in interval]}
-                kinds = ("text-classification", scored_on, scored_on, metric, round(value, 4))
+                task = "text-generation" if f"{prefix}_copies" in results else "text-classification"
+                kinds = (task, scored_on, scored_on, metric, round(value, 4))
                 yield EvalResult(*kinds, dataset_split=split, metric_name=name, metric_args=args)
 
 

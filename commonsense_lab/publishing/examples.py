@@ -9,6 +9,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "statement": "She stirred her tea with a ladder.",
         "reasons": ["Tea is often served hot.", "A ladder does not fit in a cup.", "Ladders have rungs."],
     },
+    "comve_c": {"statement": "She stirred her tea with a ladder."},
     "mcscript": {
         "passage": "I filled the kettle, waited for it to boil, and poured the water over a tea bag.",
         "question": "What did they drink from?",
@@ -30,3 +31,10 @@ def named_scores(ranked: Sequence[Mapping[str, Any]], choices: Sequence[str]) ->
         label if isinstance(label := each["label"], str) else f"{label + 1}. {choices[label]}": each["score"]
         for each in ranked
     }
+
+
+def nonsense_among(statements: Sequence[str], ranked: Sequence[Mapping[str, Any]], task: str) -> str | None:
+    """The statement that needs a reason: the least plausible of several, or a single one if it is judged nonsense."""
+    if len(statements) == 1:
+        return statements[0] if ranked[0]["label"] in ("nonsense", "false") else None
+    return statements[ranked[0 if task == "comve_a" else -1]["label"]]

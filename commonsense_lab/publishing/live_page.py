@@ -6,13 +6,13 @@ from typing import Any
 
 import gradio as gr
 
-from .examples import EXAMPLES, MEANINGS, choices_of, named_scores
+from .examples import EXAMPLES, MEANINGS, choices_of, named_scores, nonsense_among
 
 MAX_CHARACTERS, MAX_CHOICES = 20_000, 26  # the page may be public
 
 
-def build_page(choose: Any, title: str) -> gr.Blocks:
-    """`choose` is a checkpoint's pipeline."""
+def build_page(choose: Any, title: str, explain: Any = None) -> gr.Blocks:
+    """`choose` is a checkpoint's pipeline. `explain` is that of a model which says why a statement is nonsense."""
     stored = choose.model.config.commonsense
     example = EXAMPLES[stored["task"]]
     alone = ". One alone is judged by itself" * (stored["input_format"] == "statement")
@@ -35,11 +35,14 @@ def build_page(choose: Any, title: str) -> gr.Blocks:
         if getattr(choose.model, "graphs", None):
             headers = ["answer", "graph", "head", "relation", "tail"]
             outputs.append(gr.Dataframe(headers=headers, label="Matched edges", elem_id="edges"))
-        button.click(_answerer(choose, example), boxes, outputs, api_name="score")
+        if explain:
+            hint = "A model writes this, and it may be wrong."
+            outputs.append(gr.Textbox(label="Why it makes no sense", info=hint, interactive=False, elem_id="reason"))
+        button.click(_answerer(choose, example, explain), boxes, outputs, api_name="score")
     return page
 
 
-def _answerer(choose: Any, fields: Mapping[str, Any]) -> Callable[..., Any]:
+def _answerer(choose: Any, fields: Mapping[str, Any], explain: Any) -> Callable[..., Any]:
     def answer(*texts: str) -> Any:
         example = {
             name: [line.strip() for line in text.splitlines() if line.strip()]
@@ -51,9 +54,13 @@ def _answerer(choose: Any, fields: Mapping[str, Any]) -> Callable[..., Any]:
         if sum(map(len, texts)) > MAX_CHARACTERS or len(choices) > MAX_CHOICES:
             raise gr.Error(f"This page takes {MAX_CHARACTERS:,} characters and {MAX_CHOICES} choices at most.")
         try:
-            scores = named_scores(choose(example, top_k=None), choices)
+            ranked = choose(example, top_k=None)
         except ValueError as error:
             raise gr.Error(escape(str(error)), print_exception=False) from error  # Gradio shows a message as HTML
+        scores = named_scores(ranked, choices)
+        if explain:
+            nonsense = nonsense_among(choices, ranked, choose.model.config.commonsense["task"])
+            return scores, explain(nonsense)["reason"] if nonsense else ""
         if not getattr(choose.model, "graphs", None):
             return scores
         edges = choose.matched_edges(example)

@@ -44,7 +44,7 @@ class ItemFormat:
         for item, position, probability in zip(items, chosen, probabilities, strict=True):
             (asked, choices), label = self.in_words(item), item["label"]
             texts = {**asked, "chosen": choices[position], "labelled": "" if label == NO_LABEL else choices[label]}
-            shown = {n: text[:CHARACTERS_SHOWN] + "…" * (len(text) > CHARACTERS_SHOWN) for n, text in texts.items()}
+            shown = {name: shortened(text) for name, text in texts.items()}
             verdict = {"probability": probability, "correct": None if label == NO_LABEL else int(position == label)}
             rows.append({name: item[name] for name in self.id_columns} | shown | verdict)
         return DataFrame(rows).astype({"correct": "Int64"})
@@ -60,16 +60,7 @@ class Evaluation:
     _out_of_fold: dict[str, Predictions] = field(default_factory=dict)
 
     def add_training(self, fits: Sequence[Mapping[str, Any]]) -> None:
-        results: dict[str, Any] = {"train_runtime": sum(fit["seconds"] for fit in fits)}
-        history = DataFrame([{**entry, "fold": fold} for fold, fit in enumerate(fits) for entry in fit["history"]])
-        sections = []
-        if "loss" in history:
-            results["train_loss"] = float(np.concatenate([loss_by_update(fit["history"]) for fit in fits]).mean())
-            note = "Each point of training is the mean loss since the last one. --eval_strategy epoch adds dev."
-            sections.append(Section("loss", "Learning curves", note, learning_curves(history)))
-        if "calibration" in fits[0]:
-            results["calibration"] = [fit["calibration"] for fit in fits]
-        self.training += Findings(results=results, sections=sections)
+        self.training += training_findings(fits)
         if "held_out" in fits[0]:
             self._add_folds(fits)
 
@@ -96,7 +87,7 @@ class Evaluation:
             found += Findings(sections=[Section("accuracy", "Accuracy", INTERVAL_NOTE, table)])
         if not found.summary:
             found += Findings([f"Trained on {len(self.groups['train']):,} items. No accuracy was measured."])
-        return found + self._breakdown() + self.training + errors + self._counts()
+        return found + self._breakdown() + self.training + errors + data_counts(self.splits, self.groups)
 
     def tables(self, split: str, predictions: Predictions) -> dict[str, DataFrame]:
         id_columns, name, rows = self.format.id_columns, self.format.candidate_name, predictions.scores.probabilities
@@ -135,15 +126,33 @@ class Evaluation:
         section = Section("accuracy_by_kind", "By kind of question", "In percent, with Wilson's 95% interval.", table)
         return Findings(results={"accuracy_by_kind": table.to_dict("records")}, sections=[section])
 
-    def _counts(self) -> Findings:
-        results, rows = dict[str, int](), []
-        for split in self.splits:
-            count, cut = len(self.groups[split]), sum(group.cut for group in self.groups[split])
-            results |= {f"{split}_samples": count, f"{split}_cut": cut}
-            rows.append([SPLIT_NAMES[split], count, cut])
-        table = DataFrame(rows, columns=["split", "items", "cut"])
-        note = "An item is cut when it is longer than --max_seq_length."
-        return Findings(results=results, sections=[Section("data", "Data", note, table)])
+
+def training_findings(fits: Sequence[Mapping[str, Any]]) -> Findings:
+    results: dict[str, Any] = {"train_runtime": sum(fit["seconds"] for fit in fits)}
+    history = DataFrame([{**entry, "fold": fold} for fold, fit in enumerate(fits) for entry in fit["history"]])
+    sections = []
+    if "loss" in history:
+        results["train_loss"] = float(np.concatenate([loss_by_update(fit["history"]) for fit in fits]).mean())
+        note = "Each point of training is the mean loss since the last one. --eval_strategy epoch adds dev."
+        sections.append(Section("loss", "Learning curves", note, learning_curves(history)))
+    if "calibration" in fits[0]:
+        results["calibration"] = [fit["calibration"] for fit in fits]
+    return Findings(results=results, sections=sections)
+
+
+def data_counts(splits: Iterable[str], groups: Mapping[str, Sequence[Group]]) -> Findings:
+    results, rows = dict[str, int](), []
+    for split in splits:
+        count, cut = len(groups[split]), sum(group.cut for group in groups[split])
+        results |= {f"{split}_samples": count, f"{split}_cut": cut}
+        rows.append([SPLIT_NAMES[split], count, cut])
+    table = DataFrame(rows, columns=["split", "items", "cut"])
+    note = "An item is cut when it is longer than --max_seq_length."
+    return Findings(results=results, sections=[Section("data", "Data", note, table)])
+
+
+def shortened(text: str) -> str:
+    return text[:CHARACTERS_SHOWN] + "…" * (len(text) > CHARACTERS_SHOWN)
 
 
 def table_files(splits: Iterable[str], has_folds: bool) -> list[str]:

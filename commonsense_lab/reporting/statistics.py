@@ -1,6 +1,7 @@
 """The intervals and tests that go with reported figures."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,20 +34,41 @@ def mean_interval(differences: ArrayLike, seed: int) -> list[float]:
     return central(_resampled(differences, seed).mean(axis=1)) if np.size(differences) >= FEWEST_SCORES else [-1.0, 1.0]
 
 
-def resampled_accuracies(correct: np.ndarray, passages: Sequence[str], seed: int) -> np.ndarray:
-    """(systems, seeds, items) -> (systems, RESAMPLES). Each draw takes the same passages and seeds for every system.
+@dataclass(frozen=True)
+class Metric:
+    """A score of many items that follows from the means of some statistics of each, as accuracy and BLEU do."""
 
-    It draws one seed fewer than there are: with all of a few, their variance would come out too small.
-    """
-    _, owners, sizes = np.unique(passages, return_inverse=True, return_counts=True)
-    sums = np.apply_along_axis(lambda row: np.bincount(owners, row), 2, correct)
-    random, seeds = np.random.default_rng(seed), correct.shape[1]
-    draws = []
-    for _ in range(RESAMPLES):
-        weights = np.bincount(random.integers(len(sizes), size=len(sizes)), minlength=len(sizes))
-        by_seed = sums @ weights / (sizes @ weights)
-        draws.append(by_seed[:, random.integers(seeds, size=max(seeds - 1, 1))].mean(axis=1))
-    return np.transpose(draws)
+    name: str  # in results and tables
+    title: str  # within a sentence
+    of_means: Callable[[np.ndarray], np.ndarray]  # (..., statistics) -> (...)
+
+    def of(self, statistics: np.ndarray) -> np.ndarray:
+        """(..., items, statistics) -> (...)"""
+        return self.of_means(statistics.mean(axis=-2))
+
+    def resampled(self, statistics: np.ndarray, passages: ArrayLike, seed: int) -> np.ndarray:
+        """(systems, seeds, items, statistics) -> (systems, RESAMPLES)
+
+        Each draw takes the same passages and seeds for every system. It draws one seed fewer than there are: with all
+        of a few, their variance would come out too small.
+        """
+        _, owners, sizes = np.unique(passages, return_inverse=True, return_counts=True)
+        sums = np.apply_along_axis(lambda row: np.bincount(owners, row), 3, statistics.swapaxes(2, 3))
+        random, seeds = np.random.default_rng(seed), statistics.shape[1]
+        draws = []
+        for _ in range(RESAMPLES):
+            weights = np.bincount(random.integers(len(sizes), size=len(sizes)), minlength=len(sizes))
+            by_seed = self.of_means(sums @ weights / (sizes @ weights))
+            draws.append(by_seed[:, random.integers(seeds, size=max(seeds - 1, 1))].mean(axis=1))
+        return np.transpose(draws)
+
+
+ACCURACY = Metric("accuracy", "accuracy", lambda means: means[..., 0])  # its one statistic is 1 for a right answer
+
+
+def resampled_accuracies(correct: np.ndarray, passages: Sequence[str], seed: int) -> np.ndarray:
+    """(systems, seeds, items) -> (systems, RESAMPLES)"""
+    return ACCURACY.resampled(correct[..., None], passages, seed)
 
 
 def p_value(differences: np.ndarray) -> float:

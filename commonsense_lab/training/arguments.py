@@ -54,6 +54,9 @@ def training_arguments(settings: Mapping[str, Any], scratch: Path, width: int, t
     on_cpu = chosen["use_cpu"] = chosen.get("use_cpu") or not has_accelerator()
     if chosen.get("fsdp") or chosen.get("deepspeed"):
         raise InputError("--fsdp and --deepspeed shard the weights, which is not supported. Leave them out for DDP.")
+    for plugin in ("FSDP", "DEEPSPEED"):  # on CPUs, accelerate shards nothing
+        if not on_cpu and os.environ.get(f"ACCELERATE_USE_{plugin}", "").lower() == "true":
+            raise InputError(f"accelerate is set up for {plugin}, which shards the weights. Launch with a DDP config.")
     chosen.setdefault("dataloader_pin_memory", not on_cpu)
     if chosen["bf16"] is None:
         other_choice = chosen.get("fp16") or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"

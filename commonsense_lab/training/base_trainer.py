@@ -134,3 +134,5 @@ class _Progress(ProgressCallback):
         elif "eval_accuracy" in logs:
             accuracy = with_interval(logs["eval_accuracy"], [logs["eval_accuracy_low"], logs["eval_accuracy_high"]])
             self.training_bar.write(f"Update {state.global_step}: dev accuracy {accuracy}")
+        elif "eval_loss" in logs:
+            self.training_bar.write(f"Update {state.global_step}: dev loss {logs['eval_loss']:.3f}")

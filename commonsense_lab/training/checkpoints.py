@@ -1,4 +1,4 @@
-"""Trainer's checkpoint-N folders, and whether a stored model is whole."""
+"""Trainer's checkpoint-N folders, the records that lie beside a stored model, and whether they are whole."""
 
 import json
 import logging
@@ -18,6 +18,9 @@ from data_utils.storage import write_text
 logger = logging.getLogger(__name__)
 
 CHECKPOINTS = "checkpoint-[0-9]*"
+DESCRIPTION = "run.json"  # of a run: in its folder `unfinished/`, and in each of its checkpoints
+FITS = "fits.json"  # beside a model that is trained and stored
+_ADAPTER_WEIGHTS = "adapter_model.safetensors"
 _WEIGHTS, _SHARD_INDEX, _STATE = "model.safetensors", "model.safetensors.index.json", "trainer_state.json"
 _CHECKSUMS = "checksums.json"
 
@@ -61,7 +64,10 @@ def model_damage(folder: Path, also_needed: Sequence[str] = ()) -> str | None:
         return f"{broken.name} is cut off or damaged"
     index = folder / _SHARD_INDEX
     weights = set(json.loads(index.read_bytes())["weight_map"].values()) if index.exists() else {_WEIGHTS}
-    missing = (name for name in ("config.json", *weights, *also_needed) if not (folder / name).exists())
+    config = "config.json"
+    if any(folder.glob("adapter_*")):  # a checkpoint of LoRA holds only what is trained
+        config, weights = "adapter_config.json", {_ADAPTER_WEIGHTS}
+    missing = (name for name in (config, *weights, *also_needed) if not (folder / name).exists())
     if name := next(missing, None):
         return f"{name} is missing"
     checksums = json.loads((folder / _CHECKSUMS).read_bytes()) if (folder / _CHECKSUMS).exists() else {}
@@ -105,3 +111,18 @@ def _crc32(file: Path) -> int:
 def remove_checkpoints(folder: Path) -> None:
     for checkpoint in folder.glob(CHECKPOINTS):
         shutil.rmtree(checkpoint)
+
+
+def read_json(file: Path) -> Any:
+    """None if there is no such file, or if it is damaged."""
+    try:
+        return json.loads(file.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except ValueError:
+        logger.warning("%s is damaged, and is passed over.", file)
+        return None
+
+
+def write_json(file: Path, value: Any) -> None:
+    write_text(file, json.dumps(value) + "\n")

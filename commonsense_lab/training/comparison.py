@@ -13,7 +13,6 @@ import numpy as np
 from transformers import TrainingArguments
 
 from data_utils.errors import InputError
-from data_utils.rows import NO_LABEL
 
 from ..arguments import JobArguments
 from ..objectives.scores import SPLIT_NAMES
@@ -63,18 +62,20 @@ def compare_configs(
                 continue
             place = {"output_dir": str(folder.path / name / f"seed-{seed}")} if folder.path else {}
             with set_up(experiment, {**settings, "seed": seed, **place}, resources) as setup:
-                runs[name].append(_correct_answers(setup, f"{name}, seed {seed}", make_run))
+                runs[name].append(_item_statistics(setup, f"{name}, seed {seed}", make_run))
 
     splits = {}
     for split, kept in labelled.items():
         items = first.splits[split].select(np.flatnonzero(kept))
-        correct = np.array([[run[split][kept] for run in of_config] for of_config in runs.values()])
+        statistics = np.array([[run[split][kept] for run in of_config] for of_config in runs.values()])
         splits[SPLIT_NAMES[split]] = Answers(
-            correct,
+            statistics,
             clusters(items["passage"][:] if "passage" in items.column_names else [""] * len(items)),
-            experiment.items.facets(items),
+            first.experiment.items.facets(items),
+            first.workflow().metric,
         )
     findings = contrasts(list(members), seeds, splits, set(members) - set(trained), checkpoints)
+    findings += first.workflow().baselines({split: first.splits[split] for split in labelled})
     findings += Findings(results=first.record(began) | {"settings": chosen})
     run = folder.finish(f"{experiment.title}: {', '.join(members)}", findings)
     first.wait_for_everyone()
@@ -115,7 +116,7 @@ def _check(
     setups = {}
     for name, settings in members.items():
         with set_up(experiment, settings, resources) as setup:
-            setup.check_model()
+            setup.workflow().check_model()
             setup.base_model.release()
             if setup.hooks.scorer:
                 setup.hooks.scorer.language_model.release()
@@ -127,19 +128,19 @@ def _check(
                 f"{name} and {first_name} are scored on different items, so they cannot be compared. "
                 "Give both the same data and limits, and say what to score with --do_eval or --do_predict."
             )
-    labelled = {split: np.array(first.splits[split]["label"][:]) != NO_LABEL for split in _scored_items(first)}
+    labelled = {split: first.workflow().labelled(first.splits[split]) for split in _scored_items(first)}
     if not any(kept.any() for kept in labelled.values()):
         raise InputError("A comparison needs dev or test items with labels. Add --do_eval, or give other --data.")
     return setups, {split: kept for split, kept in labelled.items() if kept.any()}
 
 
 def _scored_items(setup: Setup) -> dict[str, dict[str, list[Any]]]:
-    columns = [*setup.experiment.items.id_columns, "label"]
+    columns = [*setup.experiment.items.id_columns, setup.workflow().answer_column]
     return {split: items.select_columns(columns).to_dict() for split, items in setup.splits.items() if split != "train"}
 
 
-def _correct_answers(setup: Setup, name: str, make_run: Callable[[Setup], Run]) -> dict[str, np.ndarray]:
-    """For each scored split, return whether each item was answered rightly."""
+def _item_statistics(setup: Setup, name: str, make_run: Callable[[Setup], Run]) -> dict[str, np.ndarray]:
+    """For each scored split, return what the metric counts in each item's prediction."""
     splits = [split for split in setup.splits if split in TABLE_NAMES]
     folder = _root(setup.chosen) if setup.arguments.output_dir else None
     version = folder and Identity(setup).finished_version(stored_results(folder), folder)
@@ -151,11 +152,7 @@ def _correct_answers(setup: Setup, name: str, make_run: Callable[[Setup], Run]) 
     if not predictions:
         tables = make_run(setup).tables
         predictions = {split: tables[TABLE_NAMES[split][0]]["prediction"].tolist() for split in splits}
-    right = setup.experiment.items.candidate_name
-    return {
-        split: np.array(predictions[split]) == [right(item, item["label"]) for item in setup.splits[split]]
-        for split in splits
-    }
+    return {split: setup.workflow().statistics(setup.splits[split], predictions[split]) for split in splits}
 
 
 def _stored_predictions(setup: Setup, folder: Path, splits: Sequence[str]) -> dict[str, list[str]] | None:
@@ -164,7 +161,7 @@ def _stored_predictions(setup: Setup, folder: Path, splits: Sequence[str]) -> di
     for split in splits:
         file, items = folder / f"{TABLE_NAMES[split][0]}.csv", setup.splits[split]
         rows = whole_rows(file)
-        if len(rows) != len(items) or not all(map(partial(_answers, setup.experiment), rows, items)):
+        if len(rows) != len(items) or not all(map(partial(_answers, setup), rows, items)):
             if setup.arguments.overwrite:
                 return None
             raise InputError(
@@ -175,9 +172,7 @@ def _stored_predictions(setup: Setup, folder: Path, splits: Sequence[str]) -> di
     return predictions
 
 
-def _answers(experiment: Experiment, row: Sequence[str], item: Mapping[str, Any]) -> bool:
-    """Whether a row of predictions has this item's ids, and names one of its candidates."""
-    count = max(2, *(len(value) for value in item.values() if isinstance(value, list)))
-    ids = [item[column] for column in experiment.items.id_columns]
-    names = [experiment.items.candidate_name(item, place) for place in range(count)]
-    return list(row[:-1]) in (ids, list(map(guarded, ids))) and row[-1] in names
+def _answers(setup: Setup, row: Sequence[str], item: Mapping[str, Any]) -> bool:
+    """Whether a row of predictions has this item's ids, and an answer that the item allows."""
+    ids = [item[column] for column in setup.experiment.items.id_columns]
+    return list(row[:-1]) in (ids, list(map(guarded, ids))) and setup.workflow().could_predict(item, row[-1])

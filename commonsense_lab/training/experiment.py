@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
+import numpy as np
 from datasets import Dataset
-from transformers import PreTrainedTokenizerBase, TrainingArguments
+from transformers import PreTrainedModel, PreTrainedTokenizerBase, TrainingArguments
 
 from ..arguments import TrainerArguments
 from ..backbones.pretrained import Pretrained
@@ -13,7 +14,50 @@ from ..backbones.spec import ModelSpec
 from ..objectives.likelihood import LikelihoodScorer
 from ..reporting.evaluation import Evaluation, ItemFormat
 from ..reporting.findings import Findings
+from ..reporting.reasons import Judge
+from ..reporting.statistics import Metric
 from .splits import DataCache, Splits
+
+if TYPE_CHECKING:
+    from .resuming import Progress
+    from .setup import Setup
+    from .tuning import Fit
+
+
+class Workflow(Protocol):
+    """The steps of the common job that depend on what a model gives: `Choosing` or `Writing`."""
+
+    metric: Metric
+    answer_column: str  # of the items
+
+    def check_model(self) -> None:
+        """Refuse, before any work is done, a model whose results would mean nothing."""
+
+    def encode(self) -> None:
+        """Turn the items into tokens, for the steps that follow."""
+
+    def table_files(self) -> list[str]:
+        """Return the names of the files that `measure` adds to the output folder."""
+
+    def fit(self, base_model: Pretrained, progress: "Progress") -> tuple[PreTrainedModel, list["Fit"]]: ...
+
+    def untrained_pipeline(self, base_model: Pretrained) -> Any:
+        """Return what a run that trains nothing measures."""
+
+    def measure(self, pipeline: Any, fits: Sequence["Fit"], progress: "Progress", prepared: Findings) -> Findings:
+        """Predict dev and test. `prepared` is what `Hooks.prepare` has found."""
+
+    # A comparison reads finished runs' predictions through these.
+
+    def labelled(self, items: Dataset) -> np.ndarray: ...
+
+    def could_predict(self, item: Mapping[str, Any], prediction: str) -> bool: ...
+
+    def statistics(self, items: Dataset, predictions: Sequence[str]) -> np.ndarray:
+        """(items, statistics), for the `metric`."""
+
+    def baselines(self, splits: Mapping[str, Dataset]) -> Findings:
+        """Return what the compared scores must be read against."""
 
 
 class Hooks:
@@ -22,6 +66,7 @@ class Hooks:
     calibration_items: Dataset | None = None  # on which to fit each model's probabilities for single statements
     training_items: Dataset | None = None  # the training items in their order, if the script adds to them
     scorer: LikelihoodScorer | None = None  # the language model that scores, if nothing has been trained to
+    judge: Judge | None = None  # of written reasons
 
     def outputs(self) -> list[str]:
         """Return the names of the files that these steps may add to the output folder."""
@@ -75,7 +120,10 @@ class Experiment:
     stored_settings: Callable[[Pretrained], dict[str, Any] | None]
     # The truth value says whether this is the main process.
     hooks: Callable[[Any, Pretrained, Splits, DataCache, bool], Hooks]
+    workflow: Callable[["Setup"], Workflow]
     open_base_model: Callable[[Any, PreTrainedTokenizerBase | None, DataCache], Pretrained] = _open_named_model
-    scores_by_likelihood: Callable[[Any, Pretrained], bool] = lambda arguments, base_model: False
+    # Another experiment of the same script, if the settings or the model ask for one.
+    variant: Callable[[Any, Mapping[str, Any], Pretrained], "Experiment | None"] = lambda *given: None
+    is_zero_shot: Callable[[Any, Pretrained], bool] = lambda arguments, base_model: False
     trains_by_default: bool = True  # with no --do_ flag, and a model that has no trained head
     task_flag: str = ""  # the setting that chooses among its tasks. A checkpoint of another task passes nothing on.

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+import torch
 from sklearn.model_selection import StratifiedKFold
-from transformers import PreTrainedModel, TrainerCallback, set_seed
+from transformers import PreTrainedModel, set_seed
 
 from data_utils.errors import InputError
 from data_utils.storage import atomic
@@ -17,23 +18,20 @@ from modeling.encoding import Group
 from modeling.ensemble import EnsembleModel
 
 from ..backbones.classifiers import backbone_of, build_model, can_lend_head, fits_spec
-from ..backbones.layers import freeze_lowest_layers
 from ..backbones.pretrained import Pretrained
 from ..objectives.calibration import calibrate
 from ..objectives.choice import Choice
-from .checkpoints import has_whole_model, last_checkpoint, remove_checkpoints
+from .checkpoints import FITS, has_whole_model, read_json, remove_checkpoints, write_json
 from .encoded import Subset
-from .resuming import DESCRIPTION, FITS, Progress, read_json, write_json
+from .resuming import Progress
 from .setup import Setup
 from .trainer import GroupTrainer
+from .tuning import Fit, Tuning
 
 logger = logging.getLogger(__name__)
 
 FOLD_SEED = 42  # the paper's. It is not --seed, so that runs with different seeds have the same folds.
 
-# What one model's training leaves for the report, as JSON holds it: `seconds` and `history`, and perhaps
-# `calibration` with the calibrated `log_odds` of its items, and a fold's `held_out` items with their `probabilities`.
-Fit: TypeAlias = dict[str, Any]
 Groups: TypeAlias = Mapping[str, Sequence[Group]]  # by split, and perhaps `calibration` and `enriched` (training items)
 
 
@@ -48,7 +46,9 @@ def fit(setup: Setup, base_model: Pretrained, groups: Groups, progress: Progress
         if setup.is_main:
             logger.info("Fold %d of %d: %s", number, setup.spec.folds, "finished before" if finished else "starting")
         if finished:
-            member, record = Pretrained.open(folder / "model", base_model.tokenizer).model, finished
+            stored = Pretrained.open(folder / "model", base_model.tokenizer)
+            stored.load_for(setup.arguments, trains=False)
+            member, record = stored.model, finished
         else:
             member, record = _fit_one(
                 setup, base_model, groups, kept, progress, progress.folder.path and folder, number - 1
@@ -87,6 +87,7 @@ def _fit_one(
 ) -> tuple[PreTrainedModel, Fit]:
     seed = (setup.arguments.seed + fold) % 2**32
     model = _build(setup, base_model, seed)
+    tuning = Tuning(setup, base_model, model, progress)
     train = Subset(groups.get("enriched", groups["train"]), kept)
     record: Fit
     if solve := backbone_of(base_model).fit:
@@ -94,20 +95,14 @@ def _fit_one(
         solve(model, train, seed)
         record = {"seconds": round(time.monotonic() - began, 2), "history": []}
     else:
-        args = setup.training_arguments(folder, trains=True)
-        args.seed = seed
-        objective = Choice(setup.spec.statement_loss, args.label_smoothing_factor)
-        options: dict[str, Any] = {"objective": objective, "layer_decay": setup.arguments.layer_decay}
-        trainer = GroupTrainer(model, base_model.tokenizer, args, train, groups.get("eval"), **options)
-        for callback in (_Describe(progress.identity.description), *setup.callbacks):
-            trainer.add_callback(callback)
-        output = trainer.train(args.resume_from_checkpoint or (folder and last_checkpoint(folder, args)))
-        record = {"seconds": output.metrics["train_runtime"], "history": trainer.state.log_history}
-        model.zero_grad()
+        objective = Choice(setup.spec.statement_loss, setup.training.label_smoothing_factor)
+        record = tuning.train(objective, train, groups.get("eval"), folder, seed)
     if dev := groups.get("calibration"):
         scores = scorer_of(setup, model).score(dev)
         record["calibration"] = fitted = calibrate(model, scores, [group.label for group in dev])
-        record["log_odds"] = [(fitted["scale"] * row + fitted["shift"]).tolist() for row in scores.log_odds]
+        if model.dtype == torch.float32:  # in half precision, the rescaled head rounds to other scores than these
+            record["log_odds"] = [(fitted["scale"] * row + fitted["shift"]).tolist() for row in scores.log_odds]
+    tuning.finish(f"fold-{fold + 1}" if setup.spec.folds > 1 else "")
     return model, record
 
 
@@ -117,15 +112,10 @@ def _build(setup: Setup, base_model: Pretrained, seed: int) -> PreTrainedModel:
         logger.warning("The head of %s is of another design. Only its encoder is kept.", setup.base_model.name)
     _ = base_model.model  # loading may draw random numbers, and is done only once for a model that was handed in
     set_seed(seed)
-    model = build_model(
-        setup.spec, base_model, keep_head=keep_head, attention_dropout=setup.arguments.attention_dropout
-    )
-    model.config.commonsense_sources = setup.sources()
-    if setup.arguments.frozen_layers:
-        freeze_lowest_layers(model, setup.arguments.frozen_layers)
-    for each in (base_model, setup.base_model):
-        each.release()
-    return model
+    # Full training in float32 needs four times its weights anyway, and a copy draws the head that a seed always gave.
+    share = bool(setup.arguments.lora_rank) or base_model.dtype != torch.float32
+    dropout = setup.arguments.attention_dropout
+    return build_model(setup.spec, base_model, keep_head=keep_head, attention_dropout=dropout, share_weights=share)
 
 
 def _store_fold(folder: Path, member: PreTrainedModel, record: Fit) -> None:
@@ -144,14 +134,3 @@ def _joined(setup: Setup, members: Sequence[PreTrainedModel]) -> PreTrainedModel
     ensemble.members.extend(members)
     config.members = len(members)
     return ensemble
-
-
-class _Describe(TrainerCallback):
-    """A checkpoint says which run made it, so that no other resumes from it."""
-
-    def __init__(self, description: Mapping[str, Any]) -> None:
-        self.description = description
-
-    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        if args.should_save:
-            write_json(Path(args.output_dir) / f"checkpoint-{state.global_step}" / DESCRIPTION, self.description)

@@ -33,6 +33,7 @@ _WITHOUT_EFFECT = (
     *("dataloader_*_workers", "dataloader_prefetch_factor"),
     # What is scored afterwards, and how.
     *("do_eval", "do_predict", "max_predict_samples", "per_device_eval_batch_size", "eval_accumulation_steps", "int8"),
+    "judge",
     # The names of inputs, which count by their content instead.
     *("data", "predict_file", "model_name_or_path", "vectors", "knowledge", "race", "tasks", "train_tasks"),
     *("probe_dir", "probe_data", "probe_config"),
@@ -61,6 +62,7 @@ _ITEM_COLUMNS = (
     "label",
     "contexts",
     "continuations",
+    "references",
 )
 _OTHER_INPUT = {
     "data": "other data",

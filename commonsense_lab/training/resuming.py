@@ -1,6 +1,5 @@
 """What lets the same command go on after a run was killed: the folder `unfinished/`, removed when the run ends."""
 
-import json
 import logging
 import shutil
 from collections.abc import Iterator, Sequence
@@ -12,17 +11,14 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from data_utils.errors import InputError
-from data_utils.storage import remove_partials, write_text
+from data_utils.storage import remove_partials
 
-from ..runs import MODEL_FOLDER, RESULTS, UNFINISHED, RunFolder, stored_results
-from .checkpoints import CHECKPOINTS, checkpoint_damage
+from ..runs import ADAPTER_FOLDER, MODEL_FOLDER, RESULTS, UNFINISHED, RunFolder, has_own_adapter, stored_results
+from .checkpoints import CHECKPOINTS, DESCRIPTION, FITS, checkpoint_damage, read_json, write_json
 from .identity import Identity
 from .setup import Setup
 
 logger = logging.getLogger(__name__)
-
-DESCRIPTION = "run.json"  # in that folder, and in each of Trainer's checkpoints
-FITS = "fits.json"  # beside a model that is trained and stored
 
 
 @dataclass(frozen=True)
@@ -36,8 +32,8 @@ class Progress:
         """Once all checks have passed. Nothing of another run may be left where this one would take it for its own."""
         if self.is_new and self.folder.writable:
             (self.work / FITS).unlink(missing_ok=True)
-            for fold in self.work.glob("fold-*"):
-                shutil.rmtree(fold)
+            for part in (*self.work.glob("fold-*"), *self.work.glob(ADAPTER_FOLDER)):
+                shutil.rmtree(part)
             if not setup.training.resume_from_checkpoint:
                 self.folder.remove_checkpoints()
         if setup.arguments.do_train and self.folder.writable:  # this also brings an older format up to date
@@ -78,6 +74,9 @@ def _claim(identity: Identity, outputs: Sequence[str], stack: ExitStack) -> Prog
         return Progress(RunFolder.claim(arguments, setup.is_main, outputs), setup.scratch, identity)
     work = Path(arguments.output_dir).expanduser() / UNFINISHED
     replaced = [work.parent / MODEL_FOLDER, *work.parent.glob(CHECKPOINTS), *work.glob("fold-*/*")]
+    replaced += [work.parent / ADAPTER_FOLDER, *work.parent.glob(f"{ADAPTER_FOLDER}/fold-*")] * has_own_adapter(
+        work.parent
+    )
     setup.base_model.refuse_replacement(replaced)
     if not _is_ours(work):
         raise InputError(f"{work} is yours, and this run would replace it. Choose another --output_dir.")
@@ -120,18 +119,3 @@ def _is_ours(work: Path) -> bool:
 def _description(folder: Path) -> dict[str, Any] | None:
     stored = read_json(folder / DESCRIPTION)
     return stored if isinstance(stored, dict) and {"inputs", "format_version"} & stored.keys() else None
-
-
-def read_json(file: Path) -> Any:
-    """None if there is no such file, or if it is damaged."""
-    try:
-        return json.loads(file.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except ValueError:
-        logger.warning("%s is damaged, and is passed over.", file)
-        return None
-
-
-def write_json(file: Path, value: Any) -> None:
-    write_text(file, json.dumps(value) + "\n")

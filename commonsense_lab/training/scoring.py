@@ -17,10 +17,13 @@ from modeling.encoding import Group
 from ..digests import digest
 from ..objectives.choice import scores_from_log_odds
 from ..objectives.scores import Scores
+from ..runs import RunFolder
+from .checkpoints import read_json, write_json
 from .encoded import Subset
-from .fitting import Fit, Groups, scorer_of
-from .resuming import Progress, read_json, write_json
+from .fitting import Groups, scorer_of
+from .resuming import Progress
 from .setup import Setup
+from .tuning import Fit
 
 logger = logging.getLogger(__name__)
 
@@ -40,14 +43,6 @@ class Scoring:
         began, parts = time.monotonic(), self.setup.hooks.parts(self.setup.splits[split])
         scores = [self._part(name, split, Subset(self.groups[split], places)) for name, places in parts.items()]
         return replace(Scores.joined(scores), seconds=round(time.monotonic() - began, 2))
-
-    def remove_kept_scores(self) -> None:
-        if (folder := self.progress.folder.writable) and (folder / KEPT_SCORES).is_dir():
-            for file in (folder / KEPT_SCORES).glob("scores-*.json"):
-                file.unlink()
-                remove_partials(file)
-            if not any((folder / KEPT_SCORES).iterdir()):
-                (folder / KEPT_SCORES).rmdir()
 
     def _part(self, name: str, split: str, groups: Sequence[Group]) -> Scores:
         file = self._file(groups) if name else None
@@ -91,3 +86,12 @@ class Scoring:
         if not self.fits or not all("log_odds" in fit for fit in self.fits):
             return {}
         return {digest(group.candidates): place for place, group in enumerate(self.groups["calibration"])}
+
+
+def remove_kept_scores(run_folder: RunFolder) -> None:
+    if (folder := run_folder.writable) and (folder / KEPT_SCORES).is_dir():
+        for file in (folder / KEPT_SCORES).glob("scores-*.json"):
+            file.unlink()
+            remove_partials(file)
+        if not any((folder / KEPT_SCORES).iterdir()):
+            (folder / KEPT_SCORES).rmdir()

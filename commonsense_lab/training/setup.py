@@ -11,33 +11,36 @@ from typing import Any
 
 from accelerate import PartialState
 from datasets import Dataset
-from transformers import PreTrainedTokenizerBase, TrainerCallback, TrainingArguments
+from transformers import PreTrainedModel, PreTrainedTokenizerBase, TrainerCallback, TrainingArguments
 
 from data_utils.columns import Columns
 from data_utils.errors import InputError
 from data_utils.spool import recorded_checksums
-from modeling.configuration import EnsembleConfig
-from modeling.families import encoder_config, position_limit
-from modeling.task import JUDGE
+from modeling.configuration import EnsembleConfig, WordModelConfig
+from modeling.families import encoder_config, member_config, position_limit
+from modeling.task import JUDGE, TrainedTask
 
-from ..arguments import TrainerArguments
-from ..backbones.classifiers import require_sound
+from ..arguments import LORA_SETTINGS, TrainerArguments
 from ..backbones.language_model import USUAL_LIMIT
-from ..backbones.pretrained import Pretrained, as_input_errors
+from ..backbones.loading import as_input_errors
+from ..backbones.pipelines import pipeline_of
+from ..backbones.pretrained import Pretrained
 from ..backbones.spec import ModelSpec
 from ..devices import describe_device
 from ..publishing.provenance import sources_of, stored_sources
-from ..runs import UNFINISHED
+from ..runs import MODEL_FOLDER, UNFINISHED
 from ..settings import arguments_of
 from ..speedups.cpu.products import has_int8_products
 from .arguments import training_arguments
-from .experiment import Experiment, Hooks
+from .checkpoints import CHECKPOINTS, DESCRIPTION, FITS, read_json
+from .experiment import Experiment, Hooks, Workflow
 from .splits import DataCache, has_do_flag
 
 logger = logging.getLogger(__name__)
 
 _SIGNS_OF_TRAINING = (
     *("learning_rate", "num_train_epochs", "max_steps", "max_train_samples", "resume_from_checkpoint", "race"),
+    "lora_rank",
 )
 
 
@@ -82,6 +85,7 @@ class Setup:
     def settings(self) -> dict[str, Any]:
         """Return the settings as they are in effect."""
         settings = {**self.chosen, **vars(self.arguments), "bf16": self.training.bf16}
+        settings["dtype"] = str(self.base_model.options["dtype"]).removeprefix("torch.")
         if self.base_model.is_blank:
             settings["model_name_or_path"] = None
         return settings | ({"layout": self.spec.task.input_format} if settings.get("passages") else {})
@@ -101,13 +105,12 @@ class Setup:
         }
         return files | {f"{graph.kind} index": graph.sha256() for graph in self.spec.graphs}
 
-    def check_model(self) -> None:
-        """Refuse, before any work is done, a model whose scores would mean nothing."""
-        if self.hooks.scorer:
-            _ = self.hooks.scorer.language_model.model  # loading it is the trial
-        else:
-            trains, frozen_layers = self.arguments.do_train, self.arguments.frozen_layers
-            require_sound(self.spec, self.base_model, trains=trains, frozen_layers=frozen_layers)
+    def workflow(self) -> Workflow:
+        return self.experiment.workflow(self)
+
+    def pipeline(self, model: PreTrainedModel) -> Any:
+        # Among several processes, a pipeline ignores `device` and takes its model's.
+        return pipeline_of(model.to(self.training.device), self.base_model.tokenizer, device=self.training.device)
 
     def record(self, began: float) -> dict[str, object]:
         """Return how the run was made, for results.json. It began at that `time.monotonic`."""
@@ -132,7 +135,10 @@ def set_up(experiment: Experiment, chosen: Mapping[str, Any], resources: Resourc
     """Open the model's config and tokenizer, and read the data. The weights are not loaded yet."""
     chosen, cache = _without_replaced_checkpoint(chosen), resources.cache
     base_model = experiment.open_base_model(arguments_of(experiment.arguments, chosen), resources.tokenizer, cache)
+    experiment = experiment.variant(arguments_of(experiment.arguments, chosen), chosen, base_model) or experiment
     arguments = _settle_arguments(experiment, chosen, base_model)
+    _check_weights(arguments, base_model)
+    base_model.load_for(arguments, trains=arguments.do_train)
     width = encoder_config(base_model.config).hidden_size
     with tempfile.TemporaryDirectory() as scratch, as_input_errors():
         training = training_arguments({**chosen, **vars(arguments)}, Path(scratch), width, arguments.do_train)
@@ -142,7 +148,7 @@ def set_up(experiment: Experiment, chosen: Mapping[str, Any], resources: Resourc
             logger.warning("--int8 is emulated, and slower than full precision: the CPU or torch lacks AVX-512 VNNI.")
         with training.main_process_first(local=False, desc="preparing the data"):  # the others find the cache filled
             splits = experiment.load_splits(arguments, chosen, cache)
-            spec = experiment.model_spec(arguments, base_model)
+            spec = _in_layout_begun(experiment.model_spec(arguments, base_model), arguments, training)
             if base_model.task and base_model.task.name == JUDGE != spec.task.name:
                 base_model.cut_long_texts_on("right")
             if spec.folds > 1 and training.resume_from_checkpoint:
@@ -164,13 +170,16 @@ def _without_replaced_checkpoint(chosen: Mapping[str, Any]) -> Mapping[str, Any]
 
 def _settle_arguments(experiment: Experiment, chosen: Mapping[str, Any], base_model: Pretrained) -> TrainerArguments:
     """What was chosen overrides what a finished checkpoint holds, and that overrides the defaults."""
-    if experiment.scores_by_likelihood(as_chosen := arguments_of(experiment.arguments, chosen), base_model):
-        return _within_limit(as_chosen, base_model)
-    name = base_model.name
+    name, stored = base_model.name, experiment.stored_settings(base_model)
+    if experiment.is_zero_shot(as_chosen := arguments_of(experiment.arguments, chosen), base_model):
+        if as_chosen.lora_rank:
+            raise InputError("--lora_rank is for training, and this run trains nothing. Leave it out, or train.")
+        if not (stored and base_model.is_explainer):  # which is prompted as it was trained
+            return _within_limit(as_chosen, base_model)
     if base_model.tokenizer.pad_token_id is None:
-        raise InputError(f"{name} has no padding token. Training takes an encoder, such as BERT or RoBERTa.")
-    stored = experiment.stored_settings(base_model)
-    is_starting_point = base_model.task is None or base_model.task.name == JUDGE  # as a mended model is
+        raise InputError(f"The tokenizer of {name} has no special token to pad with. Set its pad_token.")
+    # A mended model is a starting point too.
+    is_starting_point = base_model.task.name == JUDGE if base_model.task else stored is None
     trains = chosen.get("do_train", experiment.trains_by_default and is_starting_point and not has_do_flag(chosen))
     changed = {flag: value for flag, value in (stored or {}).items() if chosen.get(flag, value) != value}
     if not trains and stored is None:
@@ -183,11 +192,49 @@ def _settle_arguments(experiment: Experiment, chosen: Mapping[str, Any], base_mo
         )
     if not trains and (unused := [flag for flag in _SIGNS_OF_TRAINING if flag in chosen]):
         logger.warning("Nothing is trained, so --%s has no effect. To train on, add --do_train.", unused[0])
-    if base_model.task and stored is not None and experiment.task_flag not in changed:
-        chosen = {**stored, "max_seq_length": base_model.task.max_length, **chosen}
+    if stored is not None and experiment.task_flag not in changed:
+        chosen = {**stored, "max_seq_length": TrainedTask.of(base_model.config).max_length, **chosen}
     if trains and isinstance(base_model.config, EnsembleConfig):
         raise InputError(f"{name} is an ensemble, which cannot be trained further. Start from an encoder.")
     return _within_limit(arguments_of(experiment.arguments, {**chosen, "do_train": trains}), base_model)
+
+
+def _check_weights(arguments: TrainerArguments, base_model: Pretrained) -> None:
+    """The flags that say how the weights are held, and which of them are trained."""
+    defaults = TrainerArguments()
+    given = [
+        flag
+        for flag in (*LORA_SETTINGS, "dtype", "attn_implementation")
+        if vars(arguments)[flag] != vars(defaults)[flag]
+    ]
+    if given and isinstance(member_config(base_model.config), WordModelConfig):
+        raise InputError(f"--{given[0]} is for a pretrained transformer, and a word baseline has none. Leave it out.")
+    if not arguments.do_train or arguments.lora_rank:
+        return
+    if given and given[0] in LORA_SETTINGS:
+        raise InputError(f"--{given[0]} is a setting of LoRA. Add --lora_rank, such as 8, or leave it out.")
+    if arguments.dtype == "float16":
+        raise InputError("Weights in float16 cannot be trained. Add --lora_rank, or give --fp16 in place of --dtype.")
+    if arguments.dtype == "bfloat16":
+        logger.warning("Weights in bfloat16 lose their smallest updates. --bf16 keeps them, and --lora_rank does too.")
+
+
+def _in_layout_begun(spec: ModelSpec, arguments: TrainerArguments, training: TrainingArguments) -> ModelSpec:
+    """Earlier releases fell back to the joint layout for ModernBERT and DeBERTa. Such a run ends as it began."""
+    if spec.task.input_format != "shared" or not arguments.do_train:
+        return spec
+    folder = Path(arguments.output_dir or ".").expanduser()
+    begun = [(Path(each), Path(each)) for each in filter(None, [training.resume_from_checkpoint])]
+    if arguments.output_dir:
+        begun += [(each, each) for each in folder.glob(CHECKPOINTS) if (folder / UNFINISHED).exists()]
+        begun += [(folder / MODEL_FOLDER, folder / UNFINISHED)] * (folder / UNFINISHED / FITS).exists()
+    for model, run in begun:
+        config, description = read_json(model / "config.json") or {}, read_json(run / DESCRIPTION) or {}
+        was_joint = config.get("commonsense", {}).get("input_format") == "joint"
+        same_family = config.get("encoder_config", {}).get("model_type") in ("modernbert", "deberta-v2")
+        if was_joint and same_family and description.get("settings", {}).get("layout", "shared") == "shared":
+            return replace(spec, task=replace(spec.task, input_format="joint"))
+    return spec
 
 
 def _within_limit(arguments: TrainerArguments, base_model: Pretrained) -> TrainerArguments:

@@ -48,7 +48,7 @@ def identity_of(value: Any) -> Any:
 
 def splits_of_one_task(
     load: Callable[[Data], DatasetDict],
-    id_columns: Sequence[str],
+    require_answers: Callable[[Dataset, str, str], None],  # it is given the items, their split and their source
     arguments: OneTaskArguments,
     chosen: Mapping[str, Any],
 ) -> Splits:
@@ -74,7 +74,7 @@ def splits_of_one_task(
 
     used = {split: first_items(used[split], split, arguments) for split in DATA_SPLITS if split in used}
     for split in required - {"test"}:
-        require_labels(used[split], split, id_columns, describe(arguments.data), "predict them with --predict_file")
+        require_answers(used[split], split, describe(arguments.data))
     return Splits(used, {} if is_one_table(arguments.data) else loaded, [arguments.data])
 
 
@@ -109,7 +109,13 @@ def labelled_items(items: Dataset) -> Dataset:
     return items.select([n for n, label in enumerate(labels) if label != NO_LABEL]) if NO_LABEL in labels else items
 
 
-def require_labels(items: Dataset, split: str, id_columns: Sequence[str], source: str, other_cure: str) -> None:
+def require_labels(
+    items: Dataset,
+    split: str,
+    source: str,
+    id_columns: Sequence[str] = ("id",),
+    other_cure: str = "predict them with --predict_file",
+) -> None:
     labels = items["label"][:]
     if NO_LABEL in labels:
         first = items[labels.index(NO_LABEL)]

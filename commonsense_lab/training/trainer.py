@@ -1,8 +1,9 @@
 """A Trainer whose unit is the group of candidates: in the batch size, in the loss, and in the predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -11,14 +12,12 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase, TrainingArgum
 
 from data_utils.errors import InputError
 from modeling.encoding import NO_LABEL, Group
-from modeling.groups import candidate_logits
 from modeling.lean import lean_stock_classifiers
-from modeling.pipeline import save_pipeline_code
 from modeling.task import TrainedTask
 
 from ..backbones.layers import decay_rates
+from ..backbones.lora import without_wrapper
 from ..objectives.choice import Choice
-from ..objectives.metric import choice_metrics
 from ..objectives.scores import Scores
 from ..speedups.cpu import tuned_for_cpu
 from .base_trainer import BaseTrainer, diverged, overrides_private, unsupported_trainer
@@ -26,16 +25,34 @@ from .encoded import Subset
 from .ordering import LengthOrder
 
 
+class Objective(Protocol):
+    """What a model is trained for. `objectives/choice.py` and `objectives/generation.py` each have one."""
+
+    def collator(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> Callable[..., Any]:
+        """It turns groups into a batch, whose `labels` has an entry for each group."""
+
+    def loss(
+        self, model: torch.nn.Module, batch: Mapping[str, torch.Tensor]
+    ) -> tuple[torch.Tensor, torch.Tensor, dict[str, torch.Tensor]]:
+        """Return the summed loss, the number of labelled groups, and outputs with a row for each group."""
+
+    def metrics(self, outputs: Any, labels: np.ndarray, /) -> dict[str, float]:
+        """Measure dev while training goes on."""
+
+    def save_code(self, folder: str, /) -> None:
+        """Give a checkpoint the code of its pipeline."""
+
+
 class GroupTrainer(BaseTrainer):
     def __init__(
         self,
-        model: PreTrainedModel,
+        model: Any,  # a PreTrainedModel, or peft's wrapper around one
         tokenizer: PreTrainedTokenizerBase,
         args: TrainingArguments,
         train: Sequence[Group] | None = None,
         dev: Sequence[Group] | None = None,
         *,
-        objective: Choice = Choice(),  # noqa: B008 (it is frozen)
+        objective: Objective = Choice(),  # noqa: B008 (it is frozen)
         layer_decay: float = 1,
     ) -> None:
         self.shared = TrainedTask.of(model.config).input_format == "shared"
@@ -46,10 +63,10 @@ class GroupTrainer(BaseTrainer):
             model=model,
             args=args,
             processing_class=tokenizer,
-            data_collator=objective.collator(model, tokenizer),
+            data_collator=objective.collator(without_wrapper(model), tokenizer),
             train_dataset=with_filler and ConcatDataset(with_filler),
             eval_dataset=sorted_dev,
-            compute_metrics=lambda prediction: choice_metrics(prediction.predictions[0], prediction.label_ids),
+            compute_metrics=lambda prediction: objective.metrics(prediction.predictions, prediction.label_ids),
         )
         if train and args.dataloader_drop_last and len(train) < args.train_batch_size * args.world_size:
             raise InputError(f"--dataloader_drop_last leaves nothing of {len(train)} items. Lower the batch size.")
@@ -61,20 +78,21 @@ class GroupTrainer(BaseTrainer):
         self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)
         with torch.no_grad():
             batch = self._prepare_inputs(self.data_collator([self.train_dataset[0], self.train_dataset[1]]))
-            if not candidate_logits(self.model.eval(), batch).isfinite().all():
+            if not self.objective.loss(self.model.eval(), batch)[0].isfinite():
                 raise diverged(self.rate_flag)
         return output
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
-        with lean_stock_classifiers(self.model):
+        with lean_stock_classifiers(without_wrapper(self.model)):
             total, count, outputs = self.objective.loss(model, inputs)
         loss = self.share_of_mean(total, count, num_items_in_batch)
         return (loss, outputs) if return_outputs else loss
 
     def score(self, groups: Sequence[Group], int8: bool = False) -> Scores:
         """Score the groups longest first, and return their scores in the order given."""
+        assert isinstance(self.objective, Choice)
         order, self._kept_order = LengthOrder.of_groups(groups, self.shared).longest_first(), False
         with tuned_for_cpu(self.model, int8):
             output = self.predict(Subset(groups, order))
@@ -88,7 +106,7 @@ class GroupTrainer(BaseTrainer):
     def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
         is_new, optimizer = self.optimizer is None, super().create_optimizer(*args, **kwargs)
         if is_new and self.layer_decay < 1:
-            decay_rates(optimizer, self.model, self.layer_decay)
+            decay_rates(optimizer, without_wrapper(self.model), self.layer_decay)
         return optimizer
 
     @overrides_private
@@ -120,6 +138,14 @@ class GroupTrainer(BaseTrainer):
 
     @overrides_private
     def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
-        super()._save(output_dir, state_dict)
+        if not isinstance(self.model, PreTrainedModel):
+            super()._save(output_dir, state_dict)
+            return
+        # Some families are saved under older names of their weights, which Trainer would skip when it resumes.
+        self.model.save_pretrained = partial(self.model.save_pretrained, save_original_format=False)
+        try:
+            super()._save(output_dir, state_dict)
+        finally:
+            del self.model.save_pretrained
         if self.args.should_save:
-            save_pipeline_code(output_dir or self.args.output_dir)
+            self.objective.save_code(output_dir or self.args.output_dir)

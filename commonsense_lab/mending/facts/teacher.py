@@ -14,7 +14,7 @@ from data_utils.columns import Columns
 from data_utils.errors import InputError
 from data_utils.sources import Data, describe
 
-from ...arguments import TasksArguments
+from ...arguments import LORA_SETTINGS, TasksArguments
 from ...jobs.suite import CALIBRATION
 from ...probing.asking import Asker
 from ...probing.attributes import Attribute
@@ -46,7 +46,7 @@ class FactTeacher:
         *("knowledge", "templates", "exclude_relations", "max_facts", "held_out_objects", "question_share"),
         *("fact_candidates", "contrast_candidates", "statement_loss", "learning_rate", "num_train_epochs"),
         *("per_device_train_batch_size", "gradient_accumulation_steps", "warmup_steps", "weight_decay"),
-        *("frozen_layers", "layer_decay"),
+        *("frozen_layers", "layer_decay", *LORA_SETTINGS),
     )
     tables: tuple[str, ...] = (report.FACTS_TABLE,)
 
@@ -68,6 +68,8 @@ class FactTeacher:
         arguments, curriculum = self._mending.arguments, self._curriculum
         about_gaps = curriculum.facts_about(gaps)
         taught = {AFTER: curriculum.lessons(about_gaps, ask)}
+        if ask:
+            ask.release()
         if arguments.controls != "none":
             taught[CONTROL] = with_shuffled_truth(taught[AFTER], np.random.default_rng(arguments.seed))
         was_chosen = {each.fact for each in taught[AFTER]} != {each.fact for each in self._at_random}

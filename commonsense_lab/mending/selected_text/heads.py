@@ -1,7 +1,8 @@
 """An encoder with the heads that it was pretrained with, as far as it kept them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import torch
 from transformers import (
     MODEL_FOR_MASKED_LM_MAPPING,
     MODEL_FOR_NEXT_SENTENCE_PREDICTION_MAPPING,
@@ -35,7 +36,7 @@ def require_masking(base_model: Pretrained) -> None:
 
 def build_learner(base_model: Pretrained, attention_dropout: float | None) -> Learner:
     """Built from the config and then given the weights: a loaded model would skip LayerNorm when it resumes."""
-    config = base_model.bare_config(attention_dropout)
+    config = replace(base_model, dtype=torch.float32).bare_config(attention_dropout)
     may_have_both = type(config) in MODEL_FOR_NEXT_SENTENCE_PREDICTION_MAPPING
     weights = base_model.weights_for(AutoModelForPreTraining if may_have_both else AutoModelForMaskedLM)
     next_sentence = may_have_both and _NEXT_SENTENCE_HEAD in weights

@@ -1,4 +1,4 @@
-"""The table of a comparison: each config's accuracy over its seeds, and a paired test against the first."""
+"""The table of a comparison: each config's score over its seeds, and a paired test against the first."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from pandas import DataFrame, concat
 
 from .. import figures
 from ..findings import Findings, Section
-from ..statistics import central, holm, p_value, resampled_accuracies, with_interval
+from ..statistics import ACCURACY, Metric, central, holm, p_value, with_interval
 
 TABLES = ("comparison", "pairs", "runs")
 SIGNIFICANCE = 0.05
@@ -19,9 +19,10 @@ FEWEST_SEEDS, FEWEST_PASSAGES = 3, 20
 
 @dataclass(frozen=True)
 class Answers:
-    correct: np.ndarray  # (configs, seeds, items)
+    statistics: np.ndarray  # (configs, seeds, items, statistics), for the metric
     passages: Sequence[str]  # of each item; those of one passage are resampled together
     facets: Mapping[str, Sequence[str]]
+    metric: Metric = ACCURACY
 
 
 def clusters(passages: Iterable[str]) -> list[str]:
@@ -52,16 +53,17 @@ def contrasts(
         for split in reversed(list(splits))
         for section in _sections(split, parts[split], configs, splits[split])
     ]
-    sections.append(Section("runs", "Every run", "Accuracy, in percent.", tables["runs"]))
     split = list(splits)[-1]
-    summary = [f"Mean {split} accuracy over the seeds {', '.join(map(str, seeds))}:"]
+    metric = splits[split].metric
+    sections.append(Section("runs", "Every run", f"{_heading(metric)}, in percent.", tables["runs"]))
+    summary = [f"Mean {split} {metric.title} over the seeds {', '.join(map(str, seeds))}:"]
     if len(untrained) == len(configs):
-        summary = [f"Accuracy on {split}:"]
+        summary = [f"{_heading(metric)} on {split}:"]
     enough = len(seeds) >= FEWEST_SEEDS and len(set(splits[split].passages)) >= FEWEST_PASSAGES
     for row in parts[split]["comparison"].to_dict("records"):
         pair = {row["config"], configs[0]}
         has_verdict = enough and pair.isdisjoint(checkpoints) and not pair.issubset(untrained)
-        summary.append(_in_words(row, configs[0], has_verdict))
+        summary.append(_in_words(row, metric, configs[0], has_verdict))
     if untrained and len(configs) > 1:
         summary.append(
             f"Predictions once, without training: {', '.join(name for name in configs if name in untrained)}. "
@@ -78,8 +80,8 @@ def contrasts(
 def _tables(
     configs: Sequence[str], seeds: Sequence[int], answers: Answers, untrained: Collection[str]
 ) -> dict[str, DataFrame]:
-    by_seed = answers.correct.mean(axis=2)
-    means, draws = by_seed.mean(axis=1), resampled_accuracies(answers.correct, answers.passages, seed=0)
+    by_seed = answers.metric.of(answers.statistics)
+    means, draws = by_seed.mean(axis=1), answers.metric.resampled(answers.statistics, answers.passages, seed=0)
     pairs = DataFrame(
         [
             [configs[b], configs[a], means[b] - means[a], *central(draws[b] - draws[a]), p_value(draws[b] - draws[a])]
@@ -90,7 +92,7 @@ def _tables(
     against_first = pairs[pairs["minus"] == configs[0]].drop(columns="minus")
     against_first = against_first.rename(columns={"low": "difference_low", "high": "difference_high"})
     low, high = central(draws.T)
-    comparison = DataFrame({"config": configs, "accuracy": means, "low": low, "high": high})
+    comparison = DataFrame({"config": configs, answers.metric.name: means, "low": low, "high": high})
     comparison["seed_deviation"] = by_seed.std(axis=1, ddof=1) if len(seeds) > 1 else np.nan
     scored_once = comparison["config"].isin(untrained).to_numpy()
     comparison.loc[scored_once, "seed_deviation"] = by_seed[scored_once, 1:] = np.nan
@@ -106,7 +108,8 @@ def _sections(split: str, tables: Mapping[str, DataFrame], configs: Sequence[str
         "bootstrap, which draws passages and seeds, the same for every config. Holm's p allows for the number of rows. "
         f"With fewer than {FEWEST_SEEDS} seeds, they miss most of the noise between seeds."
     )
-    sections = [Section(f"{split}_comparison", f"Accuracy on {split}", note, with_p_as_text(tables["comparison"]))]
+    title = f"{_heading(answers.metric)} on {split}"
+    sections = [Section(f"{split}_comparison", title, note, with_p_as_text(tables["comparison"]))]
     if len(configs) > 1:
         against_first = tables["pairs"][tables["pairs"]["minus"] == configs[0]]
         figure, pairs = figures.differences(against_first), with_p_as_text(tables["pairs"])
@@ -116,7 +119,7 @@ def _sections(split: str, tables: Mapping[str, DataFrame], configs: Sequence[str
             Section(f"{split}_pairs", f"Every pair, on {split}", note, pairs, searchable=True),
         ]
     for facet, kinds in answers.facets.items():
-        by_item = DataFrame(answers.correct.mean(axis=1).T, columns=configs).groupby(np.array(kinds))
+        by_item = DataFrame(answers.statistics[..., 0].mean(axis=1).T, columns=configs).groupby(np.array(kinds))
         table = by_item.mean().T.set_axis([f"{kind} ({size})" for kind, size in by_item.size().items()], axis=1)
         name, note = f"{split}_by_{facet}".replace(" ", "_"), "In percent. In brackets is the number of items."
         sections.append(Section(name, f"By {facet}, on {split}", note, table.reset_index(names="config")))
@@ -129,8 +132,12 @@ def with_p_as_text(table: DataFrame) -> DataFrame:
     return table.assign(**{name: ["" if np.isnan(p) else f"{p:.2g}" for p in table[name]] for name in columns})
 
 
-def _in_words(row: Mapping[str, float], first: str, with_verdict: bool) -> str:
-    line = f"{row['config']}: {with_interval(row['accuracy'], [row['low'], row['high']])}"
+def _heading(metric: Metric) -> str:
+    return metric.title[0].upper() + metric.title[1:]
+
+
+def _in_words(row: Mapping[str, float], metric: Metric, first: str, with_verdict: bool) -> str:
+    line = f"{row['config']}: {with_interval(row[metric.name], [row['low'], row['high']])}"
     if np.isnan(row["difference"]):
         return line
     verdict = "beyond noise" if row["p_holm"] < SIGNIFICANCE else "within noise"

@@ -1,0 +1,111 @@
+"""Read configs and weights through transformers, with each failure as one plain message. Remote code is never run."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from transformers import MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING, AutoConfig, PreTrainedConfig, PreTrainedModel
+from transformers.utils import logging as transformers_logging
+
+from data_utils.errors import InputError
+from modeling.configuration import OWN_CONFIGS
+from modeling.ensemble import OWN_MODELS
+from modeling.task import FORMAT_VERSION, ModelInputError, check_format
+
+
+@contextmanager
+def as_input_errors() -> Iterator[None]:
+    """`modeling` ships inside checkpoints, and so has an error class of its own."""
+    try:
+        yield
+    except ModelInputError as error:
+        raise InputError(str(error)) from error
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Quiet the report on unused heads, which every encoder brings, and turn failures into one message."""
+    verbosity = transformers_logging.get_verbosity()
+    transformers_logging.set_verbosity_error()
+    try:
+        with as_input_errors():
+            yield
+    except InputError:
+        raise
+    except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
+        reason = str(error).strip().splitlines()[0]
+        is_attention = any(
+            words in str(error) for words in ("attn_implementation", "FlashAttention", "Flash Attention")
+        )
+        cure = "Leave out --attn_implementation." if is_attention else "Check its name, its files and the network."
+        raise InputError(f"Cannot load the model {name!r}. {cure} ({reason})") from error
+    finally:
+        transformers_logging.set_verbosity(verbosity)
+
+
+def location(name: str) -> tuple[str, str | None]:
+    """Return a folder or a Hub id, and the revision that `owner/name@revision` pins."""
+    repository, _, revision = name.partition("@")
+    return (repository, revision) if revision and not Path(name).exists() else (name, None)
+
+
+def read_config(name: str) -> PreTrainedConfig:
+    if Path(name).exists() and not (Path(name) / "config.json").is_file():
+        inner = Path(name) / "model"
+        cure = f"Did you mean {inner}?" if inner.is_dir() else "Give a folder that save_pretrained wrote."
+        raise InputError(f"{name} is not a model's folder: it holds no config.json. {cure}")
+    place, revision = location(name)
+    with loading(name):
+        stored, _ = PreTrainedConfig.get_config_dict(place, revision=revision)
+        return own_config(stored, name) or AutoConfig.from_pretrained(place, revision=revision, trust_remote_code=False)
+
+
+def own_config(stored: dict[str, Any], name: str) -> PreTrainedConfig | None:
+    """None for a stock config. A newer format is refused first, since it may have a class that is not known yet."""
+    if "commonsense" in stored:
+        check_format(stored["commonsense"].get("format_version"), FORMAT_VERSION, f"The checkpoint {name}")
+    config_class = OWN_CONFIGS.get(stored.get("model_type", ""))
+    return config_class and config_class.from_dict(stored, name_or_path=name)
+
+
+def classifier_class(config: PreTrainedConfig) -> Any:
+    if config.model_type in OWN_MODELS:
+        return OWN_MODELS[config.model_type]
+    if type(config) not in MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING:
+        raise InputError(f"transformers has no classifier for {config.model_type} models. Give a model such as BERT.")
+    return MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING[type(config)]
+
+
+def model_holding(
+    weights: Mapping[str, torch.Tensor], model_class: Any, config: PreTrainedConfig, **options: Any
+) -> tuple[PreTrainedModel, set[str]]:
+    """Build a model around these very tensors, with no copy. Return it with the names of those drawn at random."""
+    name = config.name_or_path
+    with loading(name):
+        if not issubclass(model_class, PreTrainedModel):  # an `Auto` class, which loads only from files
+            with torch.device("meta"):
+                model_class = type(model_class.from_config(deepcopy(config), trust_remote_code=False))
+        model, info = model_class.from_pretrained(
+            None, config=deepcopy(config), state_dict=dict(weights), output_loading_info=True, **options
+        )
+    model.name_or_path = model.config.name_or_path = name
+    return model, set(info["missing_keys"])
+
+
+def classifier_around(
+    encoder: PreTrainedModel, config: PreTrainedConfig, **options: Any
+) -> tuple[PreTrainedModel, set[str]]:
+    """Put a new head on an encoder's own tensors."""
+    model_class = classifier_class(config)
+    weights = {f"{model_class.base_model_prefix}.{name}": value for name, value in encoder.state_dict().items()}
+    return model_holding(weights, model_class, config, **options)
+
+
+def copy_shared_weights(model: PreTrainedModel) -> None:
+    """Give the model tensors of its own, so that training it cannot change the model that it was built around."""
+    for tensor in (*model.parameters(), *model.buffers()):
+        tensor.data = tensor.data.clone()

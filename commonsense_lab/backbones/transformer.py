@@ -1,0 +1,61 @@
+"""A pretrained encoder, a decoder or T5's encoder, under the stock classifier or one of `CommonsenseModel`'s heads."""
+
+from collections.abc import Iterable
+
+from transformers import PreTrainedConfig, PreTrainedModel
+
+from data_utils.errors import InputError
+from modeling.configuration import CommonsenseConfig
+from modeling.families import T5_FAMILIES, encoder_config
+
+from .loading import classifier_around
+from .pretrained import Pretrained, pooler_of
+from .spec import Backbone, ModelSpec
+
+
+def plain_summary(config: PreTrainedConfig) -> str | None:
+    """None stands for the stock classifier. T5's would run the decoder too, so its encoder gets our pooled head."""
+    return "pooled" if encoder_config(config).model_type in T5_FAMILIES else None
+
+
+def _configure(spec: ModelSpec, base_model: Pretrained, attention_dropout: float | None) -> PreTrainedConfig:
+    config = base_model.bare_config(attention_dropout)
+    if (summary := spec.summary or plain_summary(config)) is None:
+        return config
+    reads_last = summary != "answer" and (config.model_type in T5_FAMILIES or base_model.is_causal)
+    return CommonsenseConfig(
+        encoder_config=config,
+        summary=summary,
+        **{name: getattr(base_model.tokenizer, name) for name in ("pad_token_id", "bos_token_id", "eos_token_id")},
+        graph_kinds=[graph.kind for graph in spec.graphs],
+        graph_relations=[len(graph.relations) for graph in spec.graphs],
+        **({"summary_token": "last"} if reads_last else {}),
+        **({"attn_implementation": base_model.attention} if base_model.attention else {}),
+    )
+
+
+def _copy_weights(base_model: Pretrained, model: PreTrainedModel) -> None:
+    lacking = model.base_model.load_state_dict(base_model.encoder.state_dict(), strict=False).missing_keys
+    _complete(base_model, model, lacking)
+
+
+def _around(base_model: Pretrained, config: PreTrainedConfig) -> PreTrainedModel:
+    model, lacking = classifier_around(base_model.encoder, config, **base_model.options)
+    prefix = f"{model.base_model_prefix}."
+    _complete(base_model, model, sorted(key.removeprefix(prefix) for key in lacking if key.startswith(prefix)))
+    return model
+
+
+def _complete(base_model: Pretrained, model: PreTrainedModel, lacking: Iterable[str]) -> None:
+    """Only a pooler may be `lacking` in the encoder. Where both models have one, it is carried over."""
+    if missing := [key for key in lacking if not key.startswith("pooler.")]:
+        raise InputError(
+            f"{base_model.name} is a {type(base_model.encoder).__name__}, and training needs a whole "
+            f"{type(model.base_model).__name__}, with weights such as {missing[0]}. Give an encoder such as BERT."
+        )
+    theirs, ours = base_model.pooler, pooler_of(model)
+    if theirs is not None and ours is not None and ours.weight.data_ptr() != theirs.weight.data_ptr():
+        ours.load_state_dict(theirs.state_dict())
+
+
+TRANSFORMER = Backbone(accepts=lambda config: True, configure=_configure, copy_weights=_copy_weights, around=_around)

@@ -1,0 +1,86 @@
+"""Compare finished runs of ComVE's subtask C by BLEU, from the reasons that they stored."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pandas import DataFrame, concat
+
+from data_utils.errors import InputError
+
+from ..objectives.overlap import BLEU, bleu_statistics, is_copy
+from ..objectives.scores import SPLIT_NAMES
+from ..reporting.findings import Findings
+from ..reporting.reasons import REASON_TABLES, copy_baseline
+from ..reporting.statistics import central, p_value
+from ..runs import stored_results
+from .stored_choices import read_stored_table
+
+
+def wrote_reasons(folder: Path) -> bool:
+    return "generation" in (stored_results(folder) or {})
+
+
+def reason_tests(folders: Sequence[Path]) -> tuple[DataFrame, DataFrame, Findings]:
+    """Return a paired test of each run against the first, the reasons that changed, and the copying baseline."""
+    if other := next((folder for folder in folders if not wrote_reasons(folder)), None):
+        raise InputError(f"{other} holds no finished run of subtask C, and only such a run has reasons to compare.")
+    runs, rows, changes, notes = [_stored_reasons(folder) for folder in folders], [], [], Findings()
+    for split in (split for split in runs[0] if all(split in run for run in runs)):
+        shared = [item_id for item_id in runs[0][split].index if all(item_id in run[split].index for run in runs)]
+        if not shared:
+            continue
+        tables, name = [run[split].loc[shared] for run in runs], SPLIT_NAMES[split]
+        if any(len(run[split]) > len(shared) for run in runs):
+            notes += Findings([f"On {name}, only the {len(shared):,} items that all runs scored are compared."])
+        for folder, table in zip(folders[1:], tables[1:], strict=True):
+            if (
+                differs := (table[["statement", "references"]] != tables[0][["statement", "references"]]).any(axis=1)
+            ).any():
+                raise InputError(
+                    f"The {name} item {differs.idxmax()!r} has another text or other references in {folder} than in "
+                    f"{folders[0]}. Only runs on the same data can be compared."
+                )
+            both = DataFrame(
+                {"statement": table["statement"], "first_wrote": tables[0]["reason"], "reason": table["reason"]}
+            )
+            changes.append(
+                both[both["first_wrote"] != both["reason"]].reset_index().assign(split=name, run=str(folder))
+            )
+        rows += [{"split": name, **row} for row in _paired_tests(folders, tables)]
+        notes += copy_baseline({split: tables[0]})
+    if not rows:
+        raise InputError("These runs share no item with a reference. Score them on the same split of the same data.")
+    return DataFrame(rows), concat(changes, ignore_index=True), notes
+
+
+def _stored_reasons(folder: Path) -> Mapping[str, DataFrame]:
+    """By split, the items that have references."""
+    results, tables = stored_results(folder) or {}, {}
+    for split, (_, name) in REASON_TABLES.items():
+        if f"{name}.csv" in results["files"]:
+            table = read_stored_table(folder / f"{name}.csv", results[f"{split}_samples"], "reason").set_index("id")
+            table["references"] = [tuple(filter(None, row)) for row in table.filter(like="reference_").to_numpy()]
+            tables[split] = table[table["references"].map(bool)]
+    return tables
+
+
+def _paired_tests(folders: Sequence[Path], tables: Sequence[DataFrame]) -> list[dict[str, Any]]:
+    statistics = np.array([bleu_statistics(table["reason"], table["references"]) for table in tables])
+    scores, draws = BLEU.of(statistics), BLEU.resampled(statistics[:, None], np.arange(len(tables[0])), seed=0)
+    copies = [np.mean(list(map(is_copy, table["reason"], table["statement"]))) for table in tables]
+    return [
+        {
+            "run": str(folders[number]),
+            "items": len(tables[0]),
+            "first": scores[0],
+            "bleu": scores[number],
+            "difference": scores[number] - scores[0],
+            **dict(zip(("low", "high"), central(draws[number] - draws[0]), strict=True)),
+            "first_copies": copies[0],
+            "copies": copies[number],
+            "p": p_value(draws[number] - draws[0]),
+        }
+        for number in range(1, len(folders))
+    ]

@@ -1,0 +1,158 @@
+"""The figures and tables of written reasons. BLEU rewards copying the statement, so that baseline stands beside it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from datasets import Dataset
+from pandas import DataFrame
+
+from ..objectives.overlap import BLEU, bleu_statistics, chrf, copied_share, is_copy
+from ..objectives.scores import SPLIT_NAMES
+from .evaluation import shortened
+from .findings import Findings, Section
+from .statistics import accuracy_interval, central, with_interval
+
+# The tables of each split: the official predictions, and each item in words.
+REASON_TABLES = {"eval": ("eval_predictions", "eval_reasons"), "test": ("predictions", "reasons")}
+EXAMPLES_SHOWN = 30
+_MODEL, _COPY, _HUMAN = "the model", "copying the statement", "the first reference"
+_OVERLAP_NOTE = (
+    "In percent. BLEU is the official scorer's, and low and high bound its 95% interval, by a bootstrap over items. "
+    "It rewards copying the statement, which explains nothing, so read it beside that row. Chrf is sacreBLEU's chrF. "
+    "Copied is the mean share of a reason's words that its statement has too, and copies is the share of reasons that "
+    "are the statement again, word for word."
+)
+_JUDGE_NOTE = (
+    "This is a model's judgement, and not a person's. Preferred is how often {} scores the text above each of the "
+    "item's wrong reasons from subtask B, in percent, with Wilson's 95% interval. That model was trained to find the "
+    "best of a few reasons, and may prefer a false one that sounds right."
+)
+
+
+@dataclass(frozen=True)
+class Written:
+    items: Dataset
+    reasons: Sequence[str]
+    seconds: float
+
+
+class Judge(Protocol):
+    name: str
+
+    def prefers(self, statements: Sequence[str], reasons: Sequence[str]) -> np.ndarray:
+        """Return 1 or 0 for each item, and NaN where it has no wrong reasons to be set against."""
+
+
+def reason_findings(written: Mapping[str, Written], judge: Judge | None) -> Findings:
+    findings, overlaps, judgements, examples = Findings(), [], [], []
+    for split, each in written.items():
+        name, statements = SPLIT_NAMES[split], each.items["statement"][:]
+        systems = {_MODEL: each.reasons, _COPY: statements}
+        rows = {system: _overlap(texts, each.items) for system, texts in systems.items()}
+        overlaps += [{"split": name, "system": system, **row} for system, row in rows.items()]
+        results, summary = _overlap_results(rows, name, len(statements))
+        if judge:
+            systems[_HUMAN] = [own[0] if own else "" for own in each.items["references"][:]]
+            verdicts = _verdicts(judge, statements, systems)
+            judgements += [{"split": name, "system": system, **row} for system, row in verdicts.items()]
+            results, summary = _with_judgement(results, summary, verdicts, judge.name)
+        tables = _tables(split, each)
+        examples = [_examples(tables[REASON_TABLES[split][1]], name)]
+        results = {f"{split}_{key}": value for key, value in {**results, "runtime": each.seconds}.items()}
+        findings += Findings(summary, results, tables=tables)
+    sections = [Section("overlap", "BLEU, and what is copied", _OVERLAP_NOTE, DataFrame(overlaps))] if overlaps else []
+    if judge and judgements:
+        sections.append(Section("judged", "A model's judgement", _JUDGE_NOTE.format(judge.name), DataFrame(judgements)))
+    return findings + Findings(sections=[*sections, *examples])
+
+
+def copy_baseline(splits: Mapping[str, Mapping[str, Sequence[Any]]]) -> Findings:
+    """For a comparison. Each split has the columns `statement` and `references`."""
+    findings = Findings()
+    for split, items in splits.items():
+        kept = [pair for pair in zip(items["statement"], items["references"], strict=True) if pair[1]]
+        bleu = float(BLEU.of(bleu_statistics(*zip(*kept, strict=True))))
+        line = f"Copying the statement scores {bleu:.1%} on {SPLIT_NAMES[split]}, and explains nothing."
+        findings += Findings([line], {f"{split}_copy_baseline_bleu": bleu})
+    return findings
+
+
+def _overlap(texts: Sequence[str], items: Dataset) -> dict[str, Any]:
+    """BLEU and chrF are those of the items that have references."""
+    pairs = list(zip(texts, items["statement"][:], strict=True))
+    copying = {
+        "copied": float(np.mean([copied_share(*pair) for pair in pairs])),
+        "copies": float(np.mean([is_copy(*pair) for pair in pairs])),
+    }
+    if not (kept := [(text, own) for text, own in zip(texts, items["references"][:], strict=True) if own]):
+        return {"items": len(pairs), **copying}
+    scored, references = zip(*kept, strict=True)
+    statistics = bleu_statistics(scored, references)
+    low, high = central(BLEU.resampled(statistics[None, None], np.arange(len(kept)), seed=0)[0])
+    scores = {"bleu": float(BLEU.of(statistics)), "low": low, "high": high, "chrf": chrf(scored, references)}
+    return {"items": len(kept), **scores, **copying}
+
+
+def _overlap_results(rows: Mapping[str, Mapping[str, Any]], split: str, count: int) -> tuple[dict[str, Any], list[str]]:
+    own, copy = rows[_MODEL], rows[_COPY]
+    results = {"copied_words": own["copied"], "copies": own["copies"]}
+    copying = f"Of the reasons, {own['copies']:.1%} are a mere copy, and {own['copied']:.0%} of their words are copied."
+    if "bleu" not in own:
+        return results, [f"Wrote reasons for {count:,} {split} items, which have no references. {copying}"]
+    interval = [own["low"], own["high"]]
+    results |= {"bleu": own["bleu"], "bleu_interval": interval, "chrf": own["chrf"], "labelled": own["items"]}
+    results |= {"copy_baseline_bleu": copy["bleu"], "copy_baseline_chrf": copy["chrf"]}
+    scores = f"BLEU on {own['items']:,} {split} items: {with_interval(own['bleu'], interval)}, chrF {own['chrf']:.1%}."
+    baseline = f"Copying the statement scores BLEU {copy['bleu']:.1%}, chrF {copy['chrf']:.1%}."
+    return results, [f"{scores} {baseline} {copying}"]
+
+
+def _verdicts(judge: Judge, statements: Sequence[str], systems: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+    rows = {}
+    for system, texts in systems.items():
+        if system == _HUMAN and not all(texts):
+            continue
+        preferred = judge.prefers(statements, texts)
+        if count := int(np.isfinite(preferred).sum()):
+            wins = int(np.nansum(preferred))
+            low, high = accuracy_interval(wins, count)
+            rows[system] = {"items": count, "preferred": wins / count, "low": low, "high": high}
+    return rows
+
+
+def _with_judgement(
+    results: dict[str, Any], summary: list[str], verdicts: Mapping[str, Any], judge: str
+) -> tuple[dict[str, Any], list[str]]:
+    if not verdicts:
+        return results, summary
+    keys = {_MODEL: "judge_prefers", _COPY: "judge_prefers_copy", _HUMAN: "judge_prefers_reference"}
+    own = verdicts[_MODEL]
+    results = results | {keys[system]: row["preferred"] for system, row in verdicts.items()}
+    results |= {"judge_prefers_interval": [own["low"], own["high"]], "judged": own["items"]}
+    line = (
+        f"A model's judgement, not a person's: {judge} prefers the written reason to the wrong ones in "
+        f"{with_interval(own['preferred'], [own['low'], own['high']])} of {own['items']:,} items, and a copy of the "
+        f"statement in {verdicts[_COPY]['preferred']:.1%}."
+    )
+    return results, [*summary, line]
+
+
+def _tables(split: str, written: Written) -> dict[str, DataFrame]:
+    items, (official, in_words) = written.items, REASON_TABLES[split]
+    ids, statements, references = items["id"][:], items["statement"][:], items["references"][:]
+    table = DataFrame({"id": ids, "statement": list(map(shortened, statements)), "reason": written.reasons})
+    table["copied"] = [copied_share(*pair) for pair in zip(written.reasons, statements, strict=True)]
+    for place in range(max(map(len, references))):  # whole, because `compare` computes BLEU from them
+        table[f"reference_{place + 1}"] = [own[place] if place < len(own) else "" for own in references]
+    return {official: DataFrame({"id": ids, "prediction": written.reasons}), in_words: table}
+
+
+def _examples(table: DataFrame, split: str) -> Section:
+    note = (
+        f"The first items of {split}, as they come. Copied is the share of the reason's words that the statement has "
+        "too, in percent."
+    )
+    shown = table.head(EXAMPLES_SHOWN).filter(["id", "statement", "reason", "copied", "reference_1"])
+    return Section("examples", "Examples", note, shown.rename(columns={"reference_1": "reference"}))

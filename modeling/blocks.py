@@ -1,0 +1,58 @@
+"""An encoder's pass over rows of the shared layout, in which a token attends to the passage and to its own block."""
+
+from collections.abc import Mapping
+
+import torch
+from transformers import PreTrainedModel
+from transformers.modeling_outputs import BaseModelOutput
+
+
+def encode_blocks(
+    encoder: PreTrainedModel, inputs: Mapping[str, torch.Tensor], block_ids: torch.Tensor, all_layers: bool
+) -> BaseModelOutput:
+    """`inputs` hold the position ids that each block would have if it stood alone behind the passage."""
+    queries, keys = block_ids[:, :, None], block_ids[:, None, :]
+    visible = (keys == 0) | (keys == queries)  # (rows, tokens, tokens)
+    attend = _BY_FAMILY.get(encoder.config.model_type, _with_mask)
+    return attend(encoder, inputs, visible, all_layers)
+
+
+def _with_mask(
+    encoder: PreTrainedModel, inputs: Mapping[str, torch.Tensor], visible: torch.Tensor, all_layers: bool
+) -> BaseModelOutput:
+    return encoder(**inputs, attention_mask=_additive(visible, encoder.dtype), output_hidden_states=all_layers)
+
+
+def _modernbert(
+    encoder: PreTrainedModel, inputs: Mapping[str, torch.Tensor], visible: torch.Tensor, all_layers: bool
+) -> BaseModelOutput:
+    """Given a single mask, its local layers would silently see past their window."""
+    near = _distances(inputs["position_ids"]).abs() <= encoder.config.sliding_window
+    masks = {"full_attention": visible, "sliding_attention": visible & near}
+    masks = {kind: _additive(mask, encoder.dtype) for kind, mask in masks.items()}
+    return encoder(**inputs, attention_mask=masks, output_hidden_states=all_layers)
+
+
+def _deberta(
+    encoder: PreTrainedModel, inputs: Mapping[str, torch.Tensor], visible: torch.Tensor, all_layers: bool
+) -> BaseModelOutput:
+    """Its own pass takes no mask between tokens, and measures their distances by their places in the row."""
+    embedded, positions = encoder.embeddings(**inputs), inputs["position_ids"]
+    # DeBERTa puts long distances into buckets. This has the bucket of each pair of positions, or is None.
+    buckets = encoder.encoder.get_rel_pos(embedded)
+    relative = None if buckets is None else buckets[0][positions[:, :, None], positions[:, None, :]]
+    if relative is not None:  # its attention joins rows and heads in one dimension, and takes positions only so
+        relative = relative.repeat_interleave(encoder.config.num_attention_heads, dim=0)[None]
+    return encoder.encoder(embedded, visible, output_hidden_states=all_layers, relative_pos=relative)
+
+
+_BY_FAMILY = {"modernbert": _modernbert, "deberta-v2": _deberta}
+
+
+def _distances(positions: torch.Tensor) -> torch.Tensor:
+    return positions[:, :, None] - positions[:, None, :]
+
+
+def _additive(visible: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    """Eager attention ignores a boolean mask, and -inf can turn a padding row into NaN."""
+    return (~visible[:, None]).to(dtype) * torch.finfo(dtype).min

@@ -1,0 +1,140 @@
+"""The `explanation` pipeline: a stock language model writes why a statement is against common sense."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import GenerationConfig, Pipeline, PreTrainedModel, PreTrainedTokenizerBase
+from transformers.dynamic_module_utils import get_relative_import_files
+
+from .task import EXPLAINER, ModelInputError, TrainedTask
+
+PLACE = "{statement}"  # in a prompt
+_CHARACTERS_PER_TOKEN = 100  # tokenising a huge text takes gigabytes, so it is first cut by this measure
+
+
+@dataclass(frozen=True)
+class Prompter:
+    """Turns a statement into the tokens that the model reads. Training comes through here too."""
+
+    tokenizer: PreTrainedTokenizerBase
+    prompt: str
+    max_length: int  # in tokens, of the prompt with its statement
+    chat: bool = False  # whether the prompt is a user's turn in the tokenizer's chat template
+    is_continued: bool = False  # by a decoder, where an encoder-decoder reads it as a whole text
+
+    @classmethod
+    def of(cls, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> "Prompter":
+        config = model.config
+        limit, is_decoder = TrainedTask.of(config).max_length, not config.is_encoder_decoder
+        return cls(tokenizer, config.commonsense["prompt"], limit, is_continued=is_decoder)
+
+    def text(self, statement: str) -> str:
+        text = self.prompt.replace(PLACE, statement)
+        if not self.chat:
+            return text
+        # Without the last argument, a reasoning model would spend all of its tokens on thinking.
+        turn = [{"role": "user", "content": text}]
+        return self.tokenizer.apply_chat_template(
+            turn, add_generation_prompt=True, tokenize=False, enable_thinking=False
+        )
+
+    def __call__(self, statement: str) -> tuple[list[int], bool]:
+        """Return the tokens, and whether the statement was cut. It loses its end, and the prompt stays whole."""
+        kept = statement[: _CHARACTERS_PER_TOKEN * self.max_length]
+        while (excess := len(tokens := self._tokens(kept)) - self.max_length) > 0:
+            [encoding] = self.tokenizer(kept, add_special_tokens=False, verbose=False).encodings
+            if len(encoding) <= 1:
+                raise ModelInputError(
+                    f"The prompt takes {len(tokens)} tokens and leaves no room for a statement. "
+                    f"Shorten it, or give a --max_seq_length above {self.max_length}."
+                )
+            kept = kept[: min(encoding.offsets[max(len(encoding) - excess, 1)][0], len(kept) - 1)].rstrip()
+        return tokens, kept != statement
+
+    def _tokens(self, statement: str) -> list[int]:
+        [encoding] = self.tokenizer(self.text(statement), add_special_tokens=not self.chat, verbose=False).encodings
+        tokens = encoding.ids
+        if self.is_continued and not self.chat and encoding.special_tokens_mask[-1]:
+            tokens.pop()  # some tokenizers end every text, and this one is to go on
+        return tokens
+
+
+class ExplanationPipeline(Pipeline):
+    """Takes a statement, or `{"statement": ...}`. Gives its `reason`, and whether the statement was `cut` to fit."""
+
+    _load_processor = _load_image_processor = _load_feature_extractor = _load_video_processor = False
+    _load_tokenizer = True
+
+    def __init__(
+        self, *args: Any, prompter: Prompter | None = None, generation: GenerationConfig | None = None, **kwargs: Any
+    ) -> None:
+        """A checkpoint holds its own `prompter` and `generation`. They are given for a model that was not trained."""
+        super().__init__(*args, **kwargs)
+        self.prompter = prompter or Prompter.of(self.model, self.tokenizer)
+        self.generation = generation or self.model.generation_config
+        self.model.eval()
+
+    def __call__(self, inputs: Any, **kwargs: Any) -> Any:
+        if isinstance(inputs, str | Mapping) or not isinstance(inputs, Iterable):
+            return super().__call__([inputs], **kwargs)[0]
+        is_frame = hasattr(inputs, "iloc") and hasattr(inputs, "columns")  # iterating one yields its header
+        examples = inputs.to_dict("records") if is_frame else list(inputs)  # type: ignore[attr-defined]
+        return super().__call__(examples, **kwargs) if examples else []
+
+    def _sanitize_parameters(self, **kwargs: Any) -> tuple[dict[str, Any], ...]:
+        return {}, {}, {}
+
+    def get_iterator(self, inputs: Iterable[Any], num_workers: int, batch_size: int, *params: Any) -> Iterator[Any]:
+        examples = iter(inputs)
+        while batch := list(islice(examples, batch_size)):
+            yield from self.run_single(batch, *params)
+
+    def preprocess(self, examples: Sequence[Any]) -> dict[str, Any]:
+        rows, cut = zip(*(self.prompter(_statement_of(example)) for example in examples), strict=True)
+        side = "left" if self.prompter.is_continued else "right"
+        padded = self.tokenizer.pad({"input_ids": list(rows)}, padding_side=side, return_tensors="pt")
+        return {"input_ids": padded["input_ids"], "attention_mask": padded["attention_mask"], "cut": cut}
+
+    def _forward(self, batch: dict[str, Any]) -> dict[str, Any]:
+        ids: torch.Tensor = batch["input_ids"]
+        output = self.model.generate(ids, attention_mask=batch["attention_mask"], generation_config=self.generation)
+        return {"written": output[:, ids.shape[1] :] if self.prompter.is_continued else output, "cut": batch["cut"]}
+
+    def postprocess(self, outputs: dict[str, Any]) -> list[dict[str, Any]]:
+        texts = self.tokenizer.batch_decode(outputs["written"], skip_special_tokens=True)
+        # A model that was not trained to stop may go on with a new paragraph.
+        reasons = [" ".join(text.strip().partition("\n")[0].split()) for text in texts]
+        return [{"reason": reason, "cut": cut} for reason, cut in zip(reasons, outputs["cut"], strict=True)]
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+        Path(save_directory).mkdir(parents=True, exist_ok=True)
+        save_explainer_code(save_directory)
+        stamp_explainer(self.model, self.prompter)  # `pipeline()` leaves classes in the config, where there were names
+        self.model.save_pretrained(save_directory, **kwargs)
+        self.tokenizer.save_pretrained(save_directory, **kwargs)
+
+
+def stamp_explainer(model: PreTrainedModel, prompter: Prompter) -> None:
+    config = model.config
+    TrainedTask(EXPLAINER, "prompt", prompter.max_length).stamp(config)
+    config.commonsense["prompt"] = prompter.prompt
+    auto_class = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
+    config.custom_pipelines = {"explanation": {"impl": "explainer.ExplanationPipeline", "pt": [auto_class]}}
+
+
+def save_explainer_code(folder: str | os.PathLike[str]) -> None:
+    for file in (__file__, *get_relative_import_files(__file__)):
+        shutil.copyfile(file, Path(folder) / Path(file).name)
+
+
+def _statement_of(example: Any) -> str:
+    statement = example.get("statement") if isinstance(example, Mapping) else example
+    if not isinstance(statement, str) or not statement.strip():
+        raise ModelInputError(f"This model takes a statement that is not empty. It was given {example!r:.200}")
+    return statement.strip()
