@@ -70,12 +70,10 @@ def other_side(lessons, base, random):
 
 VARIANTS = {
     "sentences": {},
-    "other-facts": {"seed": 1},
     "half-questions": {"question_share": 0.5},
     "questions": {"question_share": 1},
     "conceptnet": {"knowledge": ["conceptnet=conceptnet"]},
     "atomic": {"knowledge": ["atomic=atomic"]},
-    "no-taxonomy": {"exclude_relations": ["IsA", "PartOf"]},
     "tails-only": {"contrasts": partial(swapping, ["tail", "tail"])},
     "heads-only": {"contrasts": partial(swapping, ["head", "head"])},
     "other-side": {"contrasts": other_side},
