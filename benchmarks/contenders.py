@@ -20,6 +20,7 @@ from commonsense_lab.probing.attributes import select
 from commonsense_lab.probing.cache import ArrayCache
 from commonsense_lab.probing.features import SentenceEncoder, View
 from commonsense_lab.probing.sentences import WRITERS
+from commonsense_lab.speedups.token_batches import BatchLimit
 from modeling.matching import match
 from modeling.task import TrainedTask
 
@@ -137,7 +138,7 @@ def sentence_transformers_encoding(model: str, count: int) -> Turn:
 def probe_encoding(model: str, count: int, bf16: bool = False) -> Turn:
     sentences, start = _sentences(count), Pretrained.open(model)
     encoder = start.encoder.to(DEVICE)
-    encode = SentenceEncoder(encoder, start.tokenizer, ProbeArguments.batch_size, bf16, ArrayCache(enabled=False))
+    encode = SentenceEncoder(encoder, start.tokenizer, BatchLimit(), bf16, ArrayCache(enabled=False))
     began = now()
     for own in sentences:
         encode(own, [View("cls", start.config.num_hidden_layers)])

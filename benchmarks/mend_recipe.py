@@ -31,6 +31,7 @@ from commonsense_lab.mending.stages import Stages
 from commonsense_lab.probing.asking import Asker
 from commonsense_lab.probing.cache import ArrayCache
 from commonsense_lab.reporting.statistics import mean_interval
+from commonsense_lab.speedups.token_batches import BatchLimit
 from commonsense_lab.training.setup import Resources
 from commonsense_lab.training.splits import DataCache, Splits
 from data_utils.columns import Columns
@@ -92,7 +93,7 @@ def lessons_of(flags, contrasts=None, **changes):
     arguments = replace(PLAIN, max_facts=flags.max_facts, **changes)
     base, ask = fact_base(tuple(arguments.knowledge), tuple(arguments.exclude_relations)), None
     if max(arguments.fact_candidates, arguments.contrast_candidates) > 1:
-        ask = Asker(Pretrained.open(flags.model), 128, ArrayCache(True, flags.work / "answers"), flags.bf16)
+        ask = Asker(Pretrained.open(flags.model), BatchLimit(), ArrayCache(True, flags.work / "answers"), flags.bf16)
     lessons, random = Curriculum(base, arguments, None).lessons({}, ask), np.random.default_rng(arguments.seed)
     if contrasts:
         return write_lessons(contrasts(lessons, base, random), base.templates, arguments.question_share, random)

@@ -46,7 +46,8 @@ def main() -> None:
     scoring.add_argument(
         "--columns", nargs="+", metavar="statement=NAME", help="your name for the column of statements"
     )
-    scoring.add_argument("--batch_size", type=int, default=64, help="statements that the model reads at once")
+    scoring.add_argument("--batch_size", type=int, help="statements read at once. By default, their tokens are counted")
+    scoring.add_argument("--dtype", default="auto", help="float32, bfloat16 or float16. By default, the stored one")
     scoring.add_argument("--overwrite", action="store_true", help="replace the output file")
     for each in (trying, scoring, serving, space):
         each.add_argument("--explainer", help="a model of ComVE's subtask C, which says why a statement is nonsense")

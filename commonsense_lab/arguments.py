@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ def flag(default: Any, help: str) -> Any:
     return field(default=default, metadata={"help": help})
 
 
+Dtype = Literal["auto", "float32", "bfloat16", "float16"]
+DTYPES = get_args(Dtype)
 SPLIT_FLAGS = {"train": "do_train", "eval": "do_eval", "test": "do_predict"}
 LORA_SETTINGS = ("lora_rank", "lora_alpha", "lora_dropout", "lora_target_modules")
 # These do nothing in a run that trains nothing.
@@ -50,6 +52,7 @@ _TASKS = (
     "folder or YAML file, as PATH or NAME=PATH."
 )
 _STATEMENT_LOSS = "The weight of a loss on each statement alone, beside that on its group."
+_BATCH_TOKENS = "Tokens in a batch of scoring: by default 2,048 on a CPU and 16,384 on a GPU. 0 counts items instead."
 DEFAULT_WRITER = "google/flan-t5-base"
 _MODEL = "The folder or Hub id (ID@REVISION pins it) of a model or of a peft adapter, or the model/ of a finished run."
 
@@ -108,10 +111,18 @@ class ProbeArguments(JobArguments):
     center: bool = flag(False, "Subtract the mean vector of an attribute's sentences.")
     normalize: bool = flag(True, "Scale each vector to unit length, after any centring.")
     fit_intercept: bool = flag(True, "Fit an intercept.")
-    solver: Literal["fast", "sklearn"] = flag("fast", "`sklearn` refits for each object: the same result, slowly.")
+    solver: Literal["fast", "device", "sklearn"] = flag(
+        "fast",
+        "`device` is the fast one on a GPU with float64. `sklearn` refits for each object: the same result, slowly.",
+    )
     precision: Literal["auto", "fp32", "bf16"] = flag("auto", "The encoder's arithmetic. `auto` takes the faster.")
-    batch_size: Count = flag(128, "Sentences encoded at once.")
+    batch_size: Count = flag(128, "If it is given, sentences are batched by this count, and not by their tokens.")
+    batch_tokens: Annotated[int, Range(0)] | None = flag(None, _BATCH_TOKENS)
     cache: bool = flag(True, "Keep vectors and fits on disk, so that a stopped or changed run reuses them.")
+
+    @classmethod
+    def implied_by(cls, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        return {"batch_tokens": 0} if "batch_size" in chosen else {}
 
 
 @dataclass(frozen=True)
@@ -137,12 +148,15 @@ class ModelArguments(JobArguments):
     learning_rate: Amount = flag(3e-5, "AdamW's peak rate. With --lora_rank, the default is ten times as high.")
     num_train_epochs: Positive = flag(3.0, "Passes over the training split.")
     per_device_train_batch_size: Count = flag(32, "Items (pairs, or questions) in a batch.")
-    per_device_eval_batch_size: Count = flag(32, "The same, for scoring.")
+    per_device_eval_batch_size: Count = flag(
+        32, "The same, for writing, and for dev during training. If it is given, it holds for all scoring."
+    )
+    eval_batch_tokens: Annotated[int, Range(0)] | None = flag(None, _BATCH_TOKENS)
     gradient_accumulation_steps: Count = flag(1, "Batches in an update.")
     warmup_steps: Amount = flag(0.1, "Steps of warm-up, or a share of all steps if below 1.")
     weight_decay: Amount = flag(0.01, "AdamW's weight decay.")
     bf16: bool | None = flag(None, "Train in bfloat16. By default, only where that is faster.")
-    dtype: Literal["auto", "float32", "bfloat16", "float16"] = flag(
+    dtype: Dtype = flag(
         "auto",
         "The precision of the weights. `auto` is float32 for full training, and the stored one for LoRA and for a "
         "finished model. run_tasks.py scores a language model in its stored one if the device is fast in that.",
@@ -162,7 +176,8 @@ class ModelArguments(JobArguments):
 
     @classmethod
     def implied_by(cls, chosen: Mapping[str, Any]) -> dict[str, Any]:
-        return {"learning_rate": 3e-4} if chosen.get("lora_rank") else {}
+        by_items = {"eval_batch_tokens": 0} if "per_device_eval_batch_size" in chosen else {}
+        return by_items | ({"learning_rate": 3e-4} if chosen.get("lora_rank") else {})
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ class Collator:
         rows, spans = self._packed_rows(candidates) if self.shared else self._own_rows(candidates)
         batch = {
             "labels": torch.tensor([group.label if group.label >= 0 else IGNORED_LABEL for group in groups]),
-            "sizes": torch.tensor([len(group.candidates) for group in groups]),
+            "slots": _slots(groups),
             "input_ids": pad((row.tokens for row in rows), self.tokenizer.pad_token_id),
             "attention_mask": pad(([1] * len(row.tokens) for row in rows), 0),
         }
@@ -92,6 +92,13 @@ def pad(rows: Iterable[Sequence[int]], filler: int) -> torch.Tensor:
     for target, row in zip(padded, rows, strict=True):
         target[: len(row)] = row
     return torch.from_numpy(padded)
+
+
+def _slots(groups: Sequence[Group]) -> torch.Tensor:
+    """See `groups.py`. A lone candidate stands for two choices, so there are two columns at least."""
+    sizes = np.array([[len(group.candidates)] for group in groups])
+    places = np.arange(max(sizes.max(), 2))
+    return torch.from_numpy(np.where(places < sizes, sizes.cumsum(axis=0) - sizes + places, -1)).long()
 
 
 def _relation_ids(candidates: Sequence[Candidate]) -> torch.Tensor:

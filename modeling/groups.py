@@ -1,4 +1,8 @@
-"""From a model's two logits for each candidate to a softmax over each group."""
+"""From a model's two logits for each candidate to a softmax over each group.
+
+`slots` is (groups, most choices): the numbers of each group's candidates, and then -1. The collator makes it, so that
+nothing here has to wait for a value on the device.
+"""
 
 import math
 from collections.abc import Mapping
@@ -9,20 +13,18 @@ from torch import nn
 
 def candidate_logits(model: nn.Module, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:
     """(members, candidates, 2), where anything but an ensemble is one member."""
-    output = model(**{name: value for name, value in batch.items() if name not in ("labels", "sizes")})
+    output = model(**{name: value for name, value in batch.items() if name not in ("labels", "slots")})
     return output.get("member_logits", output.logits[None]).float()
 
 
-def group_log_probabilities(logits: torch.Tensor, sizes: torch.Tensor) -> torch.Tensor:
+def group_log_probabilities(logits: torch.Tensor, slots: torch.Tensor) -> torch.Tensor:
     """(groups, most choices), the mean of the members' probabilities. Places past the end of a group hold -inf.
 
     The choices of a lone candidate, such as a joined pair or a single statement, are its two logits.
     """
-    scores = by_group(logits[..., 1] - logits[..., 0], sizes, -torch.inf)
-    if (lone := sizes == 1).any():
-        two_logits = torch.cat([torch.zeros_like(scores[..., :1]), scores[..., :-1]], dim=-1)
-        scores = torch.where(lone[:, None], two_logits, scores)
-    each = scores.log_softmax(dim=-1)
+    scores = by_group(logits[..., 1] - logits[..., 0], slots, -torch.inf)
+    two_logits = torch.cat([torch.zeros_like(scores[..., :1]), scores[..., :-1]], dim=-1)
+    each = torch.where(slots[:, 1:2] < 0, two_logits, scores).log_softmax(dim=-1)
     return each[0] if len(each) == 1 else each.logsumexp(dim=0) - math.log(len(each))
 
 
@@ -32,7 +34,10 @@ def lone_log_odds(logits: torch.Tensor) -> torch.Tensor:
     return second - first
 
 
-def by_group(values: torch.Tensor, sizes: torch.Tensor, filler: float) -> torch.Tensor:
+def by_group(values: torch.Tensor, slots: torch.Tensor, filler: float) -> torch.Tensor:
     """(..., candidates) -> (..., groups, most choices)"""
-    real = torch.arange(max(int(sizes.max()), 2), device=values.device) < sizes[:, None]
-    return values.new_full((*values.shape[:-1], *real.shape), filler).masked_scatter(real, values)
+    return values[..., slots].masked_fill(slots < 0, filler)
+
+
+def group_sizes(slots: torch.Tensor) -> torch.Tensor:
+    return (slots >= 0).sum(dim=1)

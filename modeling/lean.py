@@ -22,10 +22,12 @@ _SHORT_ROW = 64
 
 def can_run_lean(encoder: PreTrainedModel) -> bool:
     config = encoder.config
+    if encoder.device.type != "cpu" or torch.compiler.is_compiling():  # its shapes follow from the values
+        return False
     suits = config.model_type in _FAMILIES and config._attn_implementation == "sdpa"
     recomputes = any(getattr(module, "gradient_checkpointing", False) for module in encoder.modules())
     is_plain = not getattr(config, "is_decoder", False) and not recomputes
-    return suits and is_plain and encoder.device.type == "cpu"
+    return suits and is_plain
 
 
 def lean_forward(

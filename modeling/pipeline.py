@@ -13,7 +13,7 @@ from transformers.dynamic_module_utils import get_relative_import_files
 
 from .batching import Collator
 from .encoding import Preprocessor
-from .groups import candidate_logits, group_log_probabilities
+from .groups import candidate_logits, group_log_probabilities, group_sizes
 from .matching import matched_edges
 from .task import TrainedTask
 
@@ -60,11 +60,11 @@ class CommonsensePipeline(Pipeline):
         return self._collate(self._encode(examples))
 
     def _forward(self, batch: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
-        return {"logits": candidate_logits(self.model, batch), "sizes": batch["sizes"]}
+        return {"logits": candidate_logits(self.model, batch), "slots": batch["slots"]}
 
     def postprocess(self, outputs: dict[str, torch.Tensor], top_k: int | None = 0) -> list[Any]:
-        results = []
-        for row, size in zip(group_log_probabilities(**outputs).exp(), outputs["sizes"].tolist(), strict=True):
+        results, sizes = [], group_sizes(outputs["slots"]).tolist()
+        for row, size in zip(group_log_probabilities(**outputs).exp(), sizes, strict=True):
             scores = row[: max(size, 2)]
             labels = self._task.labels if size == 1 and self._task.input_format != "pair" else range(len(scores))
             order = scores.argsort(descending=True, stable=True).tolist()

@@ -146,9 +146,9 @@ def last_tokens(attention_mask: torch.Tensor | None) -> tuple[Any, Any]:
 
 
 def answer_mean(hidden: torch.Tensor, spans: torch.Tensor) -> torch.Tensor:
-    """(rows, tokens, width) -> (candidates, width)"""
-    rows, _, starts, ends = spans.unbind(dim=1)
-    places = starts[:, None] + torch.arange(int((ends - starts).max()), device=hidden.device)
-    inside = places < ends[:, None]
-    tokens = hidden[rows[:, None], places * inside]
-    return (tokens * inside[..., None]).sum(dim=1) / (ends - starts)[:, None]
+    """(rows, tokens, width) -> (candidates, width). As one product, its shape does not hang on the longest answer."""
+    rows, _, starts, ends = spans[..., None].unbind(dim=1)
+    tokens = hidden.flatten(0, 1)
+    places = torch.arange(len(tokens), device=hidden.device) - rows * hidden.shape[1]
+    with torch.autocast(hidden.device.type, enabled=False):
+        return ((places >= starts) & (places < ends)).to(tokens.dtype) @ tokens / (ends - starts)

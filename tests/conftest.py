@@ -12,13 +12,14 @@ os.environ.update(
     HF_HUB_OFFLINE="1",
     HF_HOME=f"{_HOME.name}/huggingface",
     COMMONSENSE_CACHE=f"{_HOME.name}/cache",
-    CUDA_VISIBLE_DEVICES="",
     GLOO_SOCKET_IFNAME="lo0" if os.uname().sysname == "Darwin" else "lo",
     GRADIO_ANALYTICS_ENABLED="False",
     OMP_NUM_THREADS="1",  # the models are tiny, and each worker has one core
     no_proxy="127.0.0.1",
 )
 os.environ.pop("COMMONSENSE_DATA", None)
+if not (WITH_GPU := os.environ.get("COMMONSENSE_TEST_GPU")):
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 import pytest  # noqa: E402
 import torch  # noqa: E402
@@ -134,6 +135,11 @@ def hub(monkeypatch):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not WITH_GPU:
+        pytest.skip("needs COMMONSENSE_TEST_GPU=1")
 
 
 def pytest_collection_finish():

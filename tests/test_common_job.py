@@ -4,15 +4,14 @@ import json
 
 import pytest
 from transformers import (
-    Trainer,
     TrainerCallback,
 )
 from transformers.integrations.integration_utils import INTEGRATION_TO_CALLBACK
 
 from commonsense_lab import InputError, load_comve, run_comve, run_tasks
 from commonsense_lab.jobs import comve
+from commonsense_lab.training import predicting
 from commonsense_lab.training.base_trainer import overrides_private
-from commonsense_lab.training.trainer import GroupTrainer
 
 
 def test_callbacks_and_report_to_reach_the_trainer(encoder, monkeypatch):
@@ -36,8 +35,8 @@ def test_callbacks_and_report_to_reach_the_trainer(encoder, monkeypatch):
 
 @pytest.mark.parametrize(("folds", "passes"), [(1, [40]), (2, [40, 80, 40, 80])])
 def test_dev_is_scored_once_and_as_the_stored_model_scores_it(folds, passes, encoder, monkeypatch):
-    sizes, score = [], GroupTrainer.score
-    monkeypatch.setattr(GroupTrainer, "score", lambda *given: sizes.append(len(given[1])) or score(*given))
+    sizes, classify = [], predicting.classify
+    monkeypatch.setattr(predicting, "classify", lambda *given: sizes.append(len(given[2])) or classify(*given))
     run = run_comve("sample", encoder(), do_train=True, do_eval=True, max_steps=3, learning_rate=1e-3, folds=folds)
     assert sizes == passes  # with folds, each model also scores the half of train that it did not see
     again = run_comve("sample", run.pipeline.model, tokenizer=run.pipeline.tokenizer, do_eval=True)
@@ -53,18 +52,12 @@ def test_a_comparison_reads_its_data_once(monkeypatch):
     assert len(reads) == 1
 
 
-def test_a_trainer_that_has_lost_a_private_method_fails_loudly(trained, monkeypatch):
+def test_a_trainer_that_has_lost_a_private_method_fails_loudly():
     def _get_nothing(self):
         pass
 
     with pytest.raises(InputError, match="its Trainer has no _get_nothing"):
         overrides_private(_get_nothing)
-    folder, loader = trained("statement").output_dir / "model", Trainer._get_dataloader
-    monkeypatch.setattr(
-        Trainer, "_get_dataloader", lambda *args, **given: loader(*args, **given | {"sampler_fn": None})
-    )
-    with pytest.raises(InputError, match="no longer calls _get_eval_sampler"):
-        run_comve("sample", folder, do_eval=True)
 
 
 def test_a_report_is_rendered_when_it_is_read_and_from_the_tables_as_they_were(monkeypatch):

@@ -258,4 +258,4 @@ def test_every_candidate_finds_its_own_texts_in_a_batch(items, layout, trained):
     assert [decode(batch["input_ids"][row, mask], skip_special_tokens=True) for row, mask in seen] == expected
     answers = [decode(batch["input_ids"][row, start:end]) for row, _, start, end in batch["spans"]]
     assert answers == [answer for item in items for answer in item["answers"]]
-    assert batch["sizes"].tolist() == [len(item["answers"]) for item in items]
+    assert (batch["slots"] >= 0).sum(dim=1).tolist() == [len(item["answers"]) for item in items]

@@ -15,6 +15,7 @@ from commonsense_lab.probing.cache import ArrayCache
 from commonsense_lab.probing.features import POOLINGS, SentenceEncoder, View
 from commonsense_lab.probing.lookups import RelationFeatures, noun_vectors
 from commonsense_lab.probing.sentences import contextualize
+from commonsense_lab.speedups.token_batches import BatchLimit
 from data_utils.vectors import vector_file
 
 
@@ -65,7 +66,7 @@ SENTENCES = [contextualize(noun, "is loud") for noun in NOUNS]
 @torch.no_grad()
 def test_every_layer_and_pooling_equals_that_of_each_sentence_alone(family, encoder):
     model, tokenizer = AutoModel.from_pretrained(encoder(family)), AutoTokenizer.from_pretrained(encoder(family))
-    read, passes = SentenceEncoder(model, tokenizer, 3, False, ArrayCache(False)), []
+    read, passes = SentenceEncoder(model, tokenizer, BatchLimit(3), False, ArrayCache(False)), []
     with model.get_input_embeddings().register_forward_hook(lambda *_: passes.append(1)):
         vectors = read(SENTENCES, [View(pooling, layer) for pooling in POOLINGS for layer in range(4)])
     assert len(passes) == 2  # one for each batch, whatever the number of layers
@@ -84,16 +85,31 @@ def test_every_layer_and_pooling_equals_that_of_each_sentence_alone(family, enco
                 assert vectors[View(pooling, layer)][number] == pytest.approx(vector.numpy(), abs=1e-4)
 
 
+def test_parts_share_a_batch_and_each_gets_its_own_vectors(encoder, tmp_path):
+    model, tokenizer = AutoModel.from_pretrained(encoder()), AutoTokenizer.from_pretrained(encoder())
+    parts = [[contextualize(noun, phrase) for noun in NOUNS] for phrase in ("is loud", "has four legs", "is red")]
+    views, passes = [View("cls", 3), View("mean", 1)], []
+    read = SentenceEncoder(model, tokenizer, BatchLimit(), False, ArrayCache(True, tmp_path))
+    read(parts[1], views)  # which is then found in the cache
+    with model.get_input_embeddings().register_forward_hook(lambda _, given, __: passes.append(len(given[0]))):
+        together = list(read.in_parts(parts, views))
+    alone = SentenceEncoder(model, tokenizer, BatchLimit(1), False, ArrayCache(False))
+    assert passes == [2 * len(NOUNS)]
+    for found, sentences in zip(together, parts, strict=True):
+        for view, expected in alone(sentences, views).items():
+            np.testing.assert_allclose(found[view], expected, atol=1e-4)
+
+
 def test_cached_vectors_are_reused_only_while_all_that_they_depend_on_stays(encoder, tmp_path, monkeypatch):
     monkeypatch.setenv("COMMONSENSE_CACHE", str(tmp_path))
     model, tokenizer = AutoModel.from_pretrained(encoder()), AutoTokenizer.from_pretrained(encoder())
 
     def computed(sentences=SENTENCES, view=View("cls", 3), bf16=False):  # noqa: B008
-        read, passes = SentenceEncoder(model, tokenizer, 8, bf16, ArrayCache(True)), []
+        read, passes = SentenceEncoder(model, tokenizer, BatchLimit(8), bf16, ArrayCache(True)), []
         with model.get_input_embeddings().register_forward_hook(lambda *_: passes.append(1)):
             vectors = read(sentences, [view])[view]
         assert np.array_equal(
-            vectors, SentenceEncoder(model, tokenizer, 8, bf16, ArrayCache(False))(sentences, [view])[view]
+            vectors, SentenceEncoder(model, tokenizer, BatchLimit(8), bf16, ArrayCache(False))(sentences, [view])[view]
         )
         return bool(passes)
 

@@ -155,3 +155,11 @@ def test_compare_refuses_what_cannot_be_paired(trained, command, tmp_path):
 
 def test_the_known_tasks_are_listed_with_their_terms(command):
     assert "piqa           PIQA (Bisk et al. 2020); AFL-3.0" in command("tasks").splitlines()
+
+
+def test_half_precision_gives_near_scores(trained):
+    model, texts = trained("statement").output_dir / "model", ["Cats bark.", "Ice is cold.", "Fish can read."]
+    exact, rounded = ([row["probability"] for row in lab.score(model, texts, dtype=d)] for d in ("auto", "bfloat16"))
+    assert rounded == pytest.approx(exact, abs=0.05) and rounded != exact
+    with pytest.raises(lab.InputError, match="must be one of auto, float32"):
+        lab.score(model, texts, dtype="half")

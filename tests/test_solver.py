@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
@@ -7,7 +8,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.svm import LinearSVC
 
 from commonsense_lab.probing import solver
-from commonsense_lab.probing.solver import SOLVERS, Classifier, KernelSolver
+from commonsense_lab.probing.solver import Classifier, KernelSolver, solver_named
 
 
 def problem(objects, features, seed=0):
@@ -66,12 +67,12 @@ def test_chunks_and_the_fallback_give_the_same(limit, value, monkeypatch):
     assert held_out(vectors, labels, Classifier()) == pytest.approx(refitted(vectors, labels, Classifier()), abs=1e-4)
 
 
-@pytest.mark.parametrize("name", SOLVERS)
+@pytest.mark.parametrize("name", ["fast", "device", "sklearn"])
 def test_two_positives_and_repeated_vectors(name):
     vectors, _ = problem(12, 4)
     vectors[1:4], vectors[5] = vectors[0], 0
     labels = np.arange(12) < 2
-    values, _ = SOLVERS[name](vectors, Classifier()).held_out_and_in_sample(labels)
+    values, _ = solver_named(name, vectors, Classifier(), torch.device("cpu")).held_out_and_in_sample(labels)
     assert values == pytest.approx(refitted(vectors, labels, Classifier()), abs=1e-4)
 
 
@@ -83,3 +84,11 @@ def test_an_objects_own_label_never_reaches_its_decision(seed, features, C, fit_
     assert held_out(vectors, flipped, classifier)[-1] == pytest.approx(
         held_out(vectors, labels, classifier)[-1], abs=1e-4
     )
+
+
+def test_the_solver_makes_every_tensor_on_the_device_that_it_is_given():
+    vectors, labels = problem(30, 8)
+    expected = KernelSolver(vectors, Classifier()).held_out_and_in_sample(labels)
+    with torch.device("meta"):  # where a tensor would land if its device were not named
+        found = KernelSolver(vectors, Classifier(), "cpu").held_out_and_in_sample(labels)
+    np.testing.assert_array_equal(found, expected)

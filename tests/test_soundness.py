@@ -23,8 +23,9 @@ from commonsense_lab import InputError, load_comve, load_pipeline, run_comve, ru
 from commonsense_lab.probing.cache import ArrayCache
 from commonsense_lab.probing.features import SentenceEncoder, View
 from commonsense_lab.probing.sentences import WRITERS
+from commonsense_lab.speedups.token_batches import BatchLimit
 from commonsense_lab.tasks.comve import BECAUSE
-from commonsense_lab.training.trainer import GroupTrainer
+from commonsense_lab.training import predicting
 from modeling.task import TrainedTask
 
 SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
@@ -123,7 +124,7 @@ def test_a_finished_model_that_is_unsound_opens_with_a_warning_and_gives_no_accu
 
 
 def test_the_probe_keeps_padding_from_a_model_that_would_see_it(tiny, tokenizer):
-    read = SentenceEncoder(tiny("convbert", initializer_range=0.2), tokenizer, 8, False, ArrayCache(False))
+    read = SentenceEncoder(tiny("convbert", initializer_range=0.2), tokenizer, BatchLimit(8), False, ArrayCache(False))
     sentences, view = (
         [WRITERS["full"](noun, "has wheels") for noun in ("bus", "big old red bus", "van")],
         View("mean", 2),
@@ -240,8 +241,8 @@ def configs(trained, encoder, tmp_path):
 
 
 def test_finished_models_are_scored_once_whatever_the_seeds(configs, monkeypatch, tmp_path):
-    calls, score = [], GroupTrainer.score
-    monkeypatch.setattr(GroupTrainer, "score", lambda *args: calls.append(None) or score(*args))
+    calls, classify = [], predicting.classify
+    monkeypatch.setattr(predicting, "classify", lambda *args: calls.append(None) or classify(*args))
     run = run_comve("sample", compare=[configs["statement"], configs["pair"]], seeds=[1, 2, 3], do_predict=True)
     assert len(calls) == 2 and list(run.tables["runs"]) == ["split", "config", "seed_1"]
     assert (

@@ -3,6 +3,7 @@
 import copy
 import json
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pyarrow
@@ -10,12 +11,14 @@ import pytest
 import torch
 from helpers import fresh_pipeline, probabilities, sample_items
 
-from commonsense_lab import InputError, load_comve, load_norms, load_questions, run_comve
+from commonsense_lab import InputError, load_comve, load_norms, load_questions, run_comve, run_mcscript
 from commonsense_lab.speedups import cpu
 from commonsense_lab.speedups.cpu import products
+from commonsense_lab.training import predicting
 from commonsense_lab.training.encoded import StoredGroups
 from data_utils import formats
 from data_utils.corpus import load_corpus
+from modeling.batching import Collator
 from modeling.dropout import dropout
 from modeling.groups import candidate_logits
 from modeling.lean import lean_stock_classifiers
@@ -173,3 +176,21 @@ def test_a_loader_does_not_hold_the_texts_in_memory(name, tmp_path):
     assert peak + pyarrow.total_allocated_bytes() - held_by_arrow < file.stat().st_size / 2
     rows = loaded["train"] if isinstance(loaded, dict) else loaded
     assert len(rows) == 10_000 and f"{LONG}9999" in str(copy.deepcopy(rows)[-1])
+
+
+@pytest.mark.parametrize("layout", ["shared", "joint"])
+def test_batches_by_tokens_keep_to_their_budget_and_change_no_score(layout, trained, monkeypatch):
+    batches, classify = [], predicting.classify
+
+    def recording(model, tokenizer, groups, own, *rest):
+        batches.extend(Collator(model.config, tokenizer)([groups[n] for n in places]) for places in own)
+        return classify(model, tokenizer, groups, own, *rest)
+
+    run = partial(run_mcscript, "sample", trained(layout).output_dir / "model", do_predict=True)
+    one_by_one = run(per_device_eval_batch_size=1).tables["probabilities"]["probability"].tolist()
+    monkeypatch.setattr(predicting, "classify", recording)
+    by_tokens = run(eval_batch_tokens=1000).tables["probabilities"]["probability"].tolist()
+    assert by_tokens == pytest.approx(one_by_one, abs=1e-5)
+    tokens = [int(batch["attention_mask"].sum()) for batch in batches]
+    most = 2000 if layout == "shared" else 1000  # a passage's last questions may go past the budget
+    assert len(tokens) > 1 and min(tokens[:-1]) > 500 and max(tokens) <= most

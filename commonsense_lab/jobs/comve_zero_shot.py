@@ -13,6 +13,7 @@ from ..arguments import ComveArguments
 from ..backbones.language_model import LanguageModel
 from ..backbones.pretrained import Pretrained
 from ..objectives.likelihood import LikelihoodScorer
+from ..speedups.token_batches import BatchLimit
 from ..tasks.comve import BECAUSE, as_sentence
 
 
@@ -20,7 +21,7 @@ class ZeroShotScorer(LikelihoodScorer):
     def __init__(self, arguments: ComveArguments, base_model: Pretrained) -> None:
         length = arguments.max_seq_length
         language_model = LanguageModel(base_model, length, torch.float32)
-        super().__init__(language_model, length, arguments.per_device_eval_batch_size)
+        super().__init__(language_model, length, BatchLimit.of(arguments))
         self.sign = -1 if arguments.subtask == "a" else 1  # subtask A asks for the less likely text
 
     def encode(self, items: Sequence[Mapping[str, Any]]) -> list[Group]:

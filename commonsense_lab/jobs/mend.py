@@ -55,7 +55,7 @@ METHODS: dict[str, type[Method]] = {"facts": FactTeacher, "selected_text": Selec
 _OF_THE_BENCHMARKS = ("tasks", "do_eval", "do_predict", "max_eval_samples", "max_predict_samples", "label_base")
 
 
-@advice_on_shortage("Lower --per_device_train_batch_size, or --per_device_eval_batch_size.")
+@advice_on_shortage("Lower --per_device_train_batch_size, or --eval_batch_tokens.")
 def run_mend(
     data: Data | None = None,
     model: Model | None = None,

@@ -15,13 +15,16 @@ from data_utils.errors import InputError
 from data_utils.sources import Data
 from data_utils.statements import StatementRow, statement_rows, unused_name
 
+from ..arguments import DTYPES
 from ..backbones.pipelines import open_explainer, pipeline_of
 from ..backbones.pretrained import Model, Pretrained
 from ..objectives.statements import StatementScorer
+from ..speedups.token_batches import BatchLimit
 
 logger = logging.getLogger(__name__)
 
 _ROWS_AT_ONCE = 2048  # sorted by length together
+_REASONS_AT_ONCE = 64
 
 
 def score(
@@ -30,8 +33,9 @@ def score(
     *,
     tokenizer: PreTrainedTokenizerBase | None = None,
     columns: ColumnNames = None,
-    batch_size: int = 64,
+    batch_size: int | None = None,
     explainer: Model | None = None,
+    dtype: str = "auto",
 ) -> Iterator[dict[str, Any]]:
     """Yield each row with its own columns, the `probability` that its statement is true, and whether that was `cut`.
 
@@ -41,20 +45,27 @@ def score(
             `DataFrame`, or a list of texts.
         tokenizer: The tokenizer of a loaded model. By default, the one that is stored with it.
         columns: The table's name for the column of statements, as in `{"statement": "claim"}`.
-        batch_size: The number of statements that the model reads at once.
+        batch_size: The number of statements that the model reads at once. By default, as many as suit the device.
         explainer: A finished model of ComVE's subtask C. Each row then has a `reason`, if its statement is nonsense.
+        dtype: The precision of the scorer's weights: `float32`, `bfloat16` or `float16`. `auto` is the stored one.
     """
-    if not isinstance(batch_size, int) or batch_size < 1:
+    if dtype not in DTYPES:
+        raise InputError(f"--dtype is {dtype!r}, but must be one of {', '.join(DTYPES)}.")
+    if batch_size is not None and (not isinstance(batch_size, int) or batch_size < 1):
         raise InputError(f"--batch_size is {batch_size!r}, but must be a whole number, at least 1.")
     rows = statement_rows(data, columns)
     device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else torch.device("cpu")
     checkpoint, explain = Pretrained.open_finished(model, tokenizer), None
+    checkpoint.dtype = None if dtype == "auto" else getattr(torch, dtype)
     if explainer is not None:
         writer = open_explainer(explainer, checkpoint)
         explain = pipeline_of(
-            writer.model_to_score().to(device), writer.tokenizer, device=device, batch_size=batch_size
+            writer.model_to_score().to(device),
+            writer.tokenizer,
+            device=device,
+            batch_size=batch_size or _REASONS_AT_ONCE,
         )
-    return _scored(rows, StatementScorer.of(checkpoint, device, batch_size), explain)
+    return _scored(rows, StatementScorer.of(checkpoint, device, BatchLimit(batch_size)), explain)
 
 
 def _scored(rows: Iterator[StatementRow], scorer: StatementScorer, explain: Any) -> Iterator[dict[str, Any]]:

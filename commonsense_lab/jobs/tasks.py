@@ -25,6 +25,7 @@ from ..reporting.evaluation import Evaluation, ItemFormat
 from ..reporting.findings import Findings
 from ..runs import Run
 from ..settings import named_settings, resolve
+from ..speedups.token_batches import BatchLimit
 from ..tasks import TASKS
 from ..tasks.selection import Tasks, choose_tasks
 from ..training.choosing import Choosing
@@ -164,7 +165,7 @@ def _prompt_scorer(arguments: TasksArguments, base_model: Pretrained) -> PromptS
     language_model = LanguageModel(base_model, arguments.max_seq_length)
     if arguments.num_fewshot and base_model.tokenizer.mask_token_id is not None and language_model.is_masked:
         raise InputError(f"{base_model.name} is a masked model, which takes no shots. Leave out --num_fewshot.")
-    return PromptScorer(language_model, arguments.max_seq_length, arguments.per_device_eval_batch_size)
+    return PromptScorer(language_model, arguments.max_seq_length, BatchLimit.of(arguments))
 
 
 def _require_choices(model: str, splits: Splits) -> None:

@@ -27,14 +27,15 @@ from ..probing.attributes import Attribute, Selection
 from ..probing.cache import ArrayCache
 from ..probing.sentences import contextualize
 from ..runs import stored_results
+from ..speedups.token_batches import BatchLimit
 from ..training.splits import Splits
 from .method import Mending
 
-_SENTENCES_AT_ONCE = 128
 # What scoring takes over from the run's flags.
 _SCORING_FLAGS = (
     "max_seq_length",
     "per_device_eval_batch_size",
+    "eval_batch_tokens",
     "bf16_full_eval",
     "dtype",
     "attn_implementation",
@@ -58,7 +59,7 @@ def scoring_settings(mending: Mending, model: Model) -> dict[str, Any]:
     settings = {name: value for name, value in mending.chosen.items() if name in _SCORING_FLAGS}
     casts = mending.training.bf16_full_eval and mending.arguments.dtype == "auto"
     if casts and Pretrained.open(model, mending.base_model.tokenizer).task is None:
-        settings["dtype"] = "bfloat16"  # a language model is scored without Trainer, which reads the other flag
+        settings["dtype"] = "bfloat16"  # a language model is cast by this flag, and not by the other
     return {**settings, "model_name_or_path": model}
 
 
@@ -76,7 +77,7 @@ def asker_of(mending: Mending, model: Model) -> Asker:
     source = Pretrained.open(model, mending.base_model.tokenizer)
     source.load_for(mending.arguments, trains=bool(mending.arguments.lora_rank))
     cache = ArrayCache(True, mending.runs.stages.root / "answers")
-    return Asker(source, _SENTENCES_AT_ONCE, cache, mending.training.bf16_full_eval)
+    return Asker(source, BatchLimit.of(mending.arguments), cache, mending.training.bf16_full_eval)
 
 
 def ask_together(ask: Asker, parts: Sequence[Sequence[Question]], title: str) -> list[np.ndarray]:

@@ -15,8 +15,7 @@ from torch.nn.functional import nll_loss
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from modeling.batching import IGNORED_LABEL, Collator
-from modeling.encoding import Group
-from modeling.groups import by_group, candidate_logits, group_log_probabilities, lone_log_odds
+from modeling.groups import by_group, candidate_logits, group_log_probabilities, group_sizes
 from modeling.pipeline import save_pipeline_code
 
 from .metric import choice_metrics
@@ -36,28 +35,20 @@ class Choice:
     def loss(
         self, model: torch.nn.Module, batch: Mapping[str, torch.Tensor]
     ) -> tuple[torch.Tensor, torch.Tensor, dict[str, torch.Tensor]]:
-        """Return the summed loss, the number of labelled groups, and the outputs that `scores` reads."""
-        logits, sizes, labels = candidate_logits(model, batch), batch["sizes"], batch["labels"]
-        log_probabilities, labelled = group_log_probabilities(logits, sizes), labels != IGNORED_LABEL
+        """Return the summed loss, the number of labelled groups, and each group's log-probabilities."""
+        logits, slots, labels = candidate_logits(model, batch), batch["slots"], batch["labels"]
+        log_probabilities, labelled = group_log_probabilities(logits, slots), labels != IGNORED_LABEL
         losses = nll_loss(log_probabilities, labels, reduction="none")
         if self.label_smoothing:
-            uniform = -log_probabilities.masked_fill(log_probabilities.isneginf(), 0).sum(dim=1) / sizes.clamp(min=2)
+            choices = group_sizes(slots).clamp(min=2)
+            uniform = -log_probabilities.masked_fill(log_probabilities.isneginf(), 0).sum(dim=1) / choices
             losses = (1 - self.label_smoothing) * losses + self.label_smoothing * uniform * labelled
         if self.statement_loss:
-            losses = losses + self.statement_loss * _statement_losses(logits[0], sizes, labels) * labelled
-        outputs = {"logits": log_probabilities, "log_odds": by_group(lone_log_odds(logits.detach()), sizes, 0)}
-        return losses.sum(), labelled.sum(), outputs
+            losses = losses + self.statement_loss * _statement_losses(logits[0], slots, labels) * labelled
+        return losses.sum(), labelled.sum(), {"logits": log_probabilities.detach()}
 
-    def metrics(self, outputs: Sequence[Any], labels: Any) -> dict[str, float]:
-        return choice_metrics(outputs[0], labels)
-
-    def scores(self, outputs: Sequence[np.ndarray], groups: Sequence[Group]) -> Scores:
-        """Cut the padding off the outputs of `loss`, which have a row for each group."""
-        log_probabilities, log_odds = outputs
-        return Scores(
-            [np.exp(row[: group.choices]) for row, group in zip(log_probabilities, groups, strict=True)],
-            [row[: len(group.candidates)] for row, group in zip(log_odds, groups, strict=True)],
-        )
+    def metrics(self, log_probabilities: Any, labels: Any) -> dict[str, float]:
+        return choice_metrics(log_probabilities, labels)
 
 
 def scores_from_log_odds(groups: Sequence[np.ndarray]) -> Scores:
@@ -72,9 +63,9 @@ def scores_from_log_odds(groups: Sequence[np.ndarray]) -> Scores:
     return Scores(probabilities, joint)
 
 
-def _statement_losses(logits: torch.Tensor, sizes: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+def _statement_losses(logits: torch.Tensor, slots: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
     """(groups,): the mean loss of giving label 1 to a group's labelled statement, and label 0 to each other one."""
-    as_zero, as_one = by_group(-logits.log_softmax(dim=1).T, sizes, 0)
+    (as_zero, as_one), sizes = by_group(-logits.log_softmax(dim=1).T, slots, 0), group_sizes(slots)
     is_labelled = torch.arange(as_zero.shape[1], device=labels.device) == labels[:, None]
     # A group of one is already counted by the group loss.
     return torch.where(is_labelled, as_one, as_zero).sum(dim=1) / sizes * (sizes > 1)

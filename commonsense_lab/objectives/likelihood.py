@@ -22,12 +22,11 @@ from modeling.encoding import CHARACTERS_PER_TOKEN, Candidate, Group
 from ..backbones.language_model import LanguageModel
 from ..speedups.cpu import tuned_for_cpu
 from ..speedups.shared_prefixes import PrefixTree, most_packed_tokens, packed_batches
+from ..speedups.token_batches import BatchLimit
 from ..speedups.vocabulary import log_probabilities_at
 from .scores import Scores
 
 _ITEMS_AT_ONCE = 500  # sorted by length together. A masked model has a row for each of their tokens.
-_TOKENS_IN_A_BATCH = {"cpu": 2048}  # past this, a CPU's caches overflow
-_TOKENS_ON_AN_ACCELERATOR = 8192
 
 
 class _Row(NamedTuple):
@@ -40,8 +39,8 @@ class _Row(NamedTuple):
 class LikelihoodScorer:
     """A subclass says which texts stand for an item's choices."""
 
-    def __init__(self, language_model: LanguageModel, max_length: int, batch_size: int) -> None:
-        self.language_model, self.max_length, self.batch_size = language_model, max_length, batch_size
+    def __init__(self, language_model: LanguageModel, max_length: int, limit: BatchLimit) -> None:
+        self.language_model, self.max_length, self.limit = language_model, max_length, limit
 
     def encode(self, items: Sequence[Mapping[str, Any]]) -> list[Group]:
         raise NotImplementedError
@@ -112,7 +111,7 @@ class LikelihoodScorer:
         if self._most_packed_tokens:
             trees = {number: PrefixTree.of(group.candidates) for number, group in enumerate(groups)}
             trees = {number: tree for number, tree in trees.items() if len(tree.tokens) <= self._most_packed_tokens}
-            for numbers, rows in packed_batches(model, trees, self.batch_size, self._batch_tokens):
+            for numbers, rows in packed_batches(model, trees, self._batch_rows, self._batch_tokens):
                 sums.update(zip(numbers, rows, strict=True))
                 advance(len(numbers))
         if rest := [number for number in range(len(groups)) if number not in sums]:
@@ -138,7 +137,7 @@ class LikelihoodScorer:
     def _batches(self, rows: Sequence[_Row]) -> Iterator[list[_Row]]:
         """The rows of a batch have one length, so that there is no padding for a model to be misled by."""
         for length, alike in groupby(sorted(rows, key=lambda row: len(row.tokens)), key=lambda row: len(row.tokens)):
-            while batch := list(islice(alike, max(1, min(self.batch_size, self._batch_tokens // length)))):
+            while batch := list(islice(alike, max(1, min(self._batch_rows, self._batch_tokens // length)))):
                 yield batch
 
     def _rows(self, number: int, candidate: Candidate) -> Iterator[_Row]:
@@ -161,4 +160,10 @@ class LikelihoodScorer:
 
     @property
     def _batch_tokens(self) -> int:
-        return _TOKENS_IN_A_BATCH.get(self.language_model.model.device.type, _TOKENS_ON_AN_ACCELERATOR)
+        """A GPU gets half of a classifier's tokens, since a logit for each word of the vocabulary takes room too."""
+        device = self.language_model.model.device
+        return self.limit.tokens or self.limit.token_budget(device) // (1 if device.type == "cpu" else 2)
+
+    @property
+    def _batch_rows(self) -> int:
+        return self.limit.items or self._batch_tokens

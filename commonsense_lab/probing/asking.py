@@ -25,6 +25,7 @@ from ..digests import digest, fingerprint
 from ..objectives.likelihood import LikelihoodScorer
 from ..objectives.statements import StatementScorer
 from ..speedups.cpu import tuned_for_cpu
+from ..speedups.token_batches import BatchLimit
 from .cache import ArrayCache
 
 
@@ -42,11 +43,11 @@ class CannotBeAsked(InputError):
 
 
 class Asker:
-    def __init__(self, source: Pretrained, batch_size: int, cache: ArrayCache, bf16: bool = False) -> None:
+    def __init__(self, source: Pretrained, limit: BatchLimit, cache: ArrayCache, bf16: bool = False) -> None:
         self._name, self._bf16, self._cache = source.name, bf16, cache
         self._scorer: StatementScorer | LikelihoodScorer
         if source.task and source.task.scores_statements:
-            self._scorer = StatementScorer.of(source, PartialState().device, batch_size)
+            self._scorer = StatementScorer.of(source, PartialState().device, limit)
             self.model: PreTrainedModel = self._scorer.model
             return
         try:
@@ -57,7 +58,7 @@ class Asker:
                 f"{source.name} cannot be asked: it is no scorer of statements, and has no language-model head. "
                 "Use --method read, or teach it first with run_mend.py."
             ) from None
-        self._scorer = LikelihoodScorer(language_model, language_model.limit, batch_size)
+        self._scorer = LikelihoodScorer(language_model, language_model.limit, limit)
 
     def __call__(self, questions: Sequence[Question]) -> np.ndarray:
         """Return a number for each: the higher, the more plausible."""
@@ -87,7 +88,7 @@ class Asker:
 
     @cached_property
     def _key(self) -> str:
-        arithmetic = [self._scorer.batch_size, self._bf16, self.model.device.type, version("torch")]
+        arithmetic = [self._scorer.limit, self._bf16, self.model.device.type, version("torch")]
         return digest(fingerprint(self.model), *arithmetic) if self._cache.enabled else ""
 
 

@@ -31,6 +31,7 @@ from ..reporting.findings import Findings
 from ..reporting.spreadsheets import guarded
 from ..runs import Run, RunFolder
 from ..settings import named_settings, resolve
+from ..speedups.token_batches import BatchLimit
 from . import analysis, report
 from .asking import Asker
 from .attributes import Selection, select
@@ -42,7 +43,7 @@ from .sentences import WRITERS
 from .systems import open_encoders, plan_systems
 
 
-@advice_on_shortage("Lower the probe's --batch_size, or ask for fewer --layers. The loop's are in --probe_config.")
+@advice_on_shortage("Lower the probe's --batch_tokens, or ask for fewer --layers. The loop's are in --probe_config.")
 def run_probe(
     data: Data | None = None,
     model: Model | Sequence[Model] | None = None,
@@ -70,7 +71,7 @@ def run_probe(
     vectors, graphs = (names[0], names[1:]) if arguments.vectors else (None, names)
     systems = plan_systems(arguments, encoders, vectors, graphs)
     for encoder in list(encoders.values())[1:] if arguments.method != "read" else ():
-        Asker(encoder, arguments.batch_size, ArrayCache(False))  # one that cannot be asked is refused before any work
+        Asker(encoder, BatchLimit(), ArrayCache(False))  # one that cannot be asked is refused before any work
         encoder.release()
     folder = RunFolder.claim(arguments, state.is_main_process, ["attributes.csv", "deficient.csv", "sentences.csv"])
 

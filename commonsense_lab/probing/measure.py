@@ -1,8 +1,9 @@
-"""Score every system on a share of the attributes, one attribute at a time, so that memory stays flat."""
+"""Score every system on a share of the attributes, a few at a time, so that memory stays flat."""
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import tee
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from tqdm.auto import tqdm
 from ..arguments import ProbeArguments
 from ..backbones.pretrained import Pretrained
 from ..backbones.soundness import trial_of
+from ..speedups.token_batches import BatchLimit
 from .asking import Asker
 from .attributes import Attribute, Selection
 from .cache import ArrayCache
@@ -35,16 +37,18 @@ class Bench:
     ) -> Iterator[dict[str, Any]]:
         """A row for each of this process's attributes and each of `systems`, which all read `encoder`."""
         cache = ArrayCache(self.arguments.cache)
-        scorer = Scorer(self.arguments, self.selection.objects, cache)
+        scorer = Scorer(self.arguments, self.selection.objects, cache, self.state.device)
         views = list(dict.fromkeys(system.view for system in systems if system.view))
         askers = self._askers(encoder, bf16, cache) if encoder and any(system.asks for system in systems) else []
         readers = self._readers(encoder, bf16, cache) if encoder and views else []
         write = WRITERS[self.arguments.sentences]
         share = self.selection.attributes[self.state.process_index :: self.state.num_processes]
         title = systems[0].encoder or ", ".join(system.name for system in systems)
-        for attribute in tqdm(share, desc=title, unit=" attributes", disable=not self.state.is_main_process):
-            sentences = [write(noun, attribute.phrase) for noun in self.selection.nouns]
-            encoded = [read(sentences, views) for read in readers]
+        written = ([write(noun, attribute.phrase) for noun in self.selection.nouns] for attribute in share)
+        to_ask, *to_read = tee(written, 1 + len(readers))
+        vectors = [reader.in_parts(parts, views) for reader, parts in zip(readers, to_read, strict=True)]
+        bar = tqdm(share, desc=title, unit=" attributes", disable=not self.state.is_main_process)
+        for attribute, sentences, *encoded in zip(bar, to_ask, *vectors, strict=True):
             answers = [ask(sentences) for ask in askers]
             for system in systems:
                 looked_up = [self.lookups[name](attribute) for name in system.lookups]
@@ -67,10 +71,10 @@ class Bench:
 
     def _askers(self, source: Pretrained, bf16: bool, cache: ArrayCache) -> list[Asker]:
         """The model, and then its control."""
-        askers = [Asker(source, self.arguments.batch_size, cache, bf16)]
+        askers = [Asker(source, BatchLimit.of(self.arguments), cache, bf16)]
         if self.arguments.random_control:
             untrained = Pretrained.open(with_random_weights(askers[0].model, self.arguments.seed), source.tokenizer)
-            askers.append(Asker(untrained, self.arguments.batch_size, cache, bf16))
+            askers.append(Asker(untrained, BatchLimit.of(self.arguments), cache, bf16))
         return askers
 
     def _readers(self, encoder: Pretrained, bf16: bool, cache: ArrayCache) -> list[SentenceEncoder]:
@@ -80,4 +84,6 @@ class Bench:
         model.to(self.state.device)
         models = [model, with_random_weights(model, self.arguments.seed)] if self.arguments.random_control else [model]
         with trial_of(encoder.name):
-            return [SentenceEncoder(each, encoder.tokenizer, self.arguments.batch_size, bf16, cache) for each in models]
+            return [
+                SentenceEncoder(each, encoder.tokenizer, BatchLimit.of(self.arguments), bf16, cache) for each in models
+            ]

@@ -6,6 +6,7 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+import torch
 from sklearn.metrics import average_precision_score
 from sklearn.preprocessing import scale
 
@@ -16,7 +17,7 @@ from ..digests import digest
 from .asking import held_out_verdicts, in_sample_verdicts
 from .attributes import Attribute
 from .cache import ArrayCache
-from .solver import SOLVERS, Classifier
+from .solver import Classifier, solver_named
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Scorer:
     arguments: ProbeArguments
     objects: Sequence[str]
     cache: ArrayCache
+    device: torch.device
 
     def scores(self, features: Features, attribute: Attribute) -> dict[str, Any]:
         labels = attribute.labels
@@ -65,7 +67,7 @@ class Scorer:
         )
         key = digest(vectors, attribute.labels, shuffled, classifier, settings.solver)
         if (decisions := self.cache.get(key)) is None:
-            solver = SOLVERS[settings.solver](vectors, classifier)
+            solver = solver_named(settings.solver, vectors, classifier, self.device)
             try:
                 control = [] if shuffled is None else [solver.in_sample(shuffled)]
                 decisions = np.stack([*solver.held_out_and_in_sample(attribute.labels), *control])

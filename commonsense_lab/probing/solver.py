@@ -76,10 +76,10 @@ class SklearnSolver:
 class KernelSolver:
     """Gives each object's decision value. Each class needs two objects."""
 
-    def __init__(self, vectors: np.ndarray, classifier: Classifier) -> None:
+    def __init__(self, vectors: np.ndarray, classifier: Classifier, device: torch.device | str = "cpu") -> None:
         self._classifier = classifier
         self._free_intercept = classifier.fit_intercept and not classifier.svm
-        features = torch.from_numpy(vectors).double()
+        features = torch.as_tensor(vectors, dtype=torch.float64, device=device)
         if self._free_intercept:  # it absorbs the mean, which would only cost precision
             features = features - features.mean(dim=0)
         self._kernel = features @ features.T
@@ -87,18 +87,21 @@ class KernelSolver:
             self._kernel += 1
 
     def in_sample(self, labels: np.ndarray) -> np.ndarray:
-        return self._full_fit(_signs(labels))[1].numpy()
+        return self._full_fit(self._signs(labels))[1].cpu().numpy()
 
     def held_out_and_in_sample(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        signs = _signs(labels)
+        signs = self._signs(labels)
         coefficients, decisions = self._full_fit(signs)
         curvature = self._costs(signs, torch.ones_like(signs)) * self._classifier.derivatives(signs * decisions)[1]
         response = self._response(curvature)
         held_out = [
             self._refit(left_out, signs, coefficients, decisions, curvature, response)
-            for left_out in torch.arange(len(signs)).split(_FITS_AT_ONCE)
+            for left_out in _numbers(signs).split(_FITS_AT_ONCE)
         ]
-        return torch.cat(held_out).numpy(), decisions.numpy()
+        return torch.cat(held_out).cpu().numpy(), decisions.cpu().numpy()
+
+    def _signs(self, labels: np.ndarray) -> Tensor:
+        return self._kernel.new_tensor(np.where(labels, 1.0, -1.0))
 
     def _costs(self, signs: Tensor, kept: Tensor) -> Tensor:
         """`kept` is (..., objects), of 0 and 1. Class weights count only the objects that are kept."""
@@ -171,7 +174,7 @@ class KernelSolver:
         """The decision value of each object in `left_out`, from the fit without it. Tensors are (fits, objects)."""
         values = torch.empty_like(signs)
         active = left_out
-        costs = self._costs(signs, (torch.arange(len(signs)) != left_out[:, None]).double())
+        costs = self._costs(signs, (_numbers(signs) != left_out[:, None]).double())
         coefficients, decisions = full_coefficients.repeat(len(active), 1), full_decisions.repeat(len(active), 1)
         # Taking one object's curvature out of the Hessian changes its inverse by a term of rank one.
         slack = (1 - full_curvature * response.diagonal()).clamp(min=1e-12)
@@ -183,7 +186,7 @@ class KernelSolver:
         last_slope = torch.ones_like(active).double()
 
         for _ in range(_CONJUGATE_STEPS):
-            own = (torch.arange(len(active)), active)
+            own = (_numbers(active), active)
             fall, bend = self._classifier.derivatives(signs * decisions)
             residual = torch.addcmul(coefficients, costs * signs, fall, value=-1)
             # The negatives of a preconditioned step in f and in a.
@@ -219,12 +222,18 @@ class KernelSolver:
         return values[left_out]
 
 
-def _signs(labels: np.ndarray) -> Tensor:
-    return torch.from_numpy(np.where(labels, 1.0, -1.0))
+def _numbers(rows: Tensor) -> Tensor:
+    return torch.arange(len(rows), device=rows.device)
 
 
 def _dot(first: Tensor, second: Tensor) -> Tensor:
     return torch.linalg.vecdot(first, second)
 
 
-SOLVERS: dict[str, type[KernelSolver | SklearnSolver]] = {"fast": KernelSolver, "sklearn": SklearnSolver}
+def solver_named(
+    name: str, vectors: np.ndarray, classifier: Classifier, device: torch.device
+) -> KernelSolver | SklearnSolver:
+    if name == "sklearn":
+        return SklearnSolver(vectors, classifier)
+    has_float64 = device.type != "mps"
+    return KernelSolver(vectors, classifier, device if name == "device" and has_float64 else "cpu")

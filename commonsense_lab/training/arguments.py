@@ -58,6 +58,8 @@ def training_arguments(settings: Mapping[str, Any], scratch: Path, width: int, t
         if not on_cpu and os.environ.get(f"ACCELERATE_USE_{plugin}", "").lower() == "true":
             raise InputError(f"accelerate is set up for {plugin}, which shards the weights. Launch with a DDP config.")
     chosen.setdefault("dataloader_pin_memory", not on_cpu)
+    if not on_cpu:  # a blocking copy to the device waits for the step before it
+        chosen.setdefault("accelerator_config", {"non_blocking": True})
     if chosen["bf16"] is None:
         other_choice = chosen.get("fp16") or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
         chosen["bf16"] = trains and not other_choice and bf16_is_faster(width, on_cpu)

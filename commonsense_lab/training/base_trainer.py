@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any, TypeVar
 
 import torch
+from accelerate import Accelerator
+from accelerate.utils import DynamoBackend
 from transformers import ProgressCallback, Trainer, TrainerCallback
 
 from data_utils.errors import InputError
@@ -18,6 +21,8 @@ from .ordering import LengthOrder, PaddedOrder
 from .preemption import saving_on_sigterm
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+
+_LEAST_SCALE = 2**-8  # the gradient scaler begins at 2**16, and halves that at each overflow
 
 
 def overrides_private(method: Method) -> Method:
@@ -44,13 +49,15 @@ class BaseTrainer(Trainer):
             super().__init__(**parts)
         self.label_names = ["labels"]
         self.model_accepts_loss_kwargs = True  # so that Trainer counts the labels in a whole update
-        self.add_callback(StopOnNaN(self.rate_flag))
+        self.compiles = self.accelerator.state.dynamo_plugin.backend != DynamoBackend.NO
+        self._last_loss = torch.zeros((), device=self.args.device)
+        self.add_callback(StopOnNaN(self.rate_flag, self.accelerator))
         self.add_callback(RecordChecksums)
         if self.pop_callback(ProgressCallback):
             self.add_callback(_Progress)
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
-        with saving_on_sigterm(self), tuned_for_cpu(self.model):
+        with saving_on_sigterm(self), nullcontext() if self.compiles else tuned_for_cpu(self.model):
             return super().train(*args, **kwargs)
 
     @overrides_private
@@ -60,8 +67,25 @@ class BaseTrainer(Trainer):
             super()._run_epoch(*args, **kwargs)
 
     def evaluate(self, *args: Any, **kwargs: Any) -> Any:
-        with torch.random.fork_rng(devices=[]):  # its loader draws a number, which would change the dropout after it
+        # Its loader draws a number, which would change the dropout after it. Its few batches do not repay compiling.
+        eager = torch.compiler.set_stance("force_eager") if self.compiles else nullcontext()
+        with torch.random.fork_rng(devices=[]), eager:
             return super().evaluate(*args, **kwargs)
+
+    def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
+        """In fp16, the gradient scaler skips an update that overflows. The log then gets the loss before it."""
+        loss = super().training_step(*args, **kwargs)
+        if self.accelerator.scaler is not None:
+            loss = self._last_loss = torch.where(loss.isfinite(), loss, self._last_loss)
+        return loss
+
+    def floating_point_ops(self, inputs: Any) -> int:
+        return 6 * inputs["input_ids"].numel() * self._weights
+
+    @cached_property
+    def _weights(self) -> int:
+        """Trainer would count them in every step."""
+        return self.model.num_parameters(exclude_embeddings=True)
 
     def share_of_mean(self, total: torch.Tensor, count: torch.Tensor, count_in_update: Any) -> torch.Tensor:
         """This batch's share of the mean loss over an update's labels, across accumulation and processes."""
@@ -110,8 +134,8 @@ def diverged(rate_flag: str) -> InputError:
 class StopOnNaN(TrainerCallback):
     """Stop when the loss is not a number. Only logging gathers the processes' losses, so it logs before each save."""
 
-    def __init__(self, rate_flag: str) -> None:
-        self.rate_flag = rate_flag
+    def __init__(self, rate_flag: str, accelerator: Accelerator) -> None:
+        self.rate_flag, self.accelerator = rate_flag, accelerator
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         control.should_log |= control.should_save or state.global_step >= state.max_steps
@@ -119,7 +143,8 @@ class StopOnNaN(TrainerCallback):
     on_epoch_end = on_step_end
 
     def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
-        if not math.isfinite(logs.get("loss", 0)):
+        scaler = self.accelerator.scaler
+        if not math.isfinite(logs.get("loss", 0)) or (scaler is not None and scaler.get_scale() < _LEAST_SCALE):
             raise diverged(self.rate_flag)
 
 

@@ -23,9 +23,9 @@ from ..objectives.calibration import calibrate
 from ..objectives.choice import Choice
 from .checkpoints import FITS, has_whole_model, read_json, remove_checkpoints, write_json
 from .encoded import Subset
+from .predicting import predict
 from .resuming import Progress
 from .setup import Setup
-from .trainer import GroupTrainer
 from .tuning import Fit, Tuning
 
 logger = logging.getLogger(__name__)
@@ -53,19 +53,13 @@ def fit(setup: Setup, base_model: Pretrained, groups: Groups, progress: Progress
             member, record = _fit_one(
                 setup, base_model, groups, kept, progress, progress.folder.path and folder, number - 1
             )
-            scores = scorer_of(setup, member).score(Subset(groups["train"], held_out))
+            scores = predict(setup, member, Subset(groups["train"], held_out))
             record |= {"held_out": held_out.tolist(), "probabilities": [row.tolist() for row in scores.probabilities]}
             if progress.folder.writable:
                 _store_fold(folder, member, record)
         members.append(member.cpu())
         records.append(record)
     return _joined(setup, members), records
-
-
-def scorer_of(setup: Setup, model: PreTrainedModel, *, is_stored: bool = False) -> GroupTrainer:
-    """Only a model that `is_stored` heeds --bf16_full_eval, because that casts its weights for good."""
-    changes = {} if is_stored else {"bf16_full_eval": False, "fp16_full_eval": False}
-    return GroupTrainer(model, setup.base_model.tokenizer, setup.training_arguments(None, trains=False, **changes))
 
 
 def _folds(groups: Sequence[Group], count: int) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -98,7 +92,7 @@ def _fit_one(
         objective = Choice(setup.spec.statement_loss, setup.training.label_smoothing_factor)
         record = tuning.train(objective, train, groups.get("eval"), folder, seed)
     if dev := groups.get("calibration"):
-        scores = scorer_of(setup, model).score(dev)
+        scores = predict(setup, model, dev)
         record["calibration"] = fitted = calibrate(model, scores, [group.label for group in dev])
         if model.dtype == torch.float32:  # in half precision, the rescaled head rounds to other scores than these
             record["log_odds"] = [(fitted["scale"] * row + fitted["shift"]).tolist() for row in scores.log_odds]

@@ -29,7 +29,7 @@ from .tuning import Fit, store_adapter
 
 _SMALLER_BATCHES = (
     "Halve --per_device_train_batch_size and double --gradient_accumulation_steps, which gives the same updates. "
-    "In scoring, lower --per_device_eval_batch_size."
+    "In scoring, lower --eval_batch_tokens or --per_device_eval_batch_size."
 )
 
 

@@ -3,6 +3,7 @@
 import logging
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,6 +12,8 @@ import torch
 from transformers import Trainer, TrainerCallback
 
 logger = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_VOTES = 1
 
 
 @contextmanager
@@ -32,16 +35,31 @@ def saving_on_sigterm(trainer: Trainer) -> Iterator[None]:
 class _Stopper(TrainerCallback):
     def __init__(self, accelerator: Any) -> None:
         self.accelerator, self.asked, self.agreed = accelerator, False, False
+        self.next_vote, self.last_vote = 0, (0, time.monotonic())
 
     def ask(self, *_: Any) -> None:
         self.asked = True
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        # The signal may reach one process only, and all must save at the same update.
-        self.agreed = bool(self.accelerator.reduce(torch.tensor(int(self.asked), device=args.device)))
+        if self.accelerator.num_processes == 1:
+            self.agreed = self.asked
+        elif state.global_step >= min(self.next_vote, state.max_steps):
+            self.vote(state.global_step)
         # At an epoch's end the save waits for its evaluation, which a resumed run would skip.
         if not float(state.epoch).is_integer() and state.global_step < state.max_steps:
             self.on_epoch_end(args, state, control)
+
+    def vote(self, step: int) -> None:
+        """The signal may reach one process only, and all must save at the same update.
+
+        Agreeing makes the host wait for the device, so they also agree on when to do it next.
+        """
+        (last_step, last_time), now = self.last_vote, time.monotonic()
+        pace = (now - last_time) / (step - last_step) if last_step else _SECONDS_BETWEEN_VOTES
+        votes = torch.tensor([float(self.asked), pace], device=self.accelerator.device)
+        asked, pace = self.accelerator.reduce(votes, "mean").tolist()
+        self.agreed, self.last_vote = asked > 0, (step, now)
+        self.next_vote = step + int(_SECONDS_BETWEEN_VOTES / pace)
 
     def on_epoch_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         if self.agreed:

@@ -20,7 +20,8 @@ from ..objectives.scores import Scores
 from ..runs import RunFolder
 from .checkpoints import read_json, write_json
 from .encoded import Subset
-from .fitting import Groups, scorer_of
+from .fitting import Groups
+from .predicting import predict
 from .resuming import Progress
 from .setup import Setup
 from .tuning import Fit
@@ -61,7 +62,7 @@ class Scoring:
         if self.setup.hooks.scorer:
             return self.setup.hooks.scorer.score(groups)
         assert self.model is not None
-        return scorer_of(self.setup, self.model, is_stored=True).score(groups, self.setup.arguments.int8)
+        return predict(self.setup, self.model, groups, is_stored=True)
 
     def _file(self, groups: Sequence[Group]) -> Path | None:
         """It is named by the model and the very tokens, so no other run takes it for its own."""

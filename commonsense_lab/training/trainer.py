@@ -1,4 +1,4 @@
-"""A Trainer whose unit is the group of candidates: in the batch size, in the loss, and in the predictions."""
+"""A Trainer whose unit is the group of candidates: in the batch size and in the loss."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -12,15 +12,16 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase, TrainingArgum
 
 from data_utils.errors import InputError
 from modeling.encoding import NO_LABEL, Group
-from modeling.lean import lean_stock_classifiers
+from modeling.families import encoder_config, position_limit
 from modeling.task import TrainedTask
 
 from ..backbones.layers import decay_rates
 from ..backbones.lora import without_wrapper
 from ..objectives.choice import Choice
-from ..objectives.scores import Scores
-from ..speedups.cpu import tuned_for_cpu
-from .base_trainer import BaseTrainer, diverged, overrides_private, unsupported_trainer
+from ..speedups import sped_up
+from ..speedups.accelerator.buckets import Bucketed
+from ..speedups.accelerator.compiling import compiled
+from .base_trainer import BaseTrainer, diverged, overrides_private
 from .encoded import Subset
 from .ordering import LengthOrder
 
@@ -44,12 +45,14 @@ class Objective(Protocol):
 
 
 class GroupTrainer(BaseTrainer):
+    data_collator: Callable[..., Any]
+
     def __init__(
         self,
         model: Any,  # a PreTrainedModel, or peft's wrapper around one
         tokenizer: PreTrainedTokenizerBase,
         args: TrainingArguments,
-        train: Sequence[Group] | None = None,
+        train: Sequence[Group],
         dev: Sequence[Group] | None = None,
         *,
         objective: Objective = Choice(),  # noqa: B008 (it is frozen)
@@ -58,17 +61,19 @@ class GroupTrainer(BaseTrainer):
         self.shared = TrainedTask.of(model.config).input_format == "shared"
         self.objective, self.layer_decay = objective, layer_decay
         sorted_dev = dev and Subset(dev, LengthOrder.of_groups(dev, self.shared).longest_first())
-        with_filler: Any = train and [train, [replace(train[0], label=NO_LABEL)]]
+        with_filler: Any = [train, [replace(train[0], label=NO_LABEL)]]
         super().__init__(
             model=model,
             args=args,
             processing_class=tokenizer,
             data_collator=objective.collator(without_wrapper(model), tokenizer),
-            train_dataset=with_filler and ConcatDataset(with_filler),
+            train_dataset=ConcatDataset(with_filler),
             eval_dataset=sorted_dev,
             compute_metrics=lambda prediction: objective.metrics(prediction.predictions, prediction.label_ids),
         )
-        if train and args.dataloader_drop_last and len(train) < args.train_batch_size * args.world_size:
+        dynamo = self.accelerator.state.dynamo_plugin
+        self._compiled_loss = compiled(objective.loss, dynamo.to_kwargs()) if self.compiles else None
+        if args.dataloader_drop_last and len(train) < args.train_batch_size * args.world_size:
             raise InputError(f"--dataloader_drop_last leaves nothing of {len(train)} items. Lower the batch size.")
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
@@ -85,23 +90,13 @@ class GroupTrainer(BaseTrainer):
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
-        with lean_stock_classifiers(without_wrapper(self.model)):
-            total, count, outputs = self.objective.loss(model, inputs)
+        if self._compiled_loss and model.training:
+            total, count, outputs = self._compiled_loss(model, inputs)
+        else:
+            with sped_up(without_wrapper(self.model)):
+                total, count, outputs = self.objective.loss(model, inputs)
         loss = self.share_of_mean(total, count, num_items_in_batch)
         return (loss, outputs) if return_outputs else loss
-
-    def score(self, groups: Sequence[Group], int8: bool = False) -> Scores:
-        """Score the groups longest first, and return their scores in the order given."""
-        assert isinstance(self.objective, Choice)
-        order, self._kept_order = LengthOrder.of_groups(groups, self.shared).longest_first(), False
-        with tuned_for_cpu(self.model, int8):
-            output = self.predict(Subset(groups, order))
-        if not self._kept_order:
-            raise unsupported_trainer("its Trainer no longer calls _get_eval_sampler, and may reorder the predictions")
-        outputs = [part[np.argsort(order)].astype(np.float64) for part in output.predictions]
-        if np.isnan(outputs[0]).any():
-            raise diverged(self.rate_flag)
-        return self.objective.scores(outputs, groups)
 
     def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
         is_new, optimizer = self.optimizer is None, super().create_optimizer(*args, **kwargs)
@@ -123,17 +118,20 @@ class GroupTrainer(BaseTrainer):
     @overrides_private
     def _get_dataloader(self, *args: Any, is_training: bool = False, **kwargs: Any) -> Any:
         # Trainer would drop the last batch in scoring too.
-        drop_last = self.args.dataloader_drop_last
+        drop_last, collate = self.args.dataloader_drop_last, self.data_collator
         self.args.dataloader_drop_last = drop_last and is_training
+        if is_training and (self.compiles or self.args.device.type != "cpu"):
+            # A row of the shared layout may be longer than that limit, since its blocks share their positions.
+            limit = None if self.shared else position_limit(encoder_config(self.model.config))
+            self.data_collator = Bucketed(collate, self._train_batch_size, self.processing_class.pad_token_id, limit)
         try:
             return super()._get_dataloader(*args, is_training=is_training, **kwargs)
         finally:
-            self.args.dataloader_drop_last = drop_last
+            self.args.dataloader_drop_last, self.data_collator = drop_last, collate
 
     @overrides_private
     def _get_eval_sampler(self, eval_dataset: Any) -> Sampler[int]:
-        # Trainer would shuffle by length here too, and never restore the order.
-        self._kept_order = True
+        # Dev is sorted already, and Trainer would shuffle it.
         return SequentialSampler(eval_dataset)
 
     @overrides_private

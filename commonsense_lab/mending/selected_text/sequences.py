@@ -85,11 +85,13 @@ class MaskingCollator:
 
     def __call__(self, sequences: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
         tokens, types, labels = zip(*map(self._masked, sequences), strict=True)
+        padded_labels = pad(labels, IGNORED_LABEL)
         return {
             "input_ids": pad(tokens, self.tokenizer.pad_token_id),
             "attention_mask": pad(([1] * len(row) for row in tokens), 0),
             "token_type_ids": pad(types, 0),
-            "labels": pad(labels, IGNORED_LABEL),
+            "labels": padded_labels,
+            "masked": (padded_labels != IGNORED_LABEL).nonzero(),  # found here, where no device is waited for
             "relations": torch.tensor([sequence["relation"] for sequence in sequences]),
         }
 

@@ -11,6 +11,7 @@ from transformers import PreTrainedTokenizerBase, TrainerCallback, TrainingArgum
 from modeling.batching import IGNORED_LABEL
 
 from ...objectives.metric import loss_by_update
+from ...speedups.accelerator.masks import masks_without_reads
 from ...speedups.vocabulary import outputs_at
 from ...training.base_trainer import BaseTrainer, diverged, overrides_private
 from ...training.ordering import LengthOrder, PaddedOrder
@@ -50,11 +51,12 @@ class Pretrainer(BaseTrainer):
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> torch.Tensor:
-        masked = inputs["labels"] != IGNORED_LABEL
+        masked = inputs["masked"].unbind(dim=1)
         names = ("input_ids", "attention_mask", *(["token_type_ids"] if self.next_sentence else []))
-        words, *rest = outputs_at(model, {name: inputs[name] for name in names}, masked)
+        with masks_without_reads():
+            words, *rest = outputs_at(model, {name: inputs[name] for name in names}, masked)
         total = cross_entropy(words.float(), inputs["labels"][masked], reduction="sum")
-        loss = self.share_of_mean(total, masked.sum(), num_items_in_batch)
+        loss = self.share_of_mean(total, (inputs["labels"] != IGNORED_LABEL).sum(), num_items_in_batch)
         if self.next_sentence:
             loss = loss + cross_entropy(rest[0].float(), inputs["relations"], reduction="sum") / self._train_batch_size
         return loss

@@ -1,0 +1,84 @@
+"""The device's results against the CPU's. They run only with COMMONSENSE_TEST_GPU=1."""
+
+import pandas as pd
+import pytest
+import torch
+from transformers import TrainerCallback
+
+from commonsense_lab import run_comve, run_mcscript, run_probe, run_tasks
+
+pytestmark = pytest.mark.gpu
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="a CPU cannot stand in")
+
+EXACT = {"bf16": False, "tf32": False, "optim": "sgd", "learning_rate": 0.01, "max_steps": 6, "logging_steps": 1}
+JOBS = {
+    "comve": ("bert", run_comve, {}),
+    "shared": ("roberta", run_mcscript, {}),
+    "joint": ("bert", run_mcscript, {"layout": "joint"}),
+    "lora": ("llama", run_comve, {"lora_rank": 2}),
+    "writing": ("t5", run_comve, {"subtask": "c", "max_new_tokens": 6}),
+}
+
+
+@pytest.fixture
+def run(encoder, causal):
+    def start(name, **more):
+        family, job, settings = JOBS[name]
+        model = causal(family) if family in ("llama", "t5") else encoder(family)
+        return job("sample", model, per_device_train_batch_size=8, **EXACT | settings | more)
+
+    return start
+
+
+def assert_alike(one, other, tolerance):
+    assert one.results["train_loss"] == pytest.approx(other.results["train_loss"], abs=tolerance)
+    if "probabilities" in one.tables:
+        ours, theirs = (each.tables["probabilities"]["probability"].tolist() for each in (one, other))
+        assert ours == pytest.approx(theirs, abs=tolerance)
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_the_device_trains_as_the_cpu_does(name, run):
+    assert_alike(run(name), run(name, use_cpu=True), 2e-3)
+
+
+@needs_cuda
+@pytest.mark.parametrize("precision", ["bf16", "fp16"])
+def test_mixed_precision_stays_near(precision, run):
+    assert_alike(run("comve", **{precision: True}), run("comve"), 0.1)
+
+
+@needs_cuda
+@pytest.mark.parametrize(("name", "parts"), [("comve", 1), ("shared", 1), ("comve", 2)])
+def test_replayed_steps_train_as_plain_ones_do(name, parts, run):
+    settings = {"max_steps": 12, "gradient_accumulation_steps": parts}
+    assert_alike(run(name, torch_compile_mode="reduce-overhead", **settings), run(name, **settings), 5e-3)
+
+
+class NoWaiting(TrainerCallback):
+    """From the second update to the fifth, anything that makes the host wait for the device raises an error."""
+
+    def on_step_end(self, args, state, control, **kwargs):
+        torch.cuda.set_sync_debug_mode("error" if state.global_step < 5 else "default")
+
+
+@needs_cuda
+@pytest.mark.parametrize("name", JOBS)
+def test_no_update_waits_for_the_device(name, run):
+    try:
+        assert run(name, callbacks=[NoWaiting()], logging_steps=10, optim="adamw_torch_fused").results["train_loss"] > 0
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+def test_likelihoods_are_the_cpus(causal):
+    tables = (run_tasks("sample", causal(), use_cpu=on_cpu).tables["probabilities"] for on_cpu in (False, True))
+    pd.testing.assert_frame_equal(*tables, atol=1e-3)
+
+
+def test_the_probes_solver_gives_the_same_on_the_device(encoder):
+    settings = {"max_attributes": 4, "cache": False, "precision": "fp32"}
+    tables = (
+        run_probe("sample", encoder(), solver=name, **settings).tables["attributes"] for name in ("device", "fast")
+    )
+    pd.testing.assert_frame_equal(*tables, atol=1e-3)
