@@ -82,7 +82,8 @@ def _statement(row: Row) -> str:
 
 def _references(row: Row) -> list[str]:
     """Empty ones are left out, as the official scorer leaves them out."""
-    texts = [row.text(name, "") for name in row.cells if _REASON.fullmatch(name)]
+    by_number = sorted(filter(_REASON.fullmatch, row.cells), key=lambda name: (len(name), name))
+    texts = [row.text(name, "") for name in by_number]
     for cell in row.listed("references") if "references" in row.cells else ():
         if isinstance(cell, list | dict):
             raise row.error(f"'references' must list texts, but holds {cell!r:.80}.")

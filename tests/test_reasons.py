@@ -73,6 +73,11 @@ def test_bleu_and_chrf_are_sacrebleus_where_no_text_is_too_short():
     assert chrf(["a cat", "a dog"], [["a cat"], ["no", "a dog"]]) == 1
 
 
+def test_references_follow_their_numbers_and_not_the_columns_order():
+    table = DataFrame({"reason10": ["c"], "reason2": ["b"], "statement": ["Fish read."], "reason1": ["a"]})
+    assert load_comve({"train": table}, "c")["train"]["references"][0] == ["a", "b", "c"]
+
+
 def test_what_counts_as_copied():
     assert is_copy("he drinks apple", "He drinks apple.") and not is_copy("He drinks no apple.", "He drinks apple.")
     assert copied_share("Apple, apple is solid.", "He drinks apple.") == 1 / 4 and copied_share("", "Fish.") == 0
