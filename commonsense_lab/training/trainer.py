@@ -71,8 +71,8 @@ class GroupTrainer(BaseTrainer):
             eval_dataset=sorted_dev,
             compute_metrics=lambda prediction: objective.metrics(prediction.predictions, prediction.label_ids),
         )
-        dynamo = self.accelerator.state.dynamo_plugin
-        self._compiled_loss = compiled(objective.loss, dynamo.to_kwargs()) if self.compiles else None
+        options = self.accelerator.state.dynamo_plugin.to_kwargs()
+        self._compiled_loss = compiled(objective.loss, without_wrapper(model), options) if self.compiles else None
         if args.dataloader_drop_last and len(train) < args.train_batch_size * args.world_size:
             raise InputError(f"--dataloader_drop_last leaves nothing of {len(train)} items. Lower the batch size.")
 
