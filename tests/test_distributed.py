@@ -100,6 +100,7 @@ def test_two_processes_run_the_loop_as_one_does(encoder, tmp_path):
 def test_two_processes_mend_as_one_does(masked, tmp_path):
     settings = {"data": "sample", "model_name_or_path": masked, "knowledge": "triples=sample", "tasks": "sample"}
     settings |= {"max_facts": 32, "max_attributes": 3, "optim": "sgd", "learning_rate": 0.1, "max_grad_norm": 0}
+    settings |= {"num_train_epochs": 3}  # over many more updates, rounding errors grow without bound
     one = run_mend(output_dir=tmp_path / "one", per_device_train_batch_size=16, **settings).results
     printed = launch("run_mend.py", output_dir=tmp_path / "two", per_device_train_batch_size=8, **settings)
     two = json.loads((tmp_path / "two/results.json").read_text())

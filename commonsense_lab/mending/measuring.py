@@ -60,6 +60,9 @@ def scoring_settings(mending: Mending, model: Model) -> dict[str, Any]:
     casts = mending.training.bf16_full_eval and mending.arguments.dtype == "auto"
     if casts and Pretrained.open(model, mending.base_model.tokenizer).task is None:
         settings["dtype"] = "bfloat16"  # a language model is cast by this flag, and not by the other
+    elif mending.arguments.lora_rank and mending.arguments.dtype == "auto":
+        # LoRA is for a model that may not fit in float32, even where that would be faster.
+        settings["dtype"] = str(mending.base_model.stored_dtype).removeprefix("torch.")
     return {**settings, "model_name_or_path": model}
 
 

@@ -1,5 +1,6 @@
 """Train and score through the job of `run_tasks.py`, each run as a stage that is found again once it is finished."""
 
+import gc
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -42,6 +43,7 @@ class StagedRuns:
         with self.stages.claimed(name, is_whole, identity) as (folder, finished):
             if not finished:
                 run_job(_suite_of(splits), {**settings, "output_dir": folder, "overwrite": True}, self.resources)
+                gc.collect()  # a Trainer's cycles would keep its model in memory beside the next one
         return folder
 
     @contextmanager
