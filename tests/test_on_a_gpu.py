@@ -72,7 +72,7 @@ def test_no_update_waits_for_the_device(name, run):
 
 
 def test_likelihoods_are_the_cpus(causal):
-    tables = (run_tasks("sample", causal(), use_cpu=on_cpu).tables["probabilities"] for on_cpu in (False, True))
+    tables = (run_tasks("sample", causal(), use_cpu=on_cpu).tables["eval_probabilities"] for on_cpu in (False, True))
     pd.testing.assert_frame_equal(*tables, atol=1e-3)
 
 
