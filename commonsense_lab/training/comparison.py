@@ -22,7 +22,7 @@ from ..reporting.findings import Findings
 from ..reporting.spreadsheets import guarded, whole_rows
 from ..runs import Run, RunFolder, stored_results
 from ..settings import resolve
-from .experiment import Experiment
+from .experiment import Experiment, Workflow
 from .identity import Identity
 from .setup import Resources, Setup, set_up
 
@@ -161,7 +161,7 @@ def _stored_predictions(setup: Setup, folder: Path, splits: Sequence[str]) -> di
     for split in splits:
         file, items = folder / f"{TABLE_NAMES[split][0]}.csv", setup.splits[split]
         rows = whole_rows(file)
-        if len(rows) != len(items) or not all(map(partial(_answers, setup), rows, items)):
+        if len(rows) != len(items) or not all(map(partial(_answers, setup.experiment, setup.workflow()), rows, items)):
             if setup.arguments.overwrite:
                 return None
             raise InputError(
@@ -172,7 +172,7 @@ def _stored_predictions(setup: Setup, folder: Path, splits: Sequence[str]) -> di
     return predictions
 
 
-def _answers(setup: Setup, row: Sequence[str], item: Mapping[str, Any]) -> bool:
+def _answers(experiment: Experiment, workflow: Workflow, row: Sequence[str], item: Mapping[str, Any]) -> bool:
     """Whether a row of predictions has this item's ids, and an answer that the item allows."""
-    ids = [item[column] for column in setup.experiment.items.id_columns]
-    return list(row[:-1]) in (ids, list(map(guarded, ids))) and setup.workflow().could_predict(item, row[-1])
+    ids = [item[column] for column in experiment.items.id_columns]
+    return list(row[:-1]) in (ids, list(map(guarded, ids))) and workflow.could_predict(item, row[-1])

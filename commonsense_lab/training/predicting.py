@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from accelerate.utils import gather_object
 from tqdm.auto import tqdm
-from transformers import PreTrainedModel
+from transformers import PreTrainedModel, TrainingArguments
 
 from modeling.encoding import Group
 
@@ -18,12 +18,17 @@ from .ordering import LengthOrder
 from .setup import Setup
 
 
+def cast_for_scoring(model: PreTrainedModel, training: TrainingArguments) -> None:
+    if training.bf16_full_eval or training.fp16_full_eval:
+        model.to(torch.bfloat16 if training.bf16_full_eval else torch.float16)
+
+
 def predict(setup: Setup, model: PreTrainedModel, groups: Sequence[Group], *, is_stored: bool = False) -> Scores:
     """Only a model that `is_stored` heeds --int8, and --bf16_full_eval, which casts its weights for good."""
     training = setup.training_arguments(None, trains=False)  # which also turns TF32 off
     model.to(training.device)
-    if is_stored and (training.bf16_full_eval or training.fp16_full_eval):
-        model.to(torch.float16 if training.fp16_full_eval else torch.bfloat16)
+    if is_stored:
+        cast_for_scoring(model, training)
     shared = setup.spec.task.input_format == "shared"
     order = LengthOrder.of_groups(groups, shared).longest_first()
     batches = list(BatchLimit.of(setup.arguments).batches(groups, order, shared, training.device))

@@ -74,9 +74,8 @@ def _claim(identity: Identity, outputs: Sequence[str], stack: ExitStack) -> Prog
         return Progress(RunFolder.claim(arguments, setup.is_main, outputs), setup.scratch, identity)
     work = Path(arguments.output_dir).expanduser() / UNFINISHED
     replaced = [work.parent / MODEL_FOLDER, *work.parent.glob(CHECKPOINTS), *work.glob("fold-*/*")]
-    replaced += [work.parent / ADAPTER_FOLDER, *work.parent.glob(f"{ADAPTER_FOLDER}/fold-*")] * has_own_adapter(
-        work.parent
-    )
+    if has_own_adapter(work.parent):
+        replaced += [work.parent / ADAPTER_FOLDER, *work.parent.glob(f"{ADAPTER_FOLDER}/fold-*")]
     setup.base_model.refuse_replacement(replaced)
     if not _is_ours(work):
         raise InputError(f"{work} is yours, and this run would replace it. Choose another --output_dir.")

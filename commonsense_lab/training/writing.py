@@ -32,6 +32,7 @@ from ..reporting.findings import Findings
 from ..reporting.reasons import REASON_TABLES, Written, copy_baseline, reason_findings
 from ..speedups.cpu import tuned_for_cpu
 from .encoded import encoded
+from .predicting import cast_for_scoring
 from .resuming import Progress
 from .setup import Setup
 from .tuning import Fit, Tuning
@@ -143,8 +144,7 @@ class Writing:
         order = sorted(range(len(statements)), key=lambda place: -len(statements[place]))
         batches = [order[first : first + size] for first in range(0, len(order), size)]
         share, written = batches[training.process_index :: training.world_size], []
-        if training.bf16_full_eval or training.fp16_full_eval:
-            pipeline.model.to(torch.bfloat16 if training.bf16_full_eval else torch.float16)
+        cast_for_scoring(pipeline.model, training)
         with tuned_for_cpu(pipeline.model, self.arguments.int8):
             for places in tqdm(share, f"Writing {split}", unit=" batches", delay=1, disable=not self.setup.is_main):
                 outputs = pipeline([statements[place] for place in places], batch_size=size)
