@@ -34,21 +34,21 @@ def classify(
     found, started = {}, _started(model.eval(), Collator(model.config, tokenizer), groups, batches)
     with tuned_for_cpu(model, int8), sped_up(model):
         while some := list(islice(started, 1 if model.device.type == "cpu" else _BATCHES_IN_FLIGHT)):
-            for sizes, outputs in some:
+            for own, outputs in some:
                 log_probabilities, log_odds = outputs.cpu().double().numpy()
-                for (place, size), together, alone in zip(sizes.items(), log_probabilities, log_odds, strict=True):
-                    found[place] = np.exp(together[: max(size, 2)]), alone[:size]
-                advance(len(sizes))
+                for (place, group), together, alone in zip(own.items(), log_probabilities, log_odds, strict=True):
+                    found[place] = np.exp(together[: group.choices]), alone[: len(group.candidates)]
+                advance(len(own))
     return found
 
 
 def _started(
     model: PreTrainedModel, collate: Collator, groups: Sequence[Group], batches: Iterable[Sequence[int]]
-) -> Iterator[tuple[dict[int, int], torch.Tensor]]:
-    """Each batch's numbers of candidates by place, and its outputs, which may still be being computed."""
+) -> Iterator[tuple[dict[int, Group], torch.Tensor]]:
+    """Each batch's groups by place, and its outputs, which may still be being computed."""
     for places in batches:
         own = {place: groups[place] for place in places}
         batch = {name: part.to(model.device, non_blocking=True) for name, part in collate([*own.values()]).items()}
         logits, slots = candidate_logits(model, batch), batch["slots"]
         outputs = torch.stack([group_log_probabilities(logits, slots), by_group(lone_log_odds(logits), slots, 0)])
-        yield {place: len(group.candidates) for place, group in own.items()}, outputs
+        yield own, outputs
