@@ -1,145 +1,136 @@
-"""One turn of each contender in `speed.py`. Each gives the seconds that an item took, and the useful arithmetic."""
+"""Both sides of each contest in `speed.py`. Each is given the same items, and a clock for its turns."""
 
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import stock
 import torch
-import transformers
 from datasets import Dataset
+from transformers import AutoModelForCausalLM, AutoModelForMaskedLM, AutoModelForSequenceClassification, AutoTokenizer
+from turns import DEVICE, ON_CPU, Clock, TrainingTurns
 
 import commonsense_lab as lab
 from commonsense_lab.arguments import ProbeArguments
-from commonsense_lab.backbones.classifiers import ModelSpec, build_model
 from commonsense_lab.backbones.pretrained import Pretrained
-from commonsense_lab.devices import has_accelerator
-from commonsense_lab.mending.graphs import open_graphs
-from commonsense_lab.probing.attributes import select
+from commonsense_lab.jobs.comve import run_comve
+from commonsense_lab.jobs.mcscript import run_mcscript
+from commonsense_lab.jobs.tasks import SUITE
+from commonsense_lab.mending.facts.lessons import Lesson, as_items
+from commonsense_lab.probing.asking import Asker
 from commonsense_lab.probing.cache import ArrayCache
 from commonsense_lab.probing.features import SentenceEncoder, View
-from commonsense_lab.probing.sentences import WRITERS
+from commonsense_lab.speedups import sped_up
 from commonsense_lab.speedups.token_batches import BatchLimit
-from modeling.matching import match
-from modeling.task import TrainedTask
+from commonsense_lab.training.job import run_job
+from commonsense_lab.training.setup import Resources
+from commonsense_lab.training.splits import Splits
+from modeling.groups import candidate_logits
 
-Turn = tuple[float, float]  # seconds, and operations in linear layers, for each item
-
-# A first epoch that is shorter than this counts as a warm-up, and the second is timed.
-WARM_UP_SECONDS = 20
-QUIET = {"disable_tqdm": True, "use_cpu": not has_accelerator()}
-DEVICE = torch.accelerator.current_accelerator() if has_accelerator() else torch.device("cpu")
+QUIET = {"disable_tqdm": True, "use_cpu": ON_CPU}
 
 
-def now() -> float:
-    if has_accelerator():
-        torch.accelerator.synchronize()
-    return time.perf_counter()
-
-
-class _EpochTimer(transformers.TrainerCallback):
-    seconds = operations = 0.0
-
-    def count(self, module: torch.nn.Module, _: object, output: torch.Tensor) -> None:
-        if isinstance(module, torch.nn.Linear):
-            self.operations += 3 * 2 * output.numel() * module.in_features  # one product forwards, and two backwards
-
-    def on_epoch_begin(self, *_: object, **__: object) -> None:
-        self.operations, self.began = 0, now()
-        self.hook = torch.nn.modules.module.register_module_forward_hook(self.count)
-
-    def on_epoch_end(self, args: object, state: object, control: transformers.TrainerControl, **_: object) -> None:
-        self.seconds = now() - self.began
-        self.hook.remove()
-        control.should_training_stop |= self.seconds > WARM_UP_SECONDS
-
-
-def _epoch(train: Callable[..., object], items: Dataset) -> Turn:
-    transformers.trainer.DEFAULT_CALLBACKS.append(timer := _EpochTimer())
-    train(num_train_epochs=2, **QUIET)
-    return timer.seconds / len(items), timer.operations / len(items)
-
-
-def _typical_pairs(model: str, count: int) -> Dataset:
-    """Those nearest to the mean length. Their batches hardly need padding: the best case for a stock script."""
-    items, tokenizer = lab.load_comve("comve")["train"], transformers.AutoTokenizer.from_pretrained(model)
-    lengths = np.array([len(tokens) for tokens in tokenizer(list(map(tuple, items["statements"])))["input_ids"]])
-    return items.select(np.argsort(abs(lengths - lengths.mean()), kind="stable")[:count])
-
-
-def _typical_questions(model: str, passages: int) -> Dataset:
-    """All those on the passages that are nearest to the mean, in length and in their number of questions."""
-    items, tokenizer = lab.load_questions("mcscript1")["train"], transformers.AutoTokenizer.from_pretrained(model)
-    places = items.to_pandas().groupby("passage").indices
-    sizes = np.array([[len(tokenizer.tokenize(passage)), len(own)] for passage, own in places.items()])
-    nearest = np.argsort(abs(sizes / sizes.mean(axis=0) - 1).sum(axis=1), kind="stable")[:passages]
-    return items.select(np.concatenate([list(places.values())[number] for number in nearest]))
-
-
-def stock_training(model: str, count: int, task: str, best: bool, **flags: object) -> Turn:
-    items = (_typical_pairs if task == "comve" else _typical_questions)(model, count)
+def stock_training(script: Callable[..., None], model: str, items: Sequence, flags: dict, clock: Clock) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        script = getattr(stock, task)
-        return _epoch(lambda **more: script(model, items, best, output_dir=folder, **flags, **more).train(), items)
+        script(model, items, [TrainingTurns(clock)], output_dir=folder, **flags, **QUIET)
 
 
-def comve_training(model: str, count: int, bf16: bool = False) -> Turn:
-    items = _typical_pairs(model, count)
-    settings = {"input_format": "pair", "per_device_train_batch_size": 16, "bf16": bf16, "tf32": False}
-    return _epoch(lambda **more: lab.run_comve(items, model, do_train=True, **settings, **more), items)
+def our_training(job: Callable[..., object], model: str, items: Sequence, flags: dict, clock: Clock) -> None:
+    turns = TrainingTurns(clock)
+    job(items, model, do_train=True, callbacks=[turns], **flags, **QUIET)
+    clock.record.operations = (turns.epoch - 1) * _operations(turns.model, turns.batches)
 
 
-def mcscript_training(model: str, count: int, **settings: object) -> Turn:
-    items, settings = _typical_questions(model, count), {"bf16": False, "tf32": False, **settings}
-    seconds, operations = _epoch(
-        lambda **more: lab.run_mcscript(items, model, do_train=True, **settings, **more), items
-    )
-    prompts = [(item["passage"], item["question"], answer) for item in items for answer in item["answers"]]
-    for graph in open_graphs(settings.get("knowledge", [])):  # as if every epoch matched anew; only the first does
-        began = now()
-        match(graph, prompts)
-        seconds += (now() - began) / len(items)
-    return seconds, operations
+def on_pairs(items: Dataset, model: str, **settings: object) -> None:
+    run_comve(items, model, input_format="pair", **settings)
 
 
-def stock_prediction(model: str, count: int, best: bool) -> Turn:
-    items = lab.load_comve("comve")["test"].take(count)
-    with tempfile.TemporaryDirectory() as folder:
-        trainer = stock.comve(model, items, best, output_dir=folder, **QUIET)
-        trainer.args.train_sampling_strategy = "sequential"  # its rows are sorted, which beats the sampler's grouping
-        return trainer.predict(trainer.eval_dataset).metrics["test_runtime"] / count, 0
+def on_questions(items: Dataset, model: str, **settings: object) -> None:
+    run_mcscript(items, model, **settings)
 
 
-def comve_prediction(model: str, count: int, **settings: object) -> Turn:
-    items, start = lab.load_comve("comve")["test"].take(count), Pretrained.open(model)
-    classifier = build_model(ModelSpec(TrainedTask("comve_a", "pair", 128), None), start)
-    start.release()
-    with tempfile.TemporaryDirectory() as folder:
-        lab.load_pipeline(classifier, start.tokenizer).save_pretrained(folder)
-        del classifier
-        return lab.run_comve(items, folder, do_predict=True, **settings, **QUIET).results["test_runtime"] / count, 0
+def on_groups(items: list[dict], model: str, callbacks: list, **settings: object) -> None:
+    """This is how a mending teaches its facts, and how `run_tasks.py` trains once it has read its tasks."""
+    groups = as_items({"groups": [Lesson(None, (), item["statements"], item["label"]) for item in items]})
+    job = replace(SUITE, load_splits=lambda *_: Splits({"train": groups}, {}, []))
+    run_job(job, {"model_name_or_path": model, "calibrate": False, **settings}, Resources(None, callbacks))
 
 
-def _sentences(attributes: int) -> list[list]:
-    selection = select(lab.load_norms("forbes"), ProbeArguments(max_attributes=attributes))
-    return [[WRITERS["full"](noun, each.phrase) for noun in selection.nouns] for each in selection.attributes]
+@torch.no_grad()
+def _operations(model: torch.nn.Module, batches: Sequence[dict]) -> float:
+    """Count an epoch's arithmetic once the timing is over. The linear layers only count, and give zeros."""
+    total = 0
+
+    def count(values: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
+        nonlocal total
+        total += 3 * 2 * values.numel() * len(weight)  # one product forwards, and two backwards
+        return values.new_zeros(*values.shape[:-1], len(weight))
+
+    with patch("torch.nn.functional.linear", count), sped_up(model.eval()):
+        for batch in batches:
+            candidate_logits(model, batch)
+    return total
 
 
-def sentence_transformers_encoding(model: str, count: int) -> Turn:
+def stock_scoring(model: str, parts: list[list[dict]], dtype: torch.dtype, clock: Clock) -> None:
+    classifier = AutoModelForSequenceClassification.from_pretrained(model, dtype=dtype).to(DEVICE)
+    tokenizer = AutoTokenizer.from_pretrained(model)
+    _choose(lambda texts: stock.log_odds(classifier, tokenizer, texts).numpy(), parts, clock)
+
+
+def our_scoring(model: str, parts: list[list[dict]], dtype: torch.dtype, clock: Clock) -> None:
+    """Each turn is a whole call of `score`, with its checks of the model, which the stock side is spared."""
+    loaded = AutoModelForSequenceClassification.from_pretrained(model, dtype=dtype).to(DEVICE)
+    tokenizer = AutoTokenizer.from_pretrained(model)
+    _choose(lambda texts: [row["probability"] for row in lab.score(loaded, texts, tokenizer=tokenizer)], parts, clock)
+
+
+def _choose(score: Callable[[list[str]], Sequence[float]], parts: list[list[dict]], clock: Clock) -> None:
+    for items in clock.turns(parts):
+        scores = score([text for item in items for text in item["statements"]])
+        ends = np.cumsum([len(item["statements"]) for item in items])
+        clock.record.choices = [*clock.record.choices, *map(np.argmax, np.split(scores, ends[:-1]))]
+
+
+def stock_asking(model: str, parts: list[list[list]], dtype: torch.dtype, clock: Clock) -> None:
+    is_causal, tokenizer = Pretrained.open(model).is_causal, AutoTokenizer.from_pretrained(model)
+    loaded = (AutoModelForCausalLM if is_causal else AutoModelForMaskedLM).from_pretrained(model, dtype=dtype)
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    loaded.to(DEVICE)
+
+    def ask(attributes: list[list]) -> np.ndarray:
+        sentences = [each for of_attribute in attributes for each in of_attribute]
+        return stock.likelihoods(loaded, tokenizer, sentences).view(len(attributes), -1).numpy()
+
+    _compare_objects(ask, parts, clock)
+
+
+def our_asking(model: str, parts: list[list[list]], dtype: torch.dtype, clock: Clock) -> None:
+    asker = Asker(Pretrained.open(model), BatchLimit(), ArrayCache(enabled=False), dtype == torch.bfloat16)
+    _compare_objects(lambda attributes: np.array(list(asker.in_parts(attributes))), parts, clock)
+
+
+def _compare_objects(ask: Callable[[list[list]], np.ndarray], parts: list[list[list]], clock: Clock) -> None:
+    """A choice is whether an attribute suits an object better than the object before it."""
+    for attributes in clock.turns(parts):
+        clock.record.choices = [*clock.record.choices, *(np.diff(ask(attributes)) > 0).ravel()]
+
+
+def sentence_transformers_reading(model: str, parts: list[list[list]], dtype: torch.dtype, clock: Clock) -> None:
     from sentence_transformers import SentenceTransformer
 
-    texts, encoder = [sentence.text for own in _sentences(count) for sentence in own], SentenceTransformer(model)
-    began = now()
-    encoder.encode(texts, batch_size=ProbeArguments.batch_size)
-    return (now() - began) / len(texts), 0
+    encoder = SentenceTransformer(model).to(dtype)
+    for attributes in clock.turns(parts):
+        texts = [sentence.text for of_attribute in attributes for sentence in of_attribute]
+        encoder.encode(texts, batch_size=ProbeArguments.batch_size)
 
 
-def probe_encoding(model: str, count: int, bf16: bool = False) -> Turn:
-    sentences, start = _sentences(count), Pretrained.open(model)
-    encoder = start.encoder.to(DEVICE)
-    encode = SentenceEncoder(encoder, start.tokenizer, BatchLimit(), bf16, ArrayCache(enabled=False))
-    began = now()
-    for own in sentences:
-        encode(own, [View("cls", start.config.num_hidden_layers)])
-    return (now() - began) / sum(map(len, sentences)), 0
+def our_reading(model: str, parts: list[list[list]], dtype: torch.dtype, clock: Clock) -> None:
+    source, bf16 = Pretrained.open(model), dtype == torch.bfloat16
+    encoder = SentenceEncoder(
+        source.encoder.to(DEVICE), source.tokenizer, BatchLimit(), bf16, ArrayCache(enabled=False)
+    )
+    for attributes in clock.turns(parts):
+        list(encoder.in_parts(attributes, [View("cls", source.config.num_hidden_layers)]))

@@ -1,146 +1,158 @@
-"""Time commonsense-lab against a stock Trainer script, and against sentence-transformers, in turns.
+"""Time commonsense-lab against a tuned stock script, with both in the machine's faster precision.
 
     pip install '.[benchmarks]'
-    python benchmarks/speed.py [--only comve-training ...] [--turns 3] [--scale 1] [--model NAME] [--graph KIND=PATH]
+    python benchmarks/speed.py [--only comve ...] [--generated] [--compile]
 
-Every turn is a new process. Use an idle machine. It runs on a GPU if there is one; give that a --scale of 30 or so.
+It runs on a GPU if there is one. Use an idle machine. docs/speed.md describes the method.
 """
 
 import argparse
 import contextlib
-import multiprocessing
-import resource
-import subprocess
-import sys
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import contenders as run
 import numpy as np
+import stock
 import torch
+from transformers.utils import is_torch_tf32_available
+from turns import DEVICE, ON_CPU, Clock, Record, in_turns, now
+from workloads import Generated, Real
 
-from commonsense_lab.devices import describe_device
+from commonsense_lab.devices import bf16_is_faster, describe_device
 from commonsense_lab.speedups.cpu import tuned_for_cpu
-from commonsense_lab.speedups.cpu.products import onednn_is_faster
 
-USUAL, BEST, OURS = "stock, as usual", "stock, at its best", "ours"
-
-
-def contests(model: str, scale: int, graphs: list[str]) -> dict[str, dict[str, Callable[[], run.Turn]]]:
-    """The padded script takes the same time for any item, so it is given fewer."""
-
-    def turn(contender: Callable[..., run.Turn], count: int, **settings: object) -> Callable[[], run.Turn]:
-        return partial(contender, model, count * scale, **settings)
-
-    small_batches = {"per_device_train_batch_size": 4, "gradient_accumulation_steps": 8}
-    large_batches = {"per_device_train_batch_size": 32, "gradient_accumulation_steps": 1}
-    best_batches = small_batches if run.DEVICE.type == "cpu" else large_batches
-    eight_bits = {"ours, int8": turn(run.comve_prediction, 320, int8=True)} if run.DEVICE.type == "cpu" else {}
-    return {
-        "comve-training": {
-            USUAL: turn(run.stock_training, 16, task="comve", best=False),
-            BEST: turn(run.stock_training, 96, task="comve", best=True),
-            OURS: turn(run.comve_training, 96),
-            "ours, bf16": turn(run.comve_training, 96, bf16=True),
-        },
-        "comve-prediction": {
-            USUAL: turn(run.stock_prediction, 48, best=False),
-            BEST: turn(run.stock_prediction, 320, best=True),
-            OURS: turn(run.comve_prediction, 320),
-            "ours, bf16": turn(run.comve_prediction, 320, bf16_full_eval=True),
-            **eight_bits,
-        },
-        "mcscript-training": {
-            USUAL: turn(run.stock_training, 1, task="mcscript", best=False),
-            BEST: turn(run.stock_training, 3, task="mcscript", best=True, **best_batches),
-            "ours, joint": turn(run.mcscript_training, 3, layout="joint", pooling="cls", **best_batches),
-            "ours, shared": turn(run.mcscript_training, 3),
-            "ours, shared, with knowledge": turn(run.mcscript_training, 3, knowledge=graphs),
-            "ours, shared, bf16": turn(run.mcscript_training, 3, bf16=True),
-        },
-        "probe-encoding": {
-            "sentence-transformers": turn(run.sentence_transformers_encoding, 2),
-            OURS: turn(run.probe_encoding, 2),
-            "ours, bf16": turn(run.probe_encoding, 2, bf16=True),
-        },
-    }
+TURNS = 3  # of scoring, and of epochs on a GPU
+_ROUNDS_BETWEEN_PRODUCTS = 3
 
 
-def product_rate(bf16: bool) -> float:
-    """Operations a second in the quickest of many large products, by torch's own way or by ours."""
-    dtype, rows = torch.bfloat16 if bf16 else torch.float32, 2048 if run.DEVICE.type == "cpu" else 16384
-    layer = torch.nn.Linear(768, 3072, bias=False, device=run.DEVICE, dtype=dtype).requires_grad_(False)
-    tokens, times = torch.randn(rows, 768, device=run.DEVICE, dtype=dtype), []
-    layer.device = run.DEVICE
+@dataclass(frozen=True)
+class Contest:
+    title: str
+    items: int  # in all timed turns
+    stock: Callable[[Clock], None]
+    ours: Callable[[Clock], None]
+
+
+@dataclass(frozen=True)
+class Contests:
+    work: Real
+    given: argparse.Namespace
+    dtype: torch.dtype
+
+    def training(self, title: str, kind: str, items_of: Callable, cpu_batch: int, script: Callable, job: Callable):
+        batch = self.given.batch_size or (cpu_batch if ON_CPU else 32)
+        model, items, epochs = self.work.model(kind), items_of(batch * self.given.updates), 1 if ON_CPU else TURNS
+        flags = {"per_device_train_batch_size": batch, "num_train_epochs": 1 + epochs}
+        flags |= {"bf16": self.dtype == torch.bfloat16, "tf32": not ON_CPU and is_torch_tf32_available()}
+        ours = flags | {"dtype": "float32"} | ({"torch_compile_mode": "reduce-overhead"} if self.given.compile else {})
+        return Contest(
+            f"{title}, {batch} in an update",
+            epochs * len(items),
+            partial(run.stock_training, script, model, items, flags),
+            partial(run.our_training, job, model, items, ours),
+        )
+
+    def scoring(self, kind: str) -> Contest:
+        size, model = self.given.scored, self.work.scorer(kind)
+        parts = _in_parts(self.work.mixture(size * (TURNS + 1)), size)
+        sides = (partial(side, model, parts, self.dtype) for side in (run.stock_scoring, run.our_scoring))
+        return Contest(f"`score` on the mixture's statements, {kind}", size * TURNS, *sides)
+
+    def attributes(self, title: str, kind: str, *sides: Callable) -> Contest:
+        size, model = self.given.attributes, self.work.model(kind)
+        parts = _in_parts(self.work.attributes(size * (TURNS + 1)), size)
+        sentences = sum(len(of_attribute) for part in parts[1:] for of_attribute in part)
+        return Contest(f"{title}, {kind}", sentences, *(partial(side, model, parts, self.dtype) for side in sides))
+
+
+def _in_parts(items: Sequence, size: int) -> list[Sequence]:
+    """A GPU warms up on a whole part, since it chooses its kernels by their shapes."""
+    warm_up, *parts = (items[start : start + size] for start in range(0, len(items), size))
+    return [warm_up[: max(1, size // 8)] if ON_CPU else warm_up, *parts]
+
+
+_PAIRS, _QUESTIONS = (stock.train_on_pairs, run.on_pairs), (stock.train_on_questions, run.on_questions)
+_GROUPS, _ASKING = (stock.train_on_groups, run.on_groups), (run.stock_asking, run.our_asking)
+_READING = (run.sentence_transformers_reading, run.our_reading)
+CONTESTS: dict[str, Callable[[Contests], Contest]] = {
+    "comve": lambda on: on.training("Training on ComVE, encoder", "encoder", on.work.pairs, 32, *_PAIRS),
+    "mcscript": lambda on: on.training("Training on MCScript, encoder", "encoder", on.work.questions, 8, *_QUESTIONS),
+    "facts": lambda on: on.training("Training on facts, encoder", "encoder", on.work.facts, 16, *_GROUPS),
+    "mixture": lambda on: on.training("Training on a mixture, encoder", "encoder", on.work.mixture, 16, *_GROUPS),
+    "decoder": lambda on: on.training("Training on a mixture, decoder", "decoder", on.work.mixture, 16, *_GROUPS),
+    "score": lambda on: on.scoring("encoder"),
+    "score-decoder": lambda on: on.scoring("decoder"),
+    "ask": lambda on: on.attributes("Asking about attributes", "encoder", *_ASKING),
+    "ask-decoder": lambda on: on.attributes("Asking about attributes", "decoder", *_ASKING),
+    "read": lambda on: on.attributes("The probe's vectors, against sentence-transformers", "encoder", *_READING),
+}
+
+
+def product_rate(dtype: torch.dtype) -> float:
+    """Operations a second in the quickest of some large products, by torch's own way or by ours."""
+    rows = 2048 if ON_CPU else 16384
+    layer = torch.nn.Linear(768, 3072, bias=False, device=DEVICE, dtype=dtype).requires_grad_(False)
+    tokens, times = torch.randn(rows, 768, device=DEVICE, dtype=dtype), []
+    layer.device = DEVICE
     for way in (contextlib.nullcontext(), tuned_for_cpu(layer)):
         with way:
-            for _ in range(8):
-                began = run.now()
+            for _ in range(4):
+                began = now()
                 layer(tokens)
-                times.append(run.now() - began)
+                times.append(now() - began)
     return 2 * rows * 768 * 3072 / min(times)
 
 
-def measured(turn: Callable[[], run.Turn], bf16: bool) -> tuple[float, float, float, float]:
-    """Seconds and operations for an item, the machine's product rate just afterwards, and the peak memory in GB."""
-    with contextlib.redirect_stdout(sys.stderr):
-        seconds, operations = turn()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    if run.DEVICE.type != "cpu":
-        peak = torch.accelerator.max_memory_allocated()
-    return seconds, operations, operations and product_rate(bf16), peak / 1e9
+def table_row(contest: Contest, dtype: torch.dtype) -> str:
+    rates, rounds = [], 0
+
+    def sample_rate() -> None:
+        nonlocal rounds
+        if rounds % _ROUNDS_BETWEEN_PRODUCTS == 0:
+            rates.append(product_rate(dtype))
+        rounds += 1
+
+    theirs, ours = in_turns([contest.stock, contest.ours], sample_rate)
+    thirds, seconds, rate = _thirds(theirs) / _thirds(ours), sum(ours.seconds), np.median(rates)
+    cells = [
+        contest.title,
+        f"{contest.items / seconds:,.1f}",
+        f"**{sum(theirs.seconds) / seconds:.2f}** ({thirds.min():.2f} to {thirds.max():.2f})",
+        f"{ours.operations / seconds / rate:.0%} of {rate / 1e9:,.0f} GFLOPS" if ours.operations else "",
+        f"{np.equal(theirs.choices, ours.choices).mean():.1%}" if ours.choices else "",
+        f"{ours.peak_bytes / 1e9:.1f}, {theirs.peak_bytes / 1e9:.1f}",
+    ]
+    return f"| {' | '.join(cells)} |"
 
 
-def spread(values: np.ndarray, form: str = ".2f") -> str:
-    return f"{np.median(values):{form}} ({values.min():{form}} to {values.max():{form}})"
-
-
-def print_table(title: str, turns: dict[str, np.ndarray]) -> None:
-    baselines = [name for name in turns if not name.startswith(OURS)]
-    columns = [title, "Items a second", *(f"Against {name}" for name in baselines), "Of the product rate", "Peak GB"]
-    print("\n| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-    for name, (seconds, operations, rates, peaks) in turns.items():
-        ours = name not in baselines  # a stock script's arithmetic counts its padding too
-        ratios = [spread(turns[baseline][0] / seconds) if ours else "" for baseline in baselines]
-        rate = np.median(rates)  # one moment's rate is as noisy as a turn
-        share = f"{spread(operations / seconds / rate, '.0%')} of {rate / 1e9:.0f} GFLOPS" if ours and rate else ""
-        print(f"| {name} | {1 / np.median(seconds):.3g} | {' | '.join(ratios)} | {share} | {peaks.max():.1f} |")
-    if (with_graphs := turns.get("ours, shared, with knowledge")) is not None:
-        print(f"\nKnowledge adds {spread(with_graphs[0] / turns['ours, shared'][0] - 1, '.0%')} to a step.")
-
-
-def help_seconds(script: str) -> float:
-    began = time.perf_counter()
-    subprocess.run([sys.executable, "-m", script, "--help"], check=True, capture_output=True)
-    return time.perf_counter() - began
+def _thirds(record: Record) -> np.ndarray:
+    return np.array([part.sum() for part in np.array_split(record.seconds, 3)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--only", nargs="+", choices=contests("", 1, []))
-    parser.add_argument("--turns", type=int, default=3)
-    parser.add_argument("--scale", type=int, default=1, help="Times as many items.")
-    parser.add_argument("--model", default="google-bert/bert-base-cased")
-    parser.add_argument("--graph", nargs="+", default=["conceptnet=conceptnet"])
+    parser.add_argument("--only", nargs="+", choices=CONTESTS, default=list(CONTESTS))
+    parser.add_argument("--updates", type=int, default=30 if ON_CPU else 60, help="In an epoch. At least 3.")
+    parser.add_argument("--batch_size", type=int, help="By default 32, and on a CPU fewer of the longer items.")
+    parser.add_argument("--scored", type=int, default=100 if ON_CPU else 3000, help="Items in a turn of scoring.")
+    parser.add_argument("--attributes", type=int, default=4 if ON_CPU else 32, help="Attributes in a turn.")
+    parser.add_argument("--generated", action="store_true", help="Random weights and words, with no download.")
+    parser.add_argument("--tiny", action="store_true", help="The same with tiny models, to see that all of it runs.")
+    parser.add_argument("--compile", action="store_true", help="Our side trains with CUDA graphs.")
     given = parser.parse_args()
+    dtype = torch.bfloat16 if not given.tiny and bf16_is_faster(768, ON_CPU) else torch.float32
     cpu = torch.cpu.get_capabilities().get("cpu_name")
-    print(f"On {describe_device(run.DEVICE)}. The CPU is {cpu}; fp32 through oneDNN: {onednn_is_faster()}.")
-    processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload([f"commonsense_lab.{job}" for job in ("jobs.comve", "jobs.mcscript")])
-    for title, contenders in contests(given.model, given.scale, given.graph).items():
-        if given.only and title not in given.only:
-            continue
-        turns: dict[str, list[tuple[float, ...]]] = {name: [] for name in contenders}
-        for _ in range(given.turns):
-            for name, turn in contenders.items():
-                with ProcessPoolExecutor(1, processes) as process:
-                    turns[name].append(process.submit(measured, turn, "bf16" in name).result())
-        print_table(title, {name: np.array(own).T for name, own in turns.items()})
-        sys.stdout.flush()
-    slowest = max(help_seconds(script) for script in ("run_probe", "run_comve", "run_mcscript") * 3)
-    print(f"\n--help takes at most {slowest:.2f} s.")
+    print(f"On {describe_device(DEVICE)}, in {dtype}. The CPU is {cpu}.\n")
+    print("| Work | Items a second | Speed-up | Share of the product rate | Same choices | Peak GB: ours, stock |")
+    print("|---" * 6 + "|", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        work = Generated(Path(folder), given.tiny) if given.generated or given.tiny else Real(Path(folder))
+        for name in given.only:
+            print(table_row(CONTESTS[name](Contests(work, given, dtype)), dtype), flush=True)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,6 @@ from .configuration import CommonsenseConfig
 from .families import encoder_class, hidden_dropout
 from .graph_index import GraphIndex
 from .knowledge import KnowledgeBranch
-from .lean import can_run_lean, lean_forward
 from .standalone import StandaloneModel
 
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "token")
@@ -72,33 +71,23 @@ class CommonsenseModel(StandaloneModel):
             raise ValueError("This model takes more than a tokenizer's output. Call it through its pipeline.")
         given = {"input_ids": input_ids, "token_type_ids": token_type_ids, "position_ids": position_ids}
         inputs = {name: value for name, value in given.items() if value is not None}
-        parts = self._summary(self._encode(inputs, attention_mask, block_ids, spans), attention_mask, spans)
+        parts = self._summary(self.encode(inputs, attention_mask, block_ids, spans), attention_mask, spans)
         if self.knowledge is not None:
             parts.append(self.knowledge(relation_ids, word_counts))
         return SequenceClassifierOutput(logits=self.classifier(self.dropout(torch.cat(parts, dim=1))))
 
-    def _encode(
+    def encode(
         self,
         inputs: dict[str, torch.Tensor],
         attention_mask: torch.Tensor | None,
         block_ids: torch.Tensor | None,
         spans: torch.Tensor | None,
     ) -> BaseModelOutput:
+        """A faster pass may take this one's place, and compute only the tokens that `spans` points to."""
         all_layers = self.config.summary == "hidden_states"
-        needs_two_at_most = not all_layers or self.config.summary_layers <= 2
-        if spans is not None and attention_mask is not None and needs_two_at_most and can_run_lean(self.encoder):
-            blocks = attention_mask - 1 if block_ids is None else block_ids
-            layers = lean_forward(self.encoder, inputs, blocks, self._scored_tokens(blocks, spans))
-            return BaseModelOutput(layers[-1], layers)
         if block_ids is not None:
             return encode_blocks(self.encoder, inputs, block_ids, all_layers)
         return self.encoder(**inputs, attention_mask=attention_mask, output_hidden_states=all_layers)
-
-    def _scored_tokens(self, block_ids: torch.Tensor, spans: torch.Tensor) -> torch.Tensor:
-        scored = torch.zeros_like(block_ids, dtype=torch.bool)
-        for row, first, start, end in spans.tolist():
-            scored[row, slice(start, end) if self.pooler is None else first] = True
-        return scored
 
     def _summary(self, encoded: Any, mask: torch.Tensor | None, spans: torch.Tensor | None) -> list[torch.Tensor]:
         if self.pooler is None:

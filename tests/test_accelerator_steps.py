@@ -12,12 +12,12 @@ from transformers import Trainer
 
 import commonsense_lab
 from commonsense_lab import InputError, run_comve, run_mcscript
+from commonsense_lab.mending.selected_text import trainer as pretraining
 from commonsense_lab.mending.selected_text.trainer import Pretrainer
 from commonsense_lab.speedups.accelerator.buckets import Bucketed, bucket
 from commonsense_lab.speedups.accelerator.masks import masks_without_reads
 from commonsense_lab.training import trainer as training
 from commonsense_lab.training.trainer import GroupTrainer
-from modeling import scorer
 
 aten = torch.ops.aten
 MIXTURE = {"tasks": "sample", "do_train": True, "label_smoothing_factor": 0.1}
@@ -56,9 +56,8 @@ def run(encoder, causal):
 
 @pytest.fixture
 def as_on_a_gpu(monkeypatch):
-    """The lean pass is for CPUs alone."""
-    monkeypatch.setattr(scorer, "can_run_lean", lambda encoder: False)
     monkeypatch.setattr(training, "sped_up", lambda model: masks_without_reads())
+    monkeypatch.setattr(pretraining, "sped_up_for_all_tokens", lambda model: masks_without_reads())
 
 
 def trainer_of(start, kind=GroupTrainer):
@@ -92,7 +91,7 @@ def test_no_loss_reads_a_value(name, run, as_on_a_gpu):
         assert trainer.compute_loss(model, {key: fake.from_tensor(part) for key, part in batch.items()}).shape == ()
 
 
-def test_the_loss_on_masked_words_reads_no_value(masked):
+def test_the_loss_on_masked_words_reads_no_value(masked, as_on_a_gpu):
     start = partial(run_mcscript, "sample", masked, race="sample", race_selection="all", max_race_passages=9)
     trainer, sequences = trainer_of(start, Pretrainer)
     batch = trainer.data_collator(sequences)

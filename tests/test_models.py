@@ -11,12 +11,12 @@ from transformers.masking_utils import create_bidirectional_sliding_window_mask
 
 import commonsense_lab
 from commonsense_lab.mending.graphs import compile_graph, open_graphs
+from commonsense_lab.speedups.cpu.lean import can_run_lean, lean_classifiers
 from modeling import batching
 from modeling.encoding import Preprocessor
 from modeling.families import SHARED_LAYOUT_FAMILIES
 from modeling.groups import candidate_logits
 from modeling.knowledge import KnowledgeBranch
-from modeling.lean import can_run_lean, lean_stock_classifiers
 from modeling.scorer import CommonsenseModel
 from modeling.task import ModelInputError, TrainedTask
 
@@ -134,7 +134,7 @@ def lean_and_plain(model, batch):
     for attention in ("sdpa", "eager"):
         model.train().base_model.set_attn_implementation(attention)
         assert can_run_lean(model.base_model) == (attention == "sdpa")
-        with lean_stock_classifiers(model):
+        with lean_classifiers(model):
             logits = candidate_logits(model, batch)
         results.append([logits, *torch.autograd.grad(logits.sin().sum(), list(model.parameters()))])
     return results

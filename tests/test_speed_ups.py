@@ -14,14 +14,14 @@ from helpers import fresh_pipeline, probabilities, sample_items
 from commonsense_lab import InputError, load_comve, load_norms, load_questions, run_comve, run_mcscript
 from commonsense_lab.speedups import cpu
 from commonsense_lab.speedups.cpu import products
+from commonsense_lab.speedups.cpu.dropout import dropout
+from commonsense_lab.speedups.cpu.lean import lean_classifiers
 from commonsense_lab.training import predicting
 from commonsense_lab.training.encoded import StoredGroups
 from data_utils import formats
 from data_utils.corpus import load_corpus
 from modeling.batching import Collator
-from modeling.dropout import dropout
 from modeling.groups import candidate_logits
-from modeling.lean import lean_stock_classifiers
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_each_dropout_of_the_lean_pass_spreads_the_scores_as_the_encoders_own_do
     torch.manual_seed(0)
     with torch.no_grad():
         plain = candidate_logits(model, batch)[0]
-        with lean_stock_classifiers(model):
+        with lean_classifiers(model):
             lean = candidate_logits(model, batch)[0]
     torch.testing.assert_close(lean.std(dim=0), plain.std(dim=0), rtol=0.1, atol=0)
     assert ((lean.mean(dim=0) - plain.mean(dim=0)).abs() < 0.1 * plain.std(dim=0)).all()

@@ -88,7 +88,7 @@ def ask_together(ask: Asker, parts: Sequence[Sequence[Question]], title: str) ->
     state = PartialState()
     share = range(state.process_index, len(parts), state.num_processes)
     bar = tqdm(share, desc=title, delay=1, disable=not state.is_main_process)
-    answers = dict(gather_object([(number, ask(parts[number])) for number in bar]))
+    answers = dict(gather_object(list(zip(bar, ask.in_parts(parts[number] for number in share), strict=True))))
     return [answers[number] for number in range(len(parts))]
 
 

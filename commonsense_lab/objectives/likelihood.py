@@ -21,12 +21,13 @@ from modeling.encoding import CHARACTERS_PER_TOKEN, Candidate, Group
 
 from ..backbones.language_model import LanguageModel
 from ..speedups.cpu import tuned_for_cpu
-from ..speedups.shared_prefixes import PrefixTree, most_packed_tokens, packed_batches
+from ..speedups.shared_prefixes import PrefixTree, in_trees, most_packed_tokens, packed_batches
 from ..speedups.token_batches import BatchLimit
 from ..speedups.vocabulary import log_probabilities_at
 from .scores import Scores
 
 _ITEMS_AT_ONCE = 500  # sorted by length together. A masked model has a row for each of their tokens.
+_TREE_TOKENS = 128  # in a longer tree, attention costs more than the shared beginnings save
 
 
 class _Row(NamedTuple):
@@ -118,6 +119,13 @@ class LikelihoodScorer:
             sums.update(zip(rest, self._row_by_row([groups[number] for number in rest], advance), strict=True))
         return [sums[number] for number in range(len(groups))]
 
+    def log_likelihoods_of(self, candidates: Sequence[Candidate]) -> np.ndarray:
+        """Score texts that belong to no item. Those that begin alike are put together, as an item's choices are."""
+        order = sorted(range(len(candidates)), key=lambda place: candidates[place].tokens)
+        trees = in_trees([candidates[place] for place in order], min(_TREE_TOKENS, self._most_packed_tokens))
+        found = self.log_likelihoods([Group(tree, 0) for tree in trees], lambda done: None)
+        return np.concatenate([np.zeros(0), *found])[np.argsort(order)]
+
     def _row_by_row(self, groups: Sequence[Group], advance: Callable[[int], Any]) -> list[np.ndarray]:
         """The plain way, which suits every model."""
         model, candidates = self.language_model.model, [each for group in groups for each in group.candidates]
@@ -125,18 +133,21 @@ class LikelihoodScorer:
         totals, done = np.zeros(len(candidates)), 0
         for batch in self._batches(rows):
             numbers, tokens, places, targets = zip(*batch, strict=True)
-            owners = np.repeat(np.arange(len(batch)), [len(each) for each in places])
-            ids = torch.tensor(tokens, device=model.device)
+            sizes = [len(each) for each in places]
+            # Texts that differ only in their masked token have one row.
+            distinct, row_numbers = np.unique(tokens, axis=0, return_inverse=True)
+            owners, ids = np.repeat(row_numbers, sizes), torch.from_numpy(distinct).to(model.device)
             inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
             found = log_probabilities_at(model, inputs, owners, np.concatenate(places), np.concatenate(targets))
-            np.add.at(totals, np.array(numbers)[owners], found)
+            np.add.at(totals, np.repeat(numbers, sizes), found)
             advance(len(groups) * (done + len(batch)) // len(rows) - len(groups) * done // len(rows))
             done += len(batch)
         return np.split(totals, np.cumsum([len(group.candidates) for group in groups])[:-1])
 
     def _batches(self, rows: Sequence[_Row]) -> Iterator[list[_Row]]:
         """The rows of a batch have one length, so that there is no padding for a model to be misled by."""
-        for length, alike in groupby(sorted(rows, key=lambda row: len(row.tokens)), key=lambda row: len(row.tokens)):
+        in_order = sorted(rows, key=lambda row: (len(row.tokens), row.tokens))
+        for length, alike in groupby(in_order, key=lambda row: len(row.tokens)):
             while batch := list(islice(alike, max(1, min(self._batch_rows, self._batch_tokens // length)))):
                 yield batch
 

@@ -15,6 +15,7 @@ from modeling.task import TrainedTask
 from ..backbones.loading import as_input_errors
 from ..backbones.pretrained import Pretrained
 from ..backbones.soundness import scoring_fault
+from ..speedups.cpu.prefixes import reads_prefixes_once
 from ..speedups.token_batches import BatchLimit
 from .classifying import classify
 
@@ -48,7 +49,12 @@ class StatementScorer:
 
     def log_odds(self, groups: Sequence[Group], advance: Callable[[int], Any]) -> np.ndarray:
         """`advance` is told how many more are done."""
-        order = sorted(range(len(groups)), key=lambda place: -len(groups[place].candidates[0].tokens))
+        texts = [group.candidates[0].tokens for group in groups]
+        if reads_prefixes_once(self.model):
+            # Like beginnings become neighbours. Attention still pads its rows, so lengths differ by half at most.
+            order = sorted(range(len(texts)), key=lambda place: (-len(texts[place]).bit_length(), texts[place]))
+        else:
+            order = sorted(range(len(texts)), key=lambda place: -len(texts[place]))
         batches = self.limit.batches(groups, order, shared=False, device=self.model.device)
         found = classify(self.model, self.tokenizer, groups, batches, advance)
         log_odds = np.array([found[place][1][0] for place in range(len(groups))])

@@ -5,7 +5,7 @@ words before it: of "wood" in "A chair is made of wood." The object is only give
 gains nothing. By Bayes' rule, that ranks the objects by their likelihood in the sentence over their likelihood anyway.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
@@ -27,6 +27,9 @@ from ..objectives.statements import StatementScorer
 from ..speedups.cpu import tuned_for_cpu
 from ..speedups.token_batches import BatchLimit
 from .cache import ArrayCache
+
+# Sentences about one object begin alike, so a causal model gains from being asked about many attributes together.
+_QUESTIONS_AT_ONCE = 8192
 
 
 class Question(Protocol):
@@ -62,29 +65,49 @@ class Asker:
 
     def __call__(self, questions: Sequence[Question]) -> np.ndarray:
         """Return a number for each: the higher, the more plausible."""
-        scorer = self._scorer
-        if isinstance(scorer, StatementScorer):
-            groups = scorer.encode([question.text for question in questions])
-        else:
-            groups = [_claim_of(question, scorer) for question in questions]
-        key = digest("answers", self._key, *((g.candidates[0].tokens, g.candidates[0].answer) for g in groups))
-        if (answers := self._cache.get(key)) is None:
-            answers = self._answers(groups)
-            if not np.isfinite(answers).all():
-                raise InputError(f"The answers of {self._name} are not all numbers. Check its weights.")
-            self._cache.put(key, answers)
-        return answers
+        return next(self.in_parts([questions]))
+
+    def in_parts(self, parts: Iterable[Sequence[Question]]) -> Iterator[np.ndarray]:
+        """The same for each part, such as an attribute's sentences. Parts share batches, and are cached one by one."""
+        waiting = list[list[Group]]()
+        for questions in parts:
+            waiting.append(self._encode(questions))
+            if sum(map(len, waiting)) >= _QUESTIONS_AT_ONCE:
+                yield from self._completed(waiting)
+                waiting = []
+        yield from self._completed(waiting)
 
     def release(self) -> None:
         """Free the weights, before another model is trained. It cannot be asked afterwards."""
         del self._scorer, self.model
+
+    def _encode(self, questions: Sequence[Question]) -> list[Group]:
+        if isinstance(self._scorer, StatementScorer):
+            return self._scorer.encode([question.text for question in questions])
+        return [_claim_of(question, self._scorer) for question in questions]
+
+    def _completed(self, parts: Sequence[Sequence[Group]]) -> list[np.ndarray]:
+        keys = [
+            digest("answers", self._key, *((group.candidates[0].tokens, group.candidates[0].answer) for group in part))
+            for part in parts
+        ]
+        found = {key: answers for key in keys if (answers := self._cache.get(key)) is not None}
+        if lacking := {key: part for key, part in zip(keys, parts, strict=True) if key not in found}:
+            answers = self._answers([group for part in lacking.values() for group in part])
+            if not np.isfinite(answers).all():
+                raise InputError(f"The answers of {self._name} are not all numbers. Check its weights.")
+            ends = np.cumsum([len(part) for part in lacking.values()])
+            for key, of_part in zip(lacking, np.split(answers, ends[:-1]), strict=True):
+                found[key] = of_part
+                self._cache.put(key, of_part)
+        return [found[key] for key in keys]
 
     def _answers(self, groups: Sequence[Group]) -> np.ndarray:
         with torch.no_grad(), torch.autocast(self.model.device.type, torch.bfloat16, enabled=self._bf16):
             if isinstance(self._scorer, StatementScorer):
                 return self._scorer.log_odds(groups, lambda done: None)
             with tuned_for_cpu(self.model):
-                return np.array([row[0] for row in self._scorer.log_likelihoods(groups, lambda done: None)])
+                return self._scorer.log_likelihoods_of([group.candidates[0] for group in groups])
 
     @cached_property
     def _key(self) -> str:

@@ -12,11 +12,11 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from modeling.batching import pad
 from modeling.families import position_limit
-from modeling.lean import can_run_lean, lean_forward
 
 from ..backbones.soundness import sees_later_tokens, sees_padding
 from ..digests import digest, fingerprint
 from ..speedups.cpu import tuned_for_cpu
+from ..speedups.cpu.lean import can_run_lean, lean_forward
 from ..speedups.token_batches import BatchLimit
 from .cache import ArrayCache
 from .sentences import Sentence

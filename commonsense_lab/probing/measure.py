@@ -45,11 +45,12 @@ class Bench:
         share = self.selection.attributes[self.state.process_index :: self.state.num_processes]
         title = systems[0].encoder or ", ".join(system.name for system in systems)
         written = ([write(noun, attribute.phrase) for noun in self.selection.nouns] for attribute in share)
-        to_ask, *to_read = tee(written, 1 + len(readers))
-        vectors = [reader.in_parts(parts, views) for reader, parts in zip(readers, to_read, strict=True)]
+        copies = iter(tee(written, len(readers) + len(askers)))
+        reading = [reader.in_parts(next(copies), views) for reader in readers]
+        answering = [asker.in_parts(next(copies)) for asker in askers]
         bar = tqdm(share, desc=title, unit=" attributes", disable=not self.state.is_main_process)
-        for attribute, sentences, *encoded in zip(bar, to_ask, *vectors, strict=True):
-            answers = [ask(sentences) for ask in askers]
+        for attribute in bar:
+            encoded, answers = list(map(next, reading)), list(map(next, answering))
             for system in systems:
                 looked_up = [self.lookups[name](attribute) for name in system.lookups]
                 own, *control = (

@@ -1,14 +1,23 @@
 """What makes a model faster without changing its results. Each is tested against the plain way."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 from transformers import PreTrainedModel
 
-from modeling.lean import lean_stock_classifiers
-
 from .accelerator.masks import masks_without_reads
+from .cpu.dropout import dropout_in_bulk
+from .cpu.lean import lean_classifiers
+from .cpu.prefixes import reading_prefixes_once
 
 
-def sped_up(model: PreTrainedModel) -> AbstractContextManager[None]:
+@contextmanager
+def sped_up(model: PreTrainedModel) -> Iterator[None]:
     """Within this, a forward pass over a collator's batch takes the way that is fastest on the model's device."""
-    return lean_stock_classifiers(model) if model.device.type == "cpu" else masks_without_reads()
+    with lean_classifiers(model), reading_prefixes_once(model), sped_up_for_all_tokens(model):
+        yield
+
+
+def sped_up_for_all_tokens(model: PreTrainedModel) -> AbstractContextManager[None]:
+    """The part of that which suits any batch and any head."""
+    return dropout_in_bulk(model) if model.device.type == "cpu" else masks_without_reads()

@@ -6,10 +6,12 @@ position that it has in its own text, and attends only to its ancestors, so it g
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
+from operator import eq
 
 import numpy as np
 import torch
-from transformers import PreTrainedModel, PreTrainedTokenizerBase
+from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 from modeling.batching import pad
 from modeling.encoding import Candidate
@@ -46,6 +48,21 @@ class PrefixTree:
         return tree
 
 
+def in_trees(candidates: Sequence[Candidate], most_tokens: int) -> list[list[Candidate]]:
+    """Divide candidates, which are sorted by their tokens, into runs whose trees have at most `most_tokens`."""
+    runs, size, previous = list[list[Candidate]](), 0, list[int]()
+    for candidate in candidates:
+        read = candidate.tokens[: candidate.answer.stop - 1]
+        shared = sum(1 for _ in takewhile(bool, map(eq, previous, read)))
+        size += len(read) - shared
+        if not runs or size > most_tokens:
+            runs.append([])
+            size = len(read)
+        runs[-1].append(candidate)
+        previous = read
+    return runs
+
+
 def packed_batches(
     model: PreTrainedModel, trees: Mapping[int, PrefixTree], most_rows: int, most_tokens: int
 ) -> Iterator[tuple[list[int], list[np.ndarray]]]:
@@ -79,8 +96,13 @@ def most_packed_tokens(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBas
     noise = 1e-5 if model.dtype == torch.float32 else torch.finfo(model.dtype).eps * _takes_positions(model)
     if not np.allclose([together[1], reordered[0]], alone, rtol=noise, atol=0):
         return 0
-    windows = (getattr(model.config, name, None) for name in _WINDOWS)
-    return min(limit, _LONGEST_ROW, *(window for window in windows if isinstance(window, int) and window > 0))
+    return shortest_window(model.config, min(limit, _LONGEST_ROW))
+
+
+def shortest_window(config: PreTrainedConfig, most: int) -> int:
+    """Return how many tokens every layer of the model can see, up to `most`."""
+    windows = (getattr(config, name, None) for name in _WINDOWS)
+    return min([most, *(window for window in windows if isinstance(window, int) and window > 0)])
 
 
 def _takes_positions(model: PreTrainedModel) -> bool:

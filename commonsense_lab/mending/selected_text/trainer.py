@@ -11,7 +11,7 @@ from transformers import PreTrainedTokenizerBase, TrainerCallback, TrainingArgum
 from modeling.batching import IGNORED_LABEL
 
 from ...objectives.metric import loss_by_update
-from ...speedups.accelerator.masks import masks_without_reads
+from ...speedups import sped_up_for_all_tokens
 from ...speedups.vocabulary import outputs_at
 from ...training.base_trainer import BaseTrainer, diverged, overrides_private
 from ...training.ordering import LengthOrder, PaddedOrder
@@ -53,7 +53,7 @@ class Pretrainer(BaseTrainer):
     ) -> torch.Tensor:
         masked = inputs["masked"].unbind(dim=1)
         names = ("input_ids", "attention_mask", *(["token_type_ids"] if self.next_sentence else []))
-        with masks_without_reads():
+        with sped_up_for_all_tokens(self.model):
             words, *rest = outputs_at(model, {name: inputs[name] for name in names}, masked)
         total = cross_entropy(words.float(), inputs["labels"][masked], reduction="sum")
         loss = self.share_of_mean(total, (inputs["labels"] != IGNORED_LABEL).sum(), num_items_in_batch)

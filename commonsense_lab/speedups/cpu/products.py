@@ -1,11 +1,13 @@
 """Other ways than torch's own to do a linear layer's product."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
 import torch
 from torch import nn
+
+from ..patching import replacing
 
 Forward: TypeAlias = Callable[[torch.Tensor], torch.Tensor]
 
@@ -13,17 +15,9 @@ Forward: TypeAlias = Callable[[torch.Tensor], torch.Tensor]
 LEAST_WIDTH = 256
 
 
-@contextmanager
-def linears_through(model: nn.Module, product: Callable[[nn.Linear], Forward]) -> Iterator[None]:
-    linears = [each for each in model.modules() if type(each) is nn.Linear and "forward" not in vars(each)]
-    linears = [each for each in linears if min(each.weight.shape) >= LEAST_WIDTH]
-    for linear in linears:
-        vars(linear)["forward"] = product(linear)
-    try:
-        yield
-    finally:
-        for linear in linears:
-            del linear.forward
+def linears_through(model: nn.Module, product: Callable[[nn.Linear], Forward]) -> AbstractContextManager[None]:
+    linears = (each for each in model.modules() if type(each) is nn.Linear and min(each.weight.shape) >= LEAST_WIDTH)
+    return replacing("forward", {linear: product(linear) for linear in linears})
 
 
 def onednn_is_faster() -> bool:

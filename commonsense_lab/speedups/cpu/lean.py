@@ -12,8 +12,12 @@ from typing import Any
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import PreTrainedModel
-from transformers.modeling_outputs import BaseModelOutputWithPooling
+from transformers.modeling_outputs import BaseModelOutput, BaseModelOutputWithPooling
 
+from modeling.configuration import CommonsenseConfig
+from modeling.scorer import CommonsenseModel
+
+from ..patching import members_of, replacing, runs_plainly_on_cpu
 from .dropout import dropout
 
 _FAMILIES = frozenset({"bert", "electra", "roberta", "xlm-roberta"})  # whose layers have BERT's parts, by its names
@@ -22,12 +26,7 @@ _SHORT_ROW = 64
 
 def can_run_lean(encoder: PreTrainedModel) -> bool:
     config = encoder.config
-    if encoder.device.type != "cpu" or torch.compiler.is_compiling():  # its shapes follow from the values
-        return False
-    suits = config.model_type in _FAMILIES and config._attn_implementation == "sdpa"
-    recomputes = any(getattr(module, "gradient_checkpointing", False) for module in encoder.modules())
-    is_plain = not getattr(config, "is_decoder", False) and not recomputes
-    return suits and is_plain
+    return config.model_type in _FAMILIES and not getattr(config, "is_decoder", False) and runs_plainly_on_cpu(encoder)
 
 
 def lean_forward(
@@ -48,23 +47,40 @@ def lean_forward(
 
 
 @contextmanager
-def lean_stock_classifiers(model: PreTrainedModel) -> Iterator[None]:
-    """Within this, the stock classifiers in `model` take the lean pass too. Their heads read only the first token."""
-    members = getattr(model, "members", [model])
-    encoders = [each.base_model for each in members if each.config.model_type in _FAMILIES]
-    encoders = list(filter(can_run_lean, encoders))
-    for encoder in encoders:
-        encoder.forward = partial(_first_token_forward, encoder)
-    try:
+def lean_classifiers(model: PreTrainedModel) -> Iterator[None]:
+    """Within this, the classifiers in `model` take the lean pass over a collator's batch."""
+    members = [each for each in members_of(model) if can_run_lean(each.base_model)]
+    stock = [each.base_model for each in members if not isinstance(each, CommonsenseModel)]
+    ours = [each for each in members if isinstance(each, CommonsenseModel) and _reads_two_layers_at_most(each.config)]
+    with (
+        replacing("forward", {encoder: partial(_first_token_forward, encoder) for encoder in stock}),
+        replacing("encode", {each: partial(_encode_scored_tokens, each) for each in ours}),
+    ):
         yield
-    finally:
-        for encoder in encoders:
-            del encoder.forward
+
+
+def _reads_two_layers_at_most(config: CommonsenseConfig) -> bool:
+    return config.summary != "hidden_states" or config.summary_layers <= 2
+
+
+def _encode_scored_tokens(
+    model: CommonsenseModel,
+    inputs: Mapping[str, torch.Tensor],
+    attention_mask: torch.Tensor,
+    block_ids: torch.Tensor | None,
+    spans: torch.Tensor,
+) -> BaseModelOutput:
+    scored = torch.zeros_like(attention_mask, dtype=torch.bool)
+    for row, first, start, end in spans.tolist():
+        scored[row, slice(start, end) if model.config.summary == "answer" else first] = True
+    layers = lean_forward(model.encoder, inputs, attention_mask - 1 if block_ids is None else block_ids, scored)
+    return BaseModelOutput(layers[-1], layers)
 
 
 def _first_token_forward(
     encoder: PreTrainedModel, input_ids: torch.Tensor, attention_mask: torch.Tensor, token_type_ids: Any, **_: Any
 ) -> BaseModelOutputWithPooling:
+    """The stock heads read only the first token."""
     first = torch.zeros_like(input_ids, dtype=torch.bool)
     first[:, 0] = True
     inputs = {"input_ids": input_ids, "token_type_ids": token_type_ids}

@@ -1,9 +1,20 @@
 """Dropout for CPUs, where torch draws each element's chance by itself, on one thread, at a tenth of a step's time."""
 
+from contextlib import AbstractContextManager
+from functools import partial
+
 import numpy as np
 import torch
+from torch import nn
+
+from ..patching import recomputes, replacing
 
 _LEVELS = 1 << 16
+
+
+def dropout_in_bulk(model: nn.Module) -> AbstractContextManager[None]:
+    layers = [] if recomputes(model) else [each for each in model.modules() if type(each) is nn.Dropout]
+    return replacing("forward", {layer: partial(dropout, rate=layer.p) for layer in layers if layer.training})
 
 
 def dropout(values: torch.Tensor, rate: float) -> torch.Tensor:

@@ -1,0 +1,36 @@
+"""A speed-up takes the place of a model's method for a while, so that no checkpoint has to carry its code."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from torch import nn
+from transformers import PreTrainedModel
+
+
+@contextmanager
+def replacing(method: str, stand_ins: Mapping[nn.Module, Callable[..., Any]]) -> Iterator[None]:
+    """A module whose method has been replaced already, as accelerate's hooks do, is left alone."""
+    free = [module for module in stand_ins if method not in vars(module)]
+    for module in free:
+        vars(module)[method] = stand_ins[module]
+    try:
+        yield
+    finally:
+        for module in free:
+            del vars(module)[method]
+
+
+def members_of(model: PreTrainedModel) -> list[PreTrainedModel]:
+    """Anything but an ensemble is its own only member."""
+    return list(getattr(model, "members", [model]))
+
+
+def recomputes(model: nn.Module) -> bool:
+    """Gradient checkpointing runs the layers again in the backward pass, when a stand-in is gone."""
+    return any(getattr(module, "gradient_checkpointing", False) for module in model.modules())
+
+
+def runs_plainly_on_cpu(transformer: PreTrainedModel) -> bool:
+    has_usual_attention = transformer.config._attn_implementation == "sdpa"
+    return transformer.device.type == "cpu" and has_usual_attention and not recomputes(transformer)
