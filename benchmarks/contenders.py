@@ -3,13 +3,20 @@
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
 import stock
 import torch
 from datasets import Dataset
-from transformers import AutoModelForCausalLM, AutoModelForMaskedLM, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import (
+    AutoModelForCausalLM,
+    AutoModelForMaskedLM,
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    trainer_pt_utils,
+)
 from turns import DEVICE, ON_CPU, Clock, TrainingTurns
 
 import commonsense_lab as lab
@@ -33,7 +40,9 @@ QUIET = {"disable_tqdm": True, "use_cpu": ON_CPU}
 
 
 def stock_training(script: Callable[..., None], model: str, items: Sequence, flags: dict, clock: Clock) -> None:
-    with tempfile.TemporaryDirectory() as folder:
+    # Trainer sorts 50 batches together in a whole data set. In this short epoch it would sort fewer, and pad more.
+    grouping = partial(trainer_pt_utils.get_length_grouped_indices, mega_batch_mult=50)
+    with tempfile.TemporaryDirectory() as folder, patch.object(trainer_pt_utils, grouping.func.__name__, grouping):
         script(model, items, [TrainingTurns(clock)], output_dir=folder, **flags, **QUIET)
 
 

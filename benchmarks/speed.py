@@ -27,6 +27,7 @@ from commonsense_lab.speedups.cpu import tuned_for_cpu
 
 TURNS = 3  # of scoring, and of epochs on a GPU
 _ROUNDS_BETWEEN_PRODUCTS = 3
+_SCORED_FROM = 3000  # items
 
 
 @dataclass(frozen=True)
@@ -57,22 +58,26 @@ class Contests:
         )
 
     def scoring(self, kind: str) -> Contest:
+        """A turn has short, middling or long items, so that sorting leaves as little padding as in a large file."""
         size, model = self.given.scored, self.work.scorer(kind)
-        parts = _in_parts(self.work.mixture(size * (TURNS + 1)), size)
+        items = self.work.mixture(max(_SCORED_FROM, size * TURNS))
+        items.sort(key=lambda item: max(map(len, item["statements"])))
+        starts = [len(items) * (2 * turn + 1) // (2 * TURNS) - size // 2 for turn in range(TURNS)]
+        parts = _with_warm_up([items[start : start + size] for start in starts])
         sides = (partial(side, model, parts, self.dtype) for side in (run.stock_scoring, run.our_scoring))
         return Contest(f"`score` on the mixture's statements, {kind}", size * TURNS, *sides)
 
     def attributes(self, title: str, kind: str, *sides: Callable) -> Contest:
         size, model = self.given.attributes, self.work.model(kind)
-        parts = _in_parts(self.work.attributes(size * (TURNS + 1)), size)
+        attributes = self.work.attributes(size * TURNS)
+        parts = _with_warm_up([attributes[turn::TURNS] for turn in range(TURNS)])
         sentences = sum(len(of_attribute) for part in parts[1:] for of_attribute in part)
         return Contest(f"{title}, {kind}", sentences, *(partial(side, model, parts, self.dtype) for side in sides))
 
 
-def _in_parts(items: Sequence, size: int) -> list[Sequence]:
-    """A GPU warms up on a whole part, since it chooses its kernels by their shapes."""
-    warm_up, *parts = (items[start : start + size] for start in range(0, len(items), size))
-    return [warm_up[: max(1, size // 8)] if ON_CPU else warm_up, *parts]
+def _with_warm_up(parts: list[Sequence]) -> list[Sequence]:
+    """A GPU warms up on all items, since it chooses its kernels by their shapes."""
+    return [parts[0][: 1 + len(parts[0]) // 8] if ON_CPU else [item for part in parts for item in part], *parts]
 
 
 _PAIRS, _QUESTIONS = (stock.train_on_pairs, run.on_pairs), (stock.train_on_questions, run.on_questions)

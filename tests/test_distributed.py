@@ -123,3 +123,27 @@ commonsense_lab.{job}("sample", {str(encoder())!r}, **{limit})
 print("waits", torch.distributed.group.WORLD._get_backend(torch.device("cpu")).options._timeout)
 """)
     assert launch(tmp_path / "job.py").count("6:00:00") == 2
+
+
+def test_a_sigterm_to_one_process_stops_both_at_a_checkpoint_that_the_run_goes_on_from(encoder, tmp_path):
+    (tmp_path / "job.py").write_text(f"""
+import os, pathlib, signal, sys, time, commonsense_lab, transformers
+
+class Preempt(transformers.TrainerCallback):
+    def on_step_begin(self, args, state, control, **kwargs):
+        time.sleep(0.2)  # so that the processes agree several times, and not at every update
+        if args.process_index == 1 and state.global_step == 3 and "--preempt" in sys.argv:
+            os.kill(os.getpid(), signal.SIGTERM)
+
+try:
+    commonsense_lab.run_comve(
+        "sample", {str(encoder())!r}, output_dir={str(tmp_path / "run")!r}, do_train=True, callbacks=[Preempt()],
+        max_steps=16, per_device_train_batch_size=2,
+    )
+except SystemExit as stop:
+    print("stopped with", stop.code)
+""")
+    assert launch(tmp_path / "job.py", preempt=1).count("stopped with 143") == 2
+    [checkpoint] = (tmp_path / "run").rglob("trainer_state.json")
+    assert 4 <= json.loads(checkpoint.read_text())["global_step"] < 16
+    assert "stopped" not in launch(tmp_path / "job.py") and (tmp_path / "run/model").is_dir()

@@ -12,8 +12,9 @@ import torch
 from helpers import fresh_pipeline, probabilities, sample_items
 
 from commonsense_lab import InputError, load_comve, load_norms, load_questions, run_comve, run_mcscript
-from commonsense_lab.speedups import cpu
+from commonsense_lab.speedups import cpu, sped_up
 from commonsense_lab.speedups.cpu import products
+from commonsense_lab.speedups.cpu.clipping import clip_gradients
 from commonsense_lab.speedups.cpu.dropout import dropout
 from commonsense_lab.speedups.cpu.lean import lean_classifiers
 from commonsense_lab.training import predicting
@@ -78,6 +79,44 @@ def test_each_dropout_of_the_lean_pass_spreads_the_scores_as_the_encoders_own_do
             lean = candidate_logits(model, batch)[0]
     torch.testing.assert_close(lean.std(dim=0), plain.std(dim=0), rtol=0.1, atol=0)
     assert ((lean.mean(dim=0) - plain.mean(dim=0)).abs() < 0.1 * plain.std(dim=0)).all()
+
+
+@pytest.mark.parametrize("recomputes", [False, True])
+def test_any_models_dropout_is_drawn_in_bulk_and_its_gradients_fit_its_masks(recomputes, encoder):
+    pipeline = fresh_pipeline(encoder("distilbert"), "comve_a", "statement", None)
+    model, batch = pipeline.model.double().train(), pipeline.preprocess(["He put a turkey in the fridge."])
+    for name, module in model.named_modules():
+        if name.endswith("dropout") and "attention" not in name:  # attention's is drawn inside its kernel
+            module.p = 0.3
+    if recomputes:
+        model.gradient_checkpointing_enable()
+    bias = model.base_model.embeddings.LayerNorm.bias
+
+    def logit(step):
+        torch.manual_seed(0)
+        with torch.no_grad():
+            bias[0] += step
+        with sped_up(model):
+            return model(input_ids=batch["input_ids"], attention_mask=batch["attention_mask"]).logits[0, 0]
+
+    with torch.profiler.profile() as seen:
+        before = logit(0)
+    assert any(event.name == "aten::bernoulli_" for event in seen.events()) == recomputes
+    assert torch.autograd.grad(before, bias)[0][0].item() == pytest.approx(
+        (logit(1e-6) - before).item() / 1e-6, rel=1e-3
+    )
+
+
+@pytest.mark.parametrize("most", [0.5, 1e4])
+def test_gradients_are_clipped_as_torch_clips_them(most):
+    weights = [torch.nn.Parameter(torch.zeros(shape)) for shape in [(300, 70), (5,), ()]]
+    for weight in weights:
+        weight.grad = torch.randn_like(weight)
+    ours = [weight.grad.clone() for weight in weights]
+    torch.testing.assert_close(
+        clip_gradients(ours, most), torch.nn.utils.clip_grad_norm_(weights, most), rtol=1e-5, atol=0
+    )
+    torch.testing.assert_close(ours, [weight.grad for weight in weights])
 
 
 def test_int8_scores_are_near_the_exact_ones_in_any_batch(encoder, narrow_layers):

@@ -16,6 +16,7 @@ from data_utils.errors import InputError
 
 from ..reporting.statistics import with_interval
 from ..speedups.cpu import tuned_for_cpu
+from ..speedups.cpu.clipping import clip_gradients
 from .checkpoints import RecordChecksums
 from .ordering import LengthOrder, PaddedOrder
 from .preemption import saving_on_sigterm
@@ -78,6 +79,14 @@ class BaseTrainer(Trainer):
         if self.accelerator.scaler is not None:
             loss = self._last_loss = torch.where(loss.isfinite(), loss, self._last_loss)
         return loss
+
+    def _clip_grad_norm(self, model: torch.nn.Module) -> Any:
+        # Should Trainer drop this method, its own clipping gives the same result.
+        gradients = [weight.grad for weight in model.parameters() if weight.grad is not None]
+        is_plain = {(each.device.type, each.dtype) for each in gradients} == {("cpu", torch.float32)}
+        if is_plain and self.accelerator.scaler is None:
+            return clip_gradients(gradients, self.args.max_grad_norm)
+        return super()._clip_grad_norm(model)
 
     def floating_point_ops(self, inputs: Any) -> int:
         return 6 * inputs["input_ids"].numel() * self._weights

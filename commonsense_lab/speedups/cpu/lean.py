@@ -103,19 +103,34 @@ def _attention(
     return dropout(weights, rate) @ value
 
 
+class _Layout:
+    """Moves tokens into padded rows and back. Indexing by a mask would do so too, but more slowly."""
+
+    def __init__(self, places: torch.Tensor) -> None:
+        self.shape, flat = places.shape, places.flatten()
+        self.places, self.is_full = flat.nonzero()[:, 0], bool(flat.all())
+        self.numbers = (flat.cumsum(dim=0) - 1).clamp(min=0)  # padding repeats a token, which the mask then hides
+
+    def in_rows(self, tokens: torch.Tensor) -> torch.Tensor:
+        return (tokens if self.is_full else tokens.index_select(0, self.numbers)).unflatten(0, self.shape)
+
+    def unpadded(self, rows: torch.Tensor) -> torch.Tensor:
+        return rows.flatten(0, 1) if self.is_full else rows.flatten(0, 1).index_select(0, self.places)
+
+
 class _AllRows:
     """In one call, with padding. For short rows, a call for each would cost more than their attention."""
 
     def __init__(self, block_ids: torch.Tensor, asking: torch.Tensor) -> None:
         width = int(asking.any(dim=0).nonzero().max()) + 1
-        self.real, self.asking = block_ids >= 0, asking[:, :width]
+        self.real, self.asking = _Layout(block_ids >= 0), _Layout(asking[:, :width])
         keys = block_ids[:, None, None, :]
         self.mask = (keys == 0) | (keys == block_ids[:, None, :width, None])
 
     def __call__(self, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, rate: float) -> torch.Tensor:
-        parts = (_padded(queries, self.asking), _padded(keys, self.real), _padded(values, self.real))
+        parts = (self.asking.in_rows(queries), self.real.in_rows(keys), self.real.in_rows(values))
         query, key, value = (part.transpose(1, 2) for part in parts)
-        return _attention(query, key, value, self.mask, rate).transpose(1, 2)[self.asking]
+        return self.asking.unpadded(_attention(query, key, value, self.mask, rate).transpose(1, 2))
 
 
 class _RowByRow:
