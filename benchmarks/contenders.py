@@ -19,13 +19,13 @@ from transformers import (
 )
 from turns import DEVICE, ON_CPU, Clock, TrainingTurns
 
-import commonsense_lab as lab
 from commonsense_lab.arguments import ProbeArguments
 from commonsense_lab.backbones.pretrained import Pretrained
 from commonsense_lab.jobs.comve import run_comve
 from commonsense_lab.jobs.mcscript import run_mcscript
 from commonsense_lab.jobs.tasks import SUITE
 from commonsense_lab.mending.facts.lessons import Lesson, as_items
+from commonsense_lab.objectives.statements import StatementScorer
 from commonsense_lab.probing.asking import Asker
 from commonsense_lab.probing.cache import ArrayCache
 from commonsense_lab.probing.features import SentenceEncoder, View
@@ -90,10 +90,11 @@ def stock_scoring(model: str, parts: list[list[dict]], dtype: torch.dtype, clock
 
 
 def our_scoring(model: str, parts: list[list[dict]], dtype: torch.dtype, clock: Clock) -> None:
-    """Each turn is a whole call of `score`, with its checks of the model, which the stock side is spared."""
-    loaded = AutoModelForSequenceClassification.from_pretrained(model, dtype=dtype).to(DEVICE)
-    tokenizer = AutoTokenizer.from_pretrained(model)
-    _choose(lambda texts: [row["probability"] for row in lab.score(loaded, texts, tokenizer=tokenizer)], parts, clock)
+    """This is what `score` does with each part of a file."""
+    checkpoint = Pretrained.open(model)
+    checkpoint.dtype = dtype
+    scorer = StatementScorer.of(checkpoint, DEVICE, BatchLimit())
+    _choose(lambda texts: scorer.log_odds(scorer.encode(texts), lambda done: None), parts, clock)
 
 
 def _choose(score: Callable[[list[str]], Sequence[float]], parts: list[list[dict]], clock: Clock) -> None:

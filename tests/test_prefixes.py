@@ -21,8 +21,8 @@ from modeling.groups import candidate_logits
 from modeling.task import JUDGE
 
 # A fork, a row that begins another, a repeated row, and a row that differs only in its first token.
-ROWS = [[5, 6, 7, 8, 9], [5, 6, 7, 9], [5, 6], [5, 6, 7, 9], [4, 6, 7, 8, 9, 3], [3]]
-DISTINCT = 5 + 1 + 6 + 1
+ROWS = [[5, 6, 7, 8, 9], [5, 6, 7, 9], [5, 6], [5, 6, 7, 9], [4, 6, 7, 8, 9, 3], [5, 6, 3, 3, 3, 3]]
+DISTINCT = 5 + 1 + 6 + 4
 
 
 @contextmanager
@@ -55,7 +55,9 @@ def logits_of_rows(model):
 
 
 @pytest.mark.parametrize("family", sorted(prefixes.FAMILIES))
-def test_each_family_gives_its_own_outputs_and_gradients(family):
+@pytest.mark.parametrize("tree_tokens", [1, 64])  # in small trees, some prefixes stand in several
+def test_each_family_gives_its_own_outputs_and_gradients(family, tree_tokens, monkeypatch):
+    monkeypatch.setattr(prefixes, "_TREE_TOKENS", tree_tokens)
     model = classifier(family)
     assert assert_same_with_and_without(model, logits_of_rows(model)) == DISTINCT
 

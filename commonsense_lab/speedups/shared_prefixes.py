@@ -112,14 +112,20 @@ def _takes_positions(model: PreTrainedModel) -> bool:
     return model.is_backend_compatible() and not getattr(model, "_is_stateful", False) and only_attention
 
 
+def ancestors(paths_of_trees: Sequence[Sequence[list[int]]], width: int) -> torch.Tensor:
+    """(trees, 1, width, width): whether a token may attend to another. Padding attends to itself alone."""
+    visible = np.tile(np.eye(width, dtype=bool), (len(paths_of_trees), 1, 1))
+    for tree, paths in zip(visible, paths_of_trees, strict=True):
+        for path in paths:
+            tree[np.ix_(path, path)] = np.tri(len(path), dtype=bool)
+    return torch.from_numpy(visible[:, None])
+
+
 def _score(model: PreTrainedModel, trees: Sequence[PrefixTree]) -> list[np.ndarray]:
     ids = pad((tree.tokens for tree in trees), trees[0].tokens[0])
-    visible = np.tile(np.eye(ids.shape[1], dtype=bool), (len(trees), 1, 1))  # padding attends to itself alone
-    for row, tree in zip(visible, trees, strict=True):
-        for path in tree.paths:
-            row[np.ix_(path, path)] = np.tri(len(path), dtype=bool)
+    visible = ancestors([tree.paths for tree in trees], ids.shape[1])
     # The mask is additive, because eager attention ignores a boolean one.
-    mask = torch.from_numpy(~visible[:, None]).to(model.device, model.dtype) * torch.finfo(model.dtype).min
+    mask = (~visible).to(model.device, model.dtype) * torch.finfo(model.dtype).min
     positions = pad((tree.positions for tree in trees), 0)
     inputs = {"input_ids": ids.to(model.device), "position_ids": positions.to(model.device), "attention_mask": mask}
     rows, candidates, places, targets = np.array([(n, *each) for n, tree in enumerate(trees) for each in tree.scored]).T

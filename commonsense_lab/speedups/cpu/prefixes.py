@@ -1,8 +1,8 @@
 """A causal model reads each distinct beginning of a batch's rows once, and no padding. This serves training too.
 
 A token's states depend only on the tokens up to it. So the model is given one long row, with a token for each distinct
-prefix at that token's own position. Only attention looks across tokens, and for it they are laid out in their rows
-again. Outputs and gradients equal those of the plain pass, except that shared tokens share their dropout.
+prefix at that token's own position. Only attention looks across tokens, and there each sees just its own prefix.
+Outputs and gradients equal those of the plain pass, except that shared tokens share their dropout.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,11 +15,14 @@ import torch
 from transformers import PreTrainedModel
 from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 
+from modeling.batching import pad
+
 from ..patching import members_of, replacing, runs_plainly_on_cpu
-from ..shared_prefixes import shortest_window
+from ..shared_prefixes import ancestors, shortest_window
 
 # Each is tested. In another family, something besides attention may look across tokens.
 FAMILIES = frozenset({"gemma", "gpt2", "gpt_neox", "llama", "mistral", "olmo2", "phi3", "qwen2", "qwen3", "smollm3"})
+_TREE_TOKENS = 64
 
 
 def reads_prefixes_once(model: PreTrainedModel) -> bool:
@@ -41,28 +44,53 @@ def _suits(decoder: PreTrainedModel) -> bool:
 class _Prefixes:
     numbers: torch.Tensor  # (rows, tokens): the prefix that ends there. Padding repeats the first prefix.
     places: torch.Tensor  # (prefixes,): one place where each ends, counted through all rows
+    paths: list[list[int]]  # each row's numbers, without the padding
 
     @classmethod
     def of(cls, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> "_Prefixes":
-        width, known = input_ids.shape[1], dict[tuple[int, int], int]()  # by the prefix before a token, and the token
-        numbers, places = [0] * input_ids.numel(), list[int]()
-        for row, (tokens, length) in enumerate(
-            zip(input_ids.tolist(), attention_mask.sum(dim=1).tolist(), strict=True)
-        ):
-            prefix = -1
-            for place, token in enumerate(tokens[:length], start=row * width):
-                prefix = numbers[place] = known.setdefault((prefix, token), len(known))
-                if prefix == len(places):
+        known: dict[tuple[int, int], int] = {}  # by the prefix before a token, and the token
+        paths, places, lengths = [], list[int](), attention_mask.sum(dim=1).tolist()
+        for row, (tokens, length) in enumerate(zip(input_ids.tolist(), lengths, strict=True)):
+            path = [-1]
+            for place, token in enumerate(tokens[:length], start=row * len(tokens)):
+                path.append(known.setdefault((path[-1], token), len(known)))
+                if path[-1] == len(places):
                     places.append(place)
-        return cls(torch.tensor(numbers).view_as(input_ids), torch.tensor(places))
+            paths.append(path[1:])
+        return cls(pad([*paths, [0] * input_ids.shape[1]], 0)[:-1], torch.tensor(places), paths)
 
-    def in_rows(self, values: torch.Tensor) -> torch.Tensor:
-        """(1, prefixes, ...) -> (rows, tokens, ...)"""
-        return values.squeeze(0).index_select(0, self.numbers.flatten()).unflatten(0, self.numbers.shape)
 
-    def distinct(self, values: torch.Tensor) -> torch.Tensor:
-        """(rows, tokens, ...) -> (1, prefixes, ...)"""
-        return values.flatten(0, 1).index_select(0, self.places)[None]
+@dataclass(frozen=True)
+class _Trees:
+    """For attention, the prefixes of neighbouring rows form a small tree. One long row would cost its square."""
+
+    numbers: torch.Tensor  # (trees, tokens): the prefix in each place
+    places: torch.Tensor  # (prefixes,): one place of each, counted through all trees
+    visible: torch.Tensor  # (trees, 1, tokens, tokens)
+
+    @classmethod
+    def of(cls, prefixes: _Prefixes) -> "_Trees":
+        most = max(_TREE_TOKENS, 3 * prefixes.numbers.shape[1] // 2)
+        trees, paths = list[dict[int, int]](), list[list[list[int]]]()  # each tree's places by prefix, and its paths
+        for path in prefixes.paths:
+            if not trees or len(trees[-1].keys() | path) > most:
+                trees.append({})
+                paths.append([])
+            paths[-1].append([trees[-1].setdefault(prefix, len(trees[-1])) for prefix in path])
+        numbers = pad(map(list, trees), 0)
+        width = numbers.shape[1]
+        places = {prefix: n * width + place for n, tree in enumerate(trees) for prefix, place in tree.items()}
+        return cls(numbers, torch.tensor([places[n] for n in range(len(places))]), ancestors(paths, width))
+
+
+def _spread(values: torch.Tensor, layout: _Prefixes | _Trees) -> torch.Tensor:
+    """(1, prefixes, ...) -> (rows or trees, tokens, ...)"""
+    return values.squeeze(0).index_select(0, layout.numbers.flatten()).unflatten(0, layout.numbers.shape)
+
+
+def _distinct(values: torch.Tensor, layout: _Prefixes | _Trees) -> torch.Tensor:
+    """(rows or trees, tokens, ...) -> (1, prefixes, ...)"""
+    return values.flatten(0, 1).index_select(0, layout.places)[None]
 
 
 def _forward(decoder: PreTrainedModel, input_ids: torch.Tensor, attention_mask: torch.Tensor, **options: Any) -> Any:
@@ -72,24 +100,23 @@ def _forward(decoder: PreTrainedModel, input_ids: torch.Tensor, attention_mask: 
     prefixes = _Prefixes.of(input_ids, attention_mask)
     options |= {"position_ids": prefixes.places[None] % width, "use_cache": False}
     if (token_types := options.get("token_type_ids")) is not None:
-        options["token_type_ids"] = prefixes.distinct(token_types)
+        options["token_type_ids"] = _distinct(token_types, prefixes)
     unread_mask = torch.ones(1, 1, 1, 1, dtype=torch.bool)  # with four dimensions, it keeps the model from making one
-    with _attention_in_rows(prefixes):
-        output = plain(prefixes.distinct(input_ids), attention_mask=unread_mask, **options)
-    output.last_hidden_state = prefixes.in_rows(output.last_hidden_state)
+    with _attention_in(_Trees.of(prefixes)):
+        output = plain(_distinct(input_ids, prefixes), attention_mask=unread_mask, **options)
+    output.last_hidden_state = _spread(output.last_hidden_state, prefixes)
     if output.hidden_states:
-        output.hidden_states = tuple(map(prefixes.in_rows, output.hidden_states))
+        output.hidden_states = tuple(_spread(layer, prefixes) for layer in output.hidden_states)
     return output
 
 
 @contextmanager
-def _attention_in_rows(prefixes: _Prefixes) -> Iterator[None]:
+def _attention_in(trees: _Trees) -> Iterator[None]:
     usual: Callable[..., Any] = ALL_ATTENTION_FUNCTIONS["sdpa"]
 
     def attend(module: Any, query: Any, key: Any, value: Any, _mask: Any, **options: Any) -> tuple[torch.Tensor, None]:
-        rows = (prefixes.in_rows(part.transpose(1, 2)).transpose(1, 2) for part in (query, key, value))
-        # No token looks ahead, so none sees the padding.
-        return prefixes.distinct(usual(module, *rows, None, **options)[0]), None
+        parts = (_spread(part.transpose(1, 2), trees).transpose(1, 2) for part in (query, key, value))
+        return _distinct(usual(module, *parts, trees.visible, **options)[0], trees), None
 
     ALL_ATTENTION_FUNCTIONS["sdpa"] = attend
     try:
