@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 DEMO := --config demo --overwrite
 WORKERS := --numprocesses 2 --dist worksteal
 
-.PHONY: demo test test-slow test-lowest lint
+.PHONY: demo test test-slow test-lowest lint gpu-check
 
 demo: $(INSTALLED)
 	$(BIN)/python run_tasks.py $(DEMO) --output_dir runs/demo/tasks
@@ -27,6 +27,10 @@ test-lowest: $(INSTALLED)
 	$(BIN)/uv venv --quiet --seed --allow-existing --python $(BIN)/python .venv/lowest
 	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[dev]'
 	.venv/lowest/bin/python -m pytest $(WORKERS)
+
+# Ten minutes at most on one GPU, with no download. It writes runs/gpu-check.md.
+gpu-check: $(INSTALLED)
+	$(BIN)/python benchmarks/gpu_check.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
