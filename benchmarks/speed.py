@@ -123,10 +123,12 @@ def table_row(contest: Contest, dtype: torch.dtype) -> str:
 
     theirs, ours = in_turns([contest.stock, contest.ours], sample_rate)
     thirds, seconds, rate = _thirds(theirs) / _thirds(ours), sum(ours.seconds), np.median(rates)
+    # The two sides order their batches differently, so only whole epochs can be set against each other.
+    spread = "" if ON_CPU and ours.operations else f" ({thirds.min():.2f} to {thirds.max():.2f})"
     cells = [
         contest.title,
         f"{contest.items / seconds:,.1f}",
-        f"**{sum(theirs.seconds) / seconds:.2f}** ({thirds.min():.2f} to {thirds.max():.2f})",
+        f"**{sum(theirs.seconds) / seconds:.2f}**{spread}",
         f"{ours.operations / seconds / rate:.0%} of {rate / 1e9:,.0f} GFLOPS" if ours.operations else "",
         f"{np.equal(theirs.choices, ours.choices).mean():.1%}" if ours.choices else "",
         f"{ours.peak_bytes / 1e9:.1f}, {theirs.peak_bytes / 1e9:.1f}",
