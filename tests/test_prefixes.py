@@ -62,6 +62,14 @@ def test_each_family_gives_its_own_outputs_and_gradients(family, tree_tokens, mo
     assert assert_same_with_and_without(model, logits_of_rows(model)) == DISTINCT
 
 
+@pytest.mark.parametrize("family", sorted(prefixes.FAMILIES))
+def test_so_it_does_with_the_attention_that_trains_in_bf16(family, monkeypatch):
+    monkeypatch.setattr(prefixes, "is_faster_in_products", lambda value: True)  # in fp32, where a fault would show
+    of_gpt2 = {"resid_pdrop": 0, "embd_pdrop": 0, "attn_pdrop": 0, "scale_attn_by_inverse_layer_idx": True}
+    model = classifier(family, num_attention_heads=4, num_key_value_heads=2, **of_gpt2).train()
+    assert assert_same_with_and_without(model, logits_of_rows(model)) == DISTINCT
+
+
 @pytest.mark.parametrize(("window", "tokens"), [(6, DISTINCT), (5, 36)])
 def test_rows_longer_than_a_sliding_window_are_read_plainly(window, tokens):
     model = classifier("mistral", sliding_window=window)
@@ -118,3 +126,14 @@ def test_attributes_that_are_asked_together_get_the_answers_of_each_sentence_alo
     alone |= {sentence: ask([sentence])[0] for sentence in PARTS[2]}
     np.testing.assert_allclose(together, [[alone[sentence] for sentence in part] for part in PARTS], atol=1e-4)
     assert family == "bloom" or sum(at_once) < sum(one_by_one)
+
+
+def test_asking_in_bf16_reads_as_few_tokens_as_in_fp32(causal):
+    answers, tokens = [], []
+    for bf16 in (False, True):
+        ask = Asker(Pretrained.open(causal("llama")), BatchLimit(), ArrayCache(enabled=False), bf16)
+        with counting_tokens(ask.model) as counts:
+            answers.append(list(ask.in_parts(PARTS)))
+        tokens.append(sum(counts))
+    assert tokens[0] == tokens[1]
+    np.testing.assert_allclose(*answers, rtol=0.05)

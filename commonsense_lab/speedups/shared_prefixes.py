@@ -85,7 +85,8 @@ def most_packed_tokens(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBas
     texts = [[one, two, *[three, one] * 4, two], [one, two, two, three, one, two]]
     candidates = [Candidate(text, [], 0, range(2, len(text))) for text in texts]
     try:
-        with torch.no_grad():
+        # The error that is allowed below is that of the weights' own precision.
+        with torch.no_grad(), torch.autocast(model.device.type, enabled=False):
             [together], [reordered] = (_score(model, [PrefixTree.of(candidates[::step])]) for step in (1, -1))
             ids = torch.tensor(texts[1:], device=model.device)
             places, targets = np.arange(1, len(texts[1]) - 1), np.array(texts[1][2:])

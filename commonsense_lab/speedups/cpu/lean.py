@@ -18,6 +18,7 @@ from modeling.configuration import CommonsenseConfig
 from modeling.scorer import CommonsenseModel
 
 from ..patching import members_of, replacing, runs_plainly_on_cpu
+from .attention import attention_in_products, is_faster_in_products
 from .dropout import dropout
 
 _FAMILIES = frozenset({"bert", "electra", "roberta", "xlm-roberta"})  # whose layers have BERT's parts, by its names
@@ -95,12 +96,9 @@ def _padded(tokens: torch.Tensor, places: torch.Tensor) -> torch.Tensor:
 def _attention(
     query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, mask: torch.Tensor | None, rate: float
 ) -> torch.Tensor:
-    if query.dtype != torch.bfloat16 and not rate:
-        return scaled_dot_product_attention(query, key, value, mask)
-    # The fused kernel has no dropout, and in bf16 its backward pass is slower than these products.
-    scores = (query * query.shape[-1] ** -0.5) @ key.mT
-    weights = (scores if mask is None else scores.masked_fill(~mask, -torch.inf)).softmax(dim=-1)
-    return dropout(weights, rate) @ value
+    if rate or is_faster_in_products(value):
+        return attention_in_products(query, key, value, mask, rate)
+    return scaled_dot_product_attention(query, key, value, mask)
 
 
 class _Layout:

@@ -19,6 +19,7 @@ from modeling.batching import pad
 
 from ..patching import members_of, replacing, runs_plainly_on_cpu
 from ..shared_prefixes import ancestors, shortest_window
+from .attention import attention_in_products, is_faster_in_products
 
 # Each is tested. In another family, something besides attention may look across tokens.
 FAMILIES = frozenset({"gemma", "gpt2", "gpt_neox", "llama", "mistral", "olmo2", "phi3", "qwen2", "qwen3", "smollm3"})
@@ -115,8 +116,14 @@ def _attention_in(trees: _Trees) -> Iterator[None]:
     usual: Callable[..., Any] = ALL_ATTENTION_FUNCTIONS["sdpa"]
 
     def attend(module: Any, query: Any, key: Any, value: Any, _mask: Any, **options: Any) -> tuple[torch.Tensor, None]:
-        parts = (_spread(part.transpose(1, 2), trees).transpose(1, 2) for part in (query, key, value))
-        return _distinct(usual(module, *parts, trees.visible, **options)[0], trees), None
+        query, key, value = (_spread(part.transpose(1, 2), trees).transpose(1, 2) for part in (query, key, value))
+        # Scoring keeps the fused kernel, which rounds a decoder's large attention scores less.
+        if module.training and is_faster_in_products(value):
+            rate, scale = options.get("dropout", 0.0), options.get("scaling")
+            attended = attention_in_products(query, key, value, trees.visible, rate, scale).transpose(1, 2)
+        else:
+            attended = usual(module, query, key, value, trees.visible, **options)[0]
+        return _distinct(attended, trees), None
 
     ALL_ATTENTION_FUNCTIONS["sdpa"] = attend
     try:
