@@ -36,6 +36,7 @@ class Contest:
     items: int  # in all timed turns
     stock: Callable[[Clock], None]
     ours: Callable[[Clock], None]
+    in_fp32: Callable[[Clock], None] | None = None  # gives the choices to compare with, if neither side is in fp32
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Contests:
         items.sort(key=lambda item: max(map(len, item["statements"])))
         starts = [len(items) * (2 * turn + 1) // (2 * TURNS) - size // 2 for turn in range(TURNS)]
         parts = _with_warm_up([items[start : start + size] for start in starts])
-        sides = (partial(side, model, parts, self.dtype) for side in (run.stock_scoring, run.our_scoring))
+        sides = self._sides(run.stock_scoring, run.our_scoring, model, parts)
         return Contest(f"`score` on the mixture's statements, {kind}", size * TURNS, *sides)
 
     def attributes(self, title: str, kind: str, *sides: Callable) -> Contest:
@@ -72,7 +73,11 @@ class Contests:
         attributes = self.work.attributes(size * TURNS)
         parts = _with_warm_up([attributes[turn::TURNS] for turn in range(TURNS)])
         sentences = sum(len(of_attribute) for part in parts[1:] for of_attribute in part)
-        return Contest(f"{title}, {kind}", sentences, *(partial(side, model, parts, self.dtype) for side in sides))
+        return Contest(f"{title}, {kind}", sentences, *self._sides(*sides, model, parts))
+
+    def _sides(self, theirs: Callable, ours: Callable, model: str, parts: list) -> list[Callable[[Clock], None]]:
+        in_fp32 = [] if self.dtype == torch.float32 else [partial(ours, model, parts, torch.float32)]
+        return [partial(theirs, model, parts, self.dtype), partial(ours, model, parts, self.dtype), *in_fp32]
 
 
 def _with_warm_up(parts: list[Sequence]) -> list[Sequence]:
@@ -125,12 +130,13 @@ def table_row(contest: Contest, dtype: torch.dtype) -> str:
     thirds, seconds, rate = _thirds(theirs) / _thirds(ours), sum(ours.seconds), np.median(rates)
     # The two sides order their batches differently, so only whole epochs can be set against each other.
     spread = "" if ON_CPU and ours.operations else f" ({thirds.min():.2f} to {thirds.max():.2f})"
+    [exact] = in_turns([contest.in_fp32], lambda: None) if ours.choices and contest.in_fp32 else [theirs]
     cells = [
         contest.title,
         f"{contest.items / seconds:,.1f}",
         f"**{sum(theirs.seconds) / seconds:.2f}**{spread}",
         f"{ours.operations / seconds / rate:.0%} of {rate / 1e9:,.0f} GFLOPS" if ours.operations else "",
-        f"{np.equal(theirs.choices, ours.choices).mean():.1%}" if ours.choices else "",
+        f"{np.equal(exact.choices, ours.choices).mean():.1%}" if ours.choices else "",
         f"{ours.peak_bytes / 1e9:.1f}, {theirs.peak_bytes / 1e9:.1f}",
     ]
     return f"| {' | '.join(cells)} |"
@@ -154,7 +160,7 @@ def main() -> None:
     dtype = torch.bfloat16 if not given.tiny and bf16_is_faster(768, ON_CPU) else torch.float32
     cpu = torch.cpu.get_capabilities().get("cpu_name")
     print(f"On {describe_device(DEVICE)}, in {dtype}. The CPU is {cpu}.\n")
-    print("| Work | Items a second | Speed-up | Share of the product rate | Same choices | Peak GB: ours, stock |")
+    print("| Work | Items a second | Speed-up | Share of the product rate | fp32's choices | Peak GB: ours, stock |")
     print("|---" * 6 + "|", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         work = Generated(Path(folder), given.tiny) if given.generated or given.tiny else Real(Path(folder))
