@@ -155,14 +155,18 @@ def main() -> None:
     given = parser.parse_args()
     processes = multiprocessing.get_context("forkserver")
     processes.set_forkserver_preload([f"commonsense_lab.{job}" for job in ("jobs.comve", "jobs.mcscript")])
+
+    def once(name: str, size: int) -> tuple[float, float]:
+        generate, file_name, *_ = CASES[name]
+        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, processes) as process:
+            return process.submit(measured, name, generate(Path(folder) / file_name, size), given.model).result()
+
     print("| | Items | For each, µs | At ten times | Memory, MB | At ten times |\n" + "|---" * 6 + "|")
-    for name, (generate, file_name, count, _) in CASES.items():
+    for name, (_, _, count, _) in CASES.items():
         if given.only in name:
-            results, sizes = [], (count // 10, count, 10 * count)
-            for size in sizes:
-                with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, processes) as process:
-                    file = generate(Path(folder) / file_name, size)
-                    results.append(process.submit(measured, name, file, given.model).result())
+            sizes = (count // 10, count, 10 * count)
+            # The short runs are repeated, since a second's delay in one of them would pass for growth.
+            results = [min(once(name, size) for _ in range(1 if size > count else 3)) for size in sizes]
             seconds, memory = np.array(results).T
             cells = " | ".join(f"{value:,.0f}" for value in (*1e6 * np.diff(seconds) / np.diff(sizes), *memory[1:]))
             print(f"| {name} | {count:,} | {cells} |", flush=True)
