@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import permutations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -29,7 +30,8 @@ def base_of(rows, kind="triples", templates=(), excluded=()):
 
 def lessons_of(base, norms=None, gaps=(), ask=None, **settings):
     curriculum = Curriculum(base, MendArguments(**settings), norms)
-    return curriculum.lessons(curriculum.facts_about(gaps), ask)
+    asker = SimpleNamespace(in_parts=lambda parts: map(ask, parts)) if ask else None
+    return curriculum.lessons(curriculum.facts_about(gaps), asker)
 
 
 def every_false_triple(base, seeds=30):
