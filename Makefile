@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 DEMO := --config demo --overwrite
+RELEASES := $(addprefix .venv/releases/,4.51.3 4.57.6 5.0.0)
 WORKERS := --numprocesses 2 --dist worksteal
 
 .PHONY: demo test test-slow test-lowest lint gpu-check
@@ -18,7 +19,7 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/python -m pytest $(WORKERS) -m 'not slow'
 
-test-slow: $(INSTALLED)
+test-slow: $(INSTALLED) $(RELEASES)
 	$(BIN)/python -m pytest $(WORKERS) -m slow
 
 # The tests on the lowest release of every dependency. It installs gigabytes: that torch has no CPU build on PyPI.
@@ -36,6 +37,10 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Older releases of transformers, on which checkpoints are tested.
+.venv/releases/%: | $(INSTALLED)
+	$(BIN)/pip install --quiet --no-compile --no-warn-conflicts --target $@ transformers==$*
 
 $(INSTALLED): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import torch
-from transformers import PreTrainedConfig, PreTrainedTokenizerBase
+from transformers import PretrainedConfig, PreTrainedTokenizerBase
 
 from .encoding import Candidate, Group
 from .families import encoder_config, first_position, member_config, takes_token_types
@@ -28,7 +28,7 @@ class _Row:
 
 
 class Collator:
-    def __init__(self, config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase) -> None:
+    def __init__(self, config: PretrainedConfig, tokenizer: PreTrainedTokenizerBase) -> None:
         self.tokenizer = tokenizer
         self.shared = TrainedTask.of(config).input_format == "shared"
         self.encoder_config = encoder_config(config)

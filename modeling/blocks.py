@@ -6,6 +6,8 @@ import torch
 from transformers import PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput
 
+from .older_blocks import IS_VERSION_4, builds_its_own_masks, modernbert_with_masks, with_mask_in_version_4
+
 
 def encode_blocks(
     encoder: PreTrainedModel, inputs: Mapping[str, torch.Tensor], block_ids: torch.Tensor, all_layers: bool
@@ -20,16 +22,21 @@ def encode_blocks(
 def _with_mask(
     encoder: PreTrainedModel, inputs: Mapping[str, torch.Tensor], visible: torch.Tensor, all_layers: bool
 ) -> BaseModelOutput:
-    return encoder(**inputs, attention_mask=_additive(visible, encoder.dtype), output_hidden_states=all_layers)
+    mask = _additive(visible, encoder.dtype)
+    if IS_VERSION_4:
+        return with_mask_in_version_4(encoder, inputs, visible, mask, output_hidden_states=all_layers)
+    return encoder(**inputs, attention_mask=mask, output_hidden_states=all_layers)
 
 
 def _modernbert(
     encoder: PreTrainedModel, inputs: Mapping[str, torch.Tensor], visible: torch.Tensor, all_layers: bool
 ) -> BaseModelOutput:
     """Given a single mask, its local layers would silently see past their window."""
-    near = _distances(inputs["position_ids"]).abs() <= encoder.config.sliding_window
+    near = _distances(inputs["position_ids"]).abs() <= encoder.config.local_attention // 2
     masks = {"full_attention": visible, "sliding_attention": visible & near}
     masks = {kind: _additive(mask, encoder.dtype) for kind, mask in masks.items()}
+    if builds_its_own_masks(encoder):
+        return modernbert_with_masks(encoder, inputs, masks, output_hidden_states=all_layers)
     return encoder(**inputs, attention_mask=masks, output_hidden_states=all_layers)
 
 

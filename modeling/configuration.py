@@ -3,11 +3,10 @@
 from copy import deepcopy
 from typing import Any
 
-from transformers import AutoConfig, PreTrainedConfig
-from transformers.configuration_utils import SubConfigSpec
+from transformers import AutoConfig, PretrainedConfig
 
 
-class CommonsenseConfig(PreTrainedConfig):
+class CommonsenseConfig(PretrainedConfig):
     """An encoder with a summary and an optional knowledge branch. `summary` is how a candidate becomes one vector:
 
     - `pooled`: its first token through a dense layer and tanh, as in BERT;
@@ -21,41 +20,69 @@ class CommonsenseConfig(PreTrainedConfig):
     """
 
     model_type = "commonsense"
-    sub_configs_defaults = {"encoder_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}  # noqa: RUF012
+    sub_configs = {"encoder_config": AutoConfig}  # noqa: RUF012
 
-    encoder_config: Any = None
-    summary: str = "pooled"
-    summary_layers: int = 2
-    graph_kinds: list[str] | None = None
-    graph_relations: list[int] | None = None
-    relation_size: int = 10
-    knowledge_size: int = 32
-    commonsense: dict[str, Any] | None = None
+    def __init__(
+        self,
+        *,
+        encoder_config: Any = None,
+        summary: str = "pooled",
+        summary_layers: int = 2,
+        graph_kinds: list[str] | None = None,
+        graph_relations: list[int] | None = None,
+        relation_size: int = 10,
+        knowledge_size: int = 32,
+        commonsense: dict[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if not isinstance(encoder_config, PretrainedConfig):
+            encoder_config = AutoConfig.for_model(**{"model_type": "bert", **deepcopy(encoder_config or {})})
+        self.encoder_config, self.summary, self.summary_layers = encoder_config, summary, summary_layers
+        self.graph_kinds, self.graph_relations = graph_kinds, graph_relations
+        self.relation_size, self.knowledge_size, self.commonsense = relation_size, knowledge_size, commonsense
+        super().__init__(**kwargs)
 
 
-class WordModelConfig(PreTrainedConfig):
+class WordModelConfig(PretrainedConfig):
     """`system` is svm, bilstm_cnn, han or attention. `hidden_size` is that of a direction, and of a kernel width."""
 
     model_type = "commonsense-words"
 
-    system: str = "attention"
-    vocab_size: int = 0
-    vector_size: int = 0
-    hidden_size: int = 128
-    dropout: float = 0.2
-    type_vocab_size: int = 2
-    pad_token_id: int = 0
-    commonsense: dict[str, Any] | None = None
+    def __init__(
+        self,
+        *,
+        system: str = "attention",
+        vocab_size: int = 0,
+        vector_size: int = 0,
+        hidden_size: int = 128,
+        dropout: float = 0.2,
+        type_vocab_size: int = 2,
+        pad_token_id: int = 0,
+        commonsense: dict[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self.system, self.vocab_size, self.vector_size, self.hidden_size = system, vocab_size, vector_size, hidden_size
+        self.dropout, self.type_vocab_size, self.commonsense = dropout, type_vocab_size, commonsense
+        super().__init__(pad_token_id=pad_token_id, **kwargs)
 
 
-class EnsembleConfig(PreTrainedConfig):
+class EnsembleConfig(PretrainedConfig):
+    """`member` is the config that all members have, and `members` is their number."""
+
     model_type = "commonsense-ensemble"
 
-    member: dict[str, Any] | None = None  # the config that all members have
-    members: int = 0
-    commonsense: dict[str, Any] | None = None
+    def __init__(
+        self,
+        *,
+        member: dict[str, Any] | None = None,
+        members: int = 0,
+        commonsense: dict[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self.member, self.members, self.commonsense = member, members, commonsense
+        super().__init__(**kwargs)
 
-    def member_config(self) -> PreTrainedConfig:
+    def member_config(self) -> PretrainedConfig:
         stored = deepcopy(self.member or {})
         return OWN_CONFIGS.get(stored["model_type"], AutoConfig.for_model)(**stored)
 

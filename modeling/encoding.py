@@ -80,6 +80,34 @@ class Preprocessor:
             for candidates, example in zip(groups, examples, strict=True)
         ]
 
+    def unread(self, example: Example, group: Group) -> dict[str, Any]:
+        """What was cut off an example's texts, by their keys. Where candidates differ in that, it is the most."""
+        if not group.cut:
+            return {}
+        if self._has_passages:
+            return {"passage": example["passage"].strip()[min(len(each.prompt[0]) for each in group.candidates) :]}
+        key, choices = self.task.format.candidates, tuple(self._choices(example))
+        if self.task.input_format == "pair":
+            return {key: self._cut_off(choices)}
+        given = {name: self._text(example, name) for name in self.task.format.given}
+        *of_given, of_choices = zip(*(self._cut_off((*given.values(), choice)) for choice in choices), strict=True)
+        found = {name: max(parts, key=len) for name, parts in zip(given, of_given, strict=True)}
+        return {name: parts for name, parts in {**found, key: list(of_choices)}.items() if any(parts)}
+
+    def _cut_off(self, texts: tuple[str, ...]) -> list[str]:
+        """For each of the one or two texts of a block."""
+        shortened = self._shortened(texts)
+        block = shortened if len(texts) == 2 else shortened[0]
+        [encoding], lost = self._tokenise([block], truncation=True, max_length=self.task.max_length), []
+        for number, (text, start) in enumerate(zip(texts, shortened, strict=True)):
+            read = [span for span, part in zip(encoding.offsets, encoding.sequence_ids, strict=True) if part == number]
+            if read and self.tokenizer.truncation_side == "left":
+                text = text[: len(text) - len(start) + read[0][0]]
+            elif read:
+                text = text[read[-1][1] :]
+            lost.append(text.strip())
+        return lost
+
     def _choices(self, example: Example) -> Sequence[str]:
         key = self.task.format.candidates
         texts = example.get(key) if isinstance(example, Mapping) else None

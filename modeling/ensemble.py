@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from torch import nn
-from transformers import AutoModelForSequenceClassification, PreTrainedConfig, PreTrainedModel
+from transformers import AutoModelForSequenceClassification, PretrainedConfig, PreTrainedModel
 from transformers.utils import ModelOutput
 
 from .configuration import CommonsenseConfig, EnsembleConfig, WordModelConfig
@@ -30,9 +30,9 @@ class EnsembleModel(StandaloneModel):
         members = [new_model(config.member_config()) for _ in range(config.members)]
         self.members = nn.ModuleList(members)
         self.post_init()
-        # transformers does not look into a list for tied weights, such as T5's embeddings.
+        # transformers 5 does not look into a list for tied weights, such as T5's embeddings.
         for number, member in enumerate(members):
-            for tied, source in member.all_tied_weights_keys.items():
+            for tied, source in getattr(member, "all_tied_weights_keys", {}).items():
                 self.all_tied_weights_keys[f"members.{number}.{tied}"] = f"members.{number}.{source}"
 
     def forward(self, input_ids: torch.Tensor, **inputs: Any) -> EnsembleOutput:
@@ -47,6 +47,6 @@ OWN_MODELS = {
 }
 
 
-def new_model(config: PreTrainedConfig) -> PreTrainedModel:
+def new_model(config: PretrainedConfig) -> PreTrainedModel:
     """With random weights, for a config of any kind of checkpoint."""
     return OWN_MODELS.get(config.model_type, AutoModelForSequenceClassification.from_config)(config)

@@ -1,17 +1,15 @@
 """The `explanation` pipeline: a stock language model writes why a statement is against common sense."""
 
 import os
-import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import torch
 from transformers import GenerationConfig, Pipeline, PreTrainedModel, PreTrainedTokenizerBase
-from transformers.dynamic_module_utils import get_relative_import_files
 
+from .saving import add_older_spellings, save_code
 from .task import EXPLAINER, ModelInputError, TrainedTask
 
 PLACE = "{statement}"  # in a prompt
@@ -113,11 +111,11 @@ class ExplanationPipeline(Pipeline):
         return [{"reason": reason, "cut": cut} for reason, cut in zip(reasons, outputs["cut"], strict=True)]
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
-        Path(save_directory).mkdir(parents=True, exist_ok=True)
-        save_explainer_code(save_directory)
         stamp_explainer(self.model, self.prompter)  # `pipeline()` leaves classes in the config, where there were names
         self.model.save_pretrained(save_directory, **kwargs)
         self.tokenizer.save_pretrained(save_directory, **kwargs)
+        save_explainer_code(save_directory)
+        add_older_spellings(save_directory)
 
 
 def stamp_explainer(model: PreTrainedModel, prompter: Prompter) -> None:
@@ -129,8 +127,7 @@ def stamp_explainer(model: PreTrainedModel, prompter: Prompter) -> None:
 
 
 def save_explainer_code(folder: str | os.PathLike[str]) -> None:
-    for file in (__file__, *get_relative_import_files(__file__)):
-        shutil.copyfile(file, Path(folder) / Path(file).name)
+    save_code(__file__, folder)
 
 
 def _statement_of(example: Any) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from transformers import AutoModel, AutoModelForTextEncoding, PreTrainedConfig
+from transformers import MODEL_MAPPING, AutoModel, AutoModelForTextEncoding, PretrainedConfig
 
 # These score a packed block as if it stood alone, given position ids and a mask. Others silently may not.
 SHARED_LAYOUT_FAMILIES = frozenset(
@@ -12,39 +12,44 @@ T5_FAMILIES = frozenset({"t5", "mt5", "umt5"})  # encoder-decoders whose encoder
 _POSITIONS_FOLLOW_PADDING = frozenset({"roberta", "xlm-roberta", "camembert", "mpnet", "longformer"})
 
 
-def member_config(config: PreTrainedConfig) -> PreTrainedConfig:
+def member_config(config: PretrainedConfig) -> PretrainedConfig:
     """Return the members' config for an ensemble, and otherwise `config` itself."""
     return config.member_config() if hasattr(config, "member_config") else config
 
 
-def encoder_config(config: PreTrainedConfig) -> PreTrainedConfig:
+def encoder_config(config: PretrainedConfig) -> PretrainedConfig:
     member = member_config(config)
     return getattr(member, "encoder_config", None) or member
 
 
-def encoder_class(config: PreTrainedConfig) -> Any:
+def encoder_class(config: PretrainedConfig) -> Any:
     """The `Auto` class of a model without its head. For T5, `AutoModel` would build the decoder too."""
     return AutoModelForTextEncoding if config.model_type in T5_FAMILIES else AutoModel
 
 
-def can_share_passage(config: PreTrainedConfig) -> bool:
+def encoder_supports_sdpa(config: PretrainedConfig) -> bool:
+    """transformers asks a model this before it builds the encoder inside."""
+    return getattr(MODEL_MAPPING[type(config)], "_supports_sdpa", False)
+
+
+def can_share_passage(config: PretrainedConfig) -> bool:
     """The largest DeBERTa models have a convolution, which would mix neighbouring blocks."""
     return config.model_type in SHARED_LAYOUT_FAMILIES and not getattr(config, "conv_kernel_size", 0)
 
 
-def first_position(config: PreTrainedConfig) -> int:
+def first_position(config: PretrainedConfig) -> int:
     return config.pad_token_id + 1 if config.model_type in _POSITIONS_FOLLOW_PADDING else 0
 
 
-def position_limit(config: PreTrainedConfig) -> int | None:
+def position_limit(config: PretrainedConfig) -> int | None:
     """The most tokens that the encoder can place in one sequence, if it says."""
     size = getattr(config, "max_position_embeddings", None)
     return size - first_position(config) if size and size > 0 else None
 
 
-def takes_token_types(config: PreTrainedConfig) -> bool:
+def takes_token_types(config: PretrainedConfig) -> bool:
     return getattr(config, "type_vocab_size", 0) > 1
 
 
-def hidden_dropout(config: PreTrainedConfig) -> float:
+def hidden_dropout(config: PretrainedConfig) -> float:
     return getattr(config, "hidden_dropout_prob", getattr(config, "dropout", 0.0))

@@ -13,7 +13,7 @@ from torch import nn
 
 def candidate_logits(model: nn.Module, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:
     """(members, candidates, 2), where anything but an ensemble is one member."""
-    output = model(**{name: value for name, value in batch.items() if name not in ("labels", "slots")})
+    output = model(**{name: value for name, value in batch.items() if name not in ("labels", "slots", "unread")})
     return output.get("member_logits", output.logits[None]).float()
 
 

@@ -1,20 +1,17 @@
 """The `commonsense` pipeline: the one entry to every checkpoint, stock classes included."""
 
 import os
-import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from pathlib import Path
 from typing import Any, cast
 
-import torch
 from transformers import Pipeline
-from transformers.dynamic_module_utils import get_relative_import_files
 
 from .batching import Collator
 from .encoding import Preprocessor
 from .groups import candidate_logits, group_log_probabilities, group_sizes
 from .matching import matched_edges
+from .saving import add_older_spellings, save_code
 from .task import TrainedTask
 
 
@@ -26,6 +23,9 @@ class CommonsensePipeline(Pipeline):
     | `{"statements": [first, second]}`                  | the index of the `true` or `nonsense` one |
     | `{"statement": ..., "reasons": [...]}`             | the index of the reason                   |
     | `{"passage": ..., "question": ..., "answers": []}` | the index of the answer                   |
+
+    If a text is too long for the model, each result also has `unread`. It holds the part that was cut off, under the
+    input's key: a text, or for a list of texts a list.
     """
 
     _load_processor = _load_image_processor = _load_feature_extractor = _load_video_processor = False
@@ -54,21 +54,24 @@ class CommonsensePipeline(Pipeline):
         while batch := list(islice(examples, batch_size)):
             yield from self.run_single(batch, *params)
 
-    def preprocess(self, examples: list[Any]) -> dict[str, torch.Tensor]:
+    def preprocess(self, examples: list[Any]) -> dict[str, Any]:
         if not self._task.format.given:
             examples = [{"statements": [example]} if isinstance(example, str) else example for example in examples]
-        return self._collate(self._encode(examples))
+        groups = self._encode(examples)
+        return {**self._collate(groups), "unread": list(map(self._encode.unread, examples, groups))}
 
-    def _forward(self, batch: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
-        return {"logits": candidate_logits(self.model, batch), "slots": batch["slots"]}
+    def _forward(self, batch: dict[str, Any]) -> dict[str, Any]:
+        return {"logits": candidate_logits(self.model, batch), "slots": batch["slots"], "unread": batch["unread"]}
 
-    def postprocess(self, outputs: dict[str, torch.Tensor], top_k: int | None = 0) -> list[Any]:
+    def postprocess(self, outputs: dict[str, Any], top_k: int | None = 0) -> list[Any]:
         results, sizes = [], group_sizes(outputs["slots"]).tolist()
-        for row, size in zip(group_log_probabilities(**outputs).exp(), sizes, strict=True):
+        rows = group_log_probabilities(outputs["logits"], outputs["slots"]).exp()
+        for row, size, unread in zip(rows, sizes, outputs["unread"], strict=True):
             scores = row[: max(size, 2)]
             labels = self._task.labels if size == 1 and self._task.input_format != "pair" else range(len(scores))
             order = scores.argsort(descending=True, stable=True).tolist()
-            ranked = [{"label": labels[place], "score": scores[place].item()} for place in order]
+            warning = {"unread": unread} if unread else {}
+            ranked = [{"label": labels[place], "score": scores[place].item(), **warning} for place in order]
             results.append(ranked[0] if top_k == 0 else ranked[:top_k])
         return results
 
@@ -83,14 +86,13 @@ class CommonsensePipeline(Pipeline):
         ]
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
-        Path(save_directory).mkdir(parents=True, exist_ok=True)
-        save_pipeline_code(save_directory)
         self._task.stamp(self.model.config)  # `pipeline()` leaves classes in the config, where there were names
         self.model.save_pretrained(save_directory, **kwargs)
         self.tokenizer.save_pretrained(save_directory, **kwargs)
+        save_pipeline_code(save_directory)
+        add_older_spellings(save_directory)
 
 
 def save_pipeline_code(folder: str | os.PathLike[str]) -> None:
     """`save_pretrained` copies a custom model's code, but never a pipeline's."""
-    for file in (__file__, *get_relative_import_files(__file__)):
-        shutil.copyfile(file, Path(folder) / Path(file).name)
+    save_code(__file__, folder)

@@ -6,20 +6,17 @@ from typing import Any
 
 import torch
 from torch import nn
-from transformers import initialization
 from transformers.modeling_outputs import BaseModelOutput, SequenceClassifierOutput
 from transformers.utils import cached_file
-from transformers.utils.hub import resolve_revision
 
 from .blocks import encode_blocks
 from .configuration import CommonsenseConfig
-from .families import encoder_class, hidden_dropout
+from .families import encoder_class, encoder_supports_sdpa, hidden_dropout
 from .graph_index import GraphIndex
 from .knowledge import KnowledgeBranch
 from .standalone import StandaloneModel
 
-_HUB_OPTIONS = ("cache_dir", "local_files_only", "token")
-_DOWNLOAD_OPTIONS = (*_HUB_OPTIONS, "force_download", "proxies", "revision", "subfolder")
+_DOWNLOAD_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 
 
 class CommonsenseModel(StandaloneModel):
@@ -31,10 +28,9 @@ class CommonsenseModel(StandaloneModel):
     _supports_sdpa = True
 
     def __init__(self, config: CommonsenseConfig) -> None:
-        auto_class = encoder_class(config.encoder_config)
-        self._supports_sdpa = auto_class._model_mapping[type(config.encoder_config)]._supports_sdpa
+        self._supports_sdpa = encoder_supports_sdpa(config.encoder_config)
         super().__init__(config)
-        self.encoder = auto_class.from_config(config.encoder_config)
+        self.encoder = encoder_class(config.encoder_config).from_config(config.encoder_config)
         if hasattr(self.encoder, "pooler"):
             self.encoder.pooler = None  # some families have none, so the pooler is ours; an unused one breaks DDP
         hidden_size = config.encoder_config.hidden_size
@@ -52,7 +48,7 @@ class CommonsenseModel(StandaloneModel):
     def _init_weights(self, module: nn.Module) -> None:
         if isinstance(module, nn.Embedding):
             # Relation embeddings: at BERT's scale of 0.02 the LSTM would hardly see them.
-            initialization.normal_(module.weight)
+            nn.init.normal_(module.weight)
         else:
             super()._init_weights(module)
 
@@ -98,7 +94,10 @@ class CommonsenseModel(StandaloneModel):
             token = last_tokens(mask)
         parts = [self.pooler(encoded.last_hidden_state[token]).tanh()]
         if self.config.summary == "hidden_states":
-            states = [layer[token] for layer in reversed(encoded.hidden_states[-self.config.summary_layers :])]
+            layers = list(encoded.hidden_states[-self.config.summary_layers :])
+            if self.config.encoder_config.model_type == "modernbert":  # older releases list it before its final norm
+                layers[-1] = encoded.last_hidden_state
+            states = [layer[token] for layer in reversed(layers)]
             # BERT normalises each layer's output. These models do not, and their states run into the thousands.
             parts += [nn.functional.layer_norm(state, state.shape[-1:]) if reads_last else state for state in states]
         return parts
@@ -114,10 +113,13 @@ class CommonsenseModel(StandaloneModel):
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         if (source := pretrained_model_name_or_path) is None:  # the weights are given as `state_dict`
             return super().from_pretrained(None, *args, **kwargs)
-        # The graphs must come from the commit that the weights came from, even if the branch moves meanwhile.
-        hub_options = {name: kwargs[name] for name in _HUB_OPTIONS if name in kwargs}
-        kwargs["revision"] = resolve_revision(source, kwargs.get("revision"), **hub_options)
         options = {name: kwargs[name] for name in _DOWNLOAD_OPTIONS if name in kwargs}
+        if not Path(source).exists():
+            # The graphs must come from the commit that the weights came from, even if the branch moves meanwhile.
+            # The Hub's cache keeps a commit's files in a folder of its name.
+            config = Path(cached_file(source, "config.json", **options))
+            commit = config.parents[len(Path(options.get("subfolder") or "").parts)].name
+            kwargs["revision"] = options["revision"] = commit
         loaded = super().from_pretrained(source, *args, **kwargs)
         model = loaded[0] if isinstance(loaded, tuple) else loaded
         model.graphs = [

@@ -1,28 +1,29 @@
 """A model that saves all the code that it needs, and that the `Auto` classes find in its folder."""
 
 import os
-from pathlib import Path
+from inspect import getfile
 from typing import Any
 
-from transformers import PreTrainedConfig, PreTrainedModel
+from transformers import PretrainedConfig, PreTrainedModel
 
 from .pipeline import save_pipeline_code
+from .saving import save_code
 from .task import TrainedTask
 
 
 class StandaloneModel(PreTrainedModel):
     _auto_class = "AutoModelForSequenceClassification"
 
-    def __init__(self, config: PreTrainedConfig) -> None:
+    def __init__(self, config: PretrainedConfig) -> None:
         super().__init__(config)
         TrainedTask.of(config)  # refuses a newer format
 
     def save_pretrained(
         self, save_directory: str | os.PathLike[str], is_main_process: bool = True, **kwargs: Any
     ) -> None:
-        if is_main_process:
-            Path(save_directory).mkdir(parents=True, exist_ok=True)
-            save_pipeline_code(save_directory)
         name = f"{type(self).__module__.rpartition('.')[2]}.{type(self).__name__}"
         self.config.auto_map = dict.fromkeys(("AutoModel", "AutoModelForSequenceClassification"), name)
         super().save_pretrained(save_directory, is_main_process=is_main_process, **kwargs)
+        if is_main_process:
+            save_code(getfile(type(self)), save_directory)
+            save_pipeline_code(save_directory)

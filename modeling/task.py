@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from transformers import PreTrainedConfig
+from transformers import PretrainedConfig
 
 from .families import T5_FAMILIES
 
@@ -93,7 +93,7 @@ class TrainedTask:
             raise ModelInputError(f"The task {self.name!r} has no input format {self.input_format!r}.")
 
     @classmethod
-    def of(cls, config: PreTrainedConfig) -> "TrainedTask":
+    def of(cls, config: PretrainedConfig) -> "TrainedTask":
         stored = getattr(config, "commonsense", None) or {}
         check_format(stored.get("format_version"), FORMAT_VERSION, f"The checkpoint {config.name_or_path}".strip())
         return cls(stored["task"], stored["input_format"], stored["max_length"])
@@ -112,7 +112,7 @@ class TrainedTask:
         """The names of a model's two logits."""
         return ("0", "1") if self.input_format == "pair" else self.format.labels
 
-    def stamp(self, config: PreTrainedConfig) -> None:
+    def stamp(self, config: PretrainedConfig) -> None:
         fields = asdict(self)
         config.commonsense = {"format_version": self._oldest_format(config), "task": fields.pop("name"), **fields}
         if self.name == EXPLAINER:
@@ -123,7 +123,7 @@ class TrainedTask:
             "commonsense": {"impl": "pipeline.CommonsensePipeline", "pt": ["AutoModelForSequenceClassification"]}
         }
 
-    def _oldest_format(self, config: PreTrainedConfig) -> int:
+    def _oldest_format(self, config: PretrainedConfig) -> int:
         """A checkpoint claims version 2 only if a reader of version 1 would fail on it, or score it wrongly."""
         if member := getattr(config, "member", None):
             return member["commonsense"]["format_version"]

@@ -2,7 +2,7 @@
 
 import torch
 from torch import nn
-from transformers import PreTrainedConfig, initialization
+from transformers import PretrainedConfig
 from transformers.modeling_outputs import SequenceClassifierOutput
 
 from .configuration import WordModelConfig
@@ -26,9 +26,9 @@ class WordModel(StandaloneModel):
         if isinstance(module, nn.RNNBase | nn.Linear | nn.Conv1d):
             size = module.hidden_size if isinstance(module, nn.RNNBase) else module.weight[0].numel()
             for parameter in module.parameters():
-                initialization.uniform_(parameter, -(size**-0.5), size**-0.5)
+                nn.init.uniform_(parameter, -(size**-0.5), size**-0.5)
         for buffer in module.buffers(recurse=False):
-            initialization.zeros_(buffer)
+            nn.init.zeros_(buffer)
 
     def forward(
         self, input_ids: torch.Tensor, attention_mask: torch.Tensor, token_type_ids: torch.Tensor | None = None
@@ -43,7 +43,7 @@ class TfIdf(nn.Module):
 
     idf: torch.Tensor
 
-    def __init__(self, config: PreTrainedConfig) -> None:
+    def __init__(self, config: PretrainedConfig) -> None:
         super().__init__()
         self.width = config.vocab_size
         self.register_buffer("idf", torch.zeros(config.vocab_size))
@@ -58,7 +58,7 @@ class _BiLstm(nn.Module):
 
     vectors: torch.Tensor
 
-    def __init__(self, config: PreTrainedConfig) -> None:
+    def __init__(self, config: PretrainedConfig) -> None:
         super().__init__()
         self.width = 2 * config.hidden_size
         self.register_buffer("vectors", torch.zeros(config.vocab_size, config.vector_size))
@@ -71,7 +71,7 @@ class _BiLstm(nn.Module):
 
 
 class BiLstmCnn(_BiLstm):
-    def __init__(self, config: PreTrainedConfig) -> None:
+    def __init__(self, config: PretrainedConfig) -> None:
         super().__init__(config)
         self.filters = nn.ModuleList(nn.Conv1d(self.width, config.hidden_size, width) for width in KERNEL_WIDTHS)
         self.width = config.hidden_size * len(KERNEL_WIDTHS)
@@ -86,7 +86,7 @@ class BiLstmCnn(_BiLstm):
 
 
 class BiLstmBiGruAttention(_BiLstm):
-    def __init__(self, config: PreTrainedConfig) -> None:
+    def __init__(self, config: PretrainedConfig) -> None:
         super().__init__(config)
         self.gru = nn.GRU(self.width, config.hidden_size, batch_first=True, bidirectional=True)
         self.attention = _Attention(self.width)
@@ -98,7 +98,7 @@ class BiLstmBiGruAttention(_BiLstm):
 class BiLstmBiGruHan(BiLstmBiGruAttention):
     """Hierarchical attention (Yang et al. 2016): over each sentence's words, and then over the sentences."""
 
-    def __init__(self, config: PreTrainedConfig) -> None:
+    def __init__(self, config: PretrainedConfig) -> None:
         super().__init__(config)
         self.word_attention = _Attention(self.width)
 

@@ -6,7 +6,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from helpers import KINDS, csv_rows, probabilities, python, sample_items
+from helpers import KINDS, csv_rows, fresh_pipeline, probabilities, python, sample_items
 from transformers import pipeline as stock_pipeline
 
 import commonsense_lab
@@ -178,3 +178,31 @@ def test_the_pipeline_takes_a_data_frame_whatever_its_labels(trained):
     pipeline, items = trained("statement").pipeline, sample_items("statement").take(3)
     frame = pd.DataFrame(items.to_list()).assign(label=["A", None, "B"])
     assert pipeline(frame) == pipeline(items)
+
+
+def words(count, word="cat"):
+    """The tiny vocabulary has a token for each of these words."""
+    return " ".join([word] * count)
+
+
+@pytest.mark.parametrize(
+    ("design", "example", "unread"),
+    [
+        (("comve_a", "statement"), f"{words(18)} ate bread", {"statements": ["ate bread"]}),
+        (("comve_a", "statement"), {"statements": ["A dog.", words(19)]}, {"statements": ["", "cat"]}),
+        (("comve_a", "statement"), words(9000), {"statements": [words(8982)]}),
+        (("comve_a", "statement"), words(18), None),
+        (("comve_a", "pair"), {"statements": [words(17), words(2, "dog")]}, {"statements": [words(2), ""]}),
+        (("comve_b", "statement"), {"statement": words(17), "reasons": ["dog", "a dog"]}, {"statement": words(2)}),
+        (("comve_b", "statement"), {"statement": "dog", "reasons": ["dog", words(17)]}, {"reasons": ["", "cat"]}),
+        (("mcscript", "shared"), {"passage": f"{words(8)} ate bread"}, {"passage": "ate bread"}),
+        (("mcscript", "joint"), {"passage": f"{words(14)} ate bread"}, {"passage": "ate bread"}),
+        (("mcscript", "joint"), {"passage": words(14)}, None),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_the_pipeline_says_what_it_did_not_read(design, example, unread, encoder):
+    is_question = design[0] == "mcscript"
+    pipeline = fresh_pipeline(encoder(), *design, summary="answer" if is_question else None, max_length=20)
+    example = {**example, "question": "why", "answers": ["dog", "a dog"]} if is_question else example
+    assert [each.get("unread") for each in (pipeline(example), *pipeline(example, top_k=None))] == [unread] * 3

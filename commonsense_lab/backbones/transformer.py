@@ -1,6 +1,7 @@
 """A pretrained encoder, a decoder or T5's encoder, under the stock classifier or one of `CommonsenseModel`'s heads."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from transformers import PreTrainedConfig, PreTrainedModel
 
@@ -23,14 +24,17 @@ def _configure(spec: ModelSpec, base_model: Pretrained, attention_dropout: float
     if (summary := spec.summary or plain_summary(config)) is None:
         return config
     reads_last = summary != "answer" and (config.model_type in T5_FAMILIES or base_model.is_causal)
+    unusual: dict[str, Any] = {
+        "summary_token": "last" if reads_last else None,
+        "attn_implementation": base_model.attention,
+    }
     return CommonsenseConfig(
         encoder_config=config,
         summary=summary,
         **{name: getattr(base_model.tokenizer, name) for name in ("pad_token_id", "bos_token_id", "eos_token_id")},
         graph_kinds=[graph.kind for graph in spec.graphs],
         graph_relations=[len(graph.relations) for graph in spec.graphs],
-        **({"summary_token": "last"} if reads_last else {}),
-        **({"attn_implementation": base_model.attention} if base_model.attention else {}),
+        **{name: value for name, value in unusual.items() if value},
     )
 
 

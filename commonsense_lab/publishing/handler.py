@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from transformers import pipeline
+from transformers import AutoTokenizer, pipeline
 
 
 class EndpointHandler:
     def __init__(self, path: str = "") -> None:
-        self.choose = pipeline(model=path, trust_remote_code=True)
+        # The stock container's transformers looks for no tokenizer beside a model of ours.
+        tokenizer = AutoTokenizer.from_pretrained(path, trust_remote_code=True)
+        self.choose = pipeline(model=path, tokenizer=tokenizer, trust_remote_code=True)
 
     def __call__(self, data: dict[str, Any]) -> Any:
         """`{"inputs": ..., "parameters": {"top_k": ...}}`. Without `top_k`, every label comes back, the best first."""

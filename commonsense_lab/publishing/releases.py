@@ -1,0 +1,35 @@
+"""Which releases of transformers a checkpoint works with."""
+
+from importlib.metadata import version
+
+from transformers import PreTrainedConfig
+
+from modeling.configuration import WordModelConfig
+from modeling.families import encoder_config
+
+OLDEST_RELEASE = "4.57"
+# The stock container of Inference Endpoints brings this one, and its server does not start with version 5.
+ENDPOINTS_RELEASE = "4.51.3"
+# tests/test_older_releases.py compares their scores. Nothing is promised of other families.
+PORTABLE_FAMILIES = frozenset(
+    {"bert", "deberta-v2", "distilbert", "electra", "modernbert", "mpnet", "roberta", "xlm-roberta"}
+    | {"bart", "gpt2", "llama", "mistral", "qwen2", "t5", WordModelConfig.model_type}
+)
+
+
+def is_portable(config: PreTrainedConfig) -> bool:
+    return encoder_config(config).model_type in PORTABLE_FAMILIES
+
+
+def lowest_release(config: PreTrainedConfig) -> str:
+    return OLDEST_RELEASE if is_portable(config) else installed("transformers")
+
+
+def endpoint_requirements(config: PreTrainedConfig) -> str:
+    """An endpoint installs these over its container's own, so they ask for no more than is needed."""
+    return f"torch\ntransformers>={ENDPOINTS_RELEASE if is_portable(config) else installed('transformers')},<6\n"
+
+
+def installed(package: str) -> str:
+    """Without a build's suffix, such as `+cpu`, which an index would not know."""
+    return version(package).partition("+")[0]

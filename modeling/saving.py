@@ -1,0 +1,57 @@
+"""What a stored checkpoint needs beyond its weights: its code, and settings that older releases can read."""
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from transformers.dynamic_module_utils import get_relative_import_files, get_relative_imports
+
+_INDIRECT_IMPORTS = (
+    "\n\nif False:  # transformers 5.0 and older load only those files of a folder that are named here\n"
+)
+
+
+def save_code(entry: str, folder: str | os.PathLike[str]) -> None:
+    """Copy a file that transformers will load, with all that it imports."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for file in (entry, *get_relative_import_files(entry)):
+        code = Path(file).read_text(encoding="utf-8")
+        indirect = {Path(each).stem for each in get_relative_import_files(file)} - set(get_relative_imports(file))
+        if indirect:
+            code += _INDIRECT_IMPORTS + "".join(f"    from .{name} import *\n" for name in sorted(indirect))
+        (Path(folder) / Path(file).name).write_text(code, encoding="utf-8")
+
+
+def add_older_spellings(folder: str | os.PathLike[str]) -> None:
+    """transformers 5 renamed some settings and still reads the old names. Version 4 would silently take defaults."""
+    _rewrite(Path(folder) / "config.json", _spell_config)
+    _rewrite(Path(folder) / "tokenizer_config.json", _spell_tokenizer)
+
+
+def _rewrite(file: Path, change: Callable[[dict[str, Any]], None]) -> None:
+    change(settings := json.loads(file.read_bytes()))
+    file.write_text(json.dumps(settings, indent=2, sort_keys=True) + "\n", encoding="utf-8")
+
+
+def _spell_config(config: dict[str, Any]) -> None:
+    for inner in filter(None, map(config.get, ("member", "encoder_config"))):
+        _spell_config(inner)
+    rope = config.get("rope_parameters") or {}
+    if config["model_type"] == "modernbert" and rope:
+        config["global_rope_theta"] = rope["full_attention"]["rope_theta"]
+        config["local_rope_theta"] = rope["sliding_attention"]["rope_theta"]
+    elif "rope_theta" in rope:
+        config["rope_theta"] = rope["rope_theta"]
+        if rope.get("rope_type", "default") != "default":
+            config["rope_scaling"] = rope
+    if config.get("scale_decoder_outputs") is False:  # FLAN-T5 has an output layer of its own
+        config["tie_word_embeddings"] = False
+
+
+def _spell_tokenizer(config: dict[str, Any]) -> None:
+    if config.get("tokenizer_class") == "TokenizersBackend":
+        config["tokenizer_class"] = "PreTrainedTokenizerFast"
+    if isinstance(config.get("extra_special_tokens"), list):
+        config["additional_special_tokens"] = config.pop("extra_special_tokens")
