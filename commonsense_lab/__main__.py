@@ -67,7 +67,7 @@ def _try(model: str, texts: list[str], passage: str, explainer: str | None) -> N
     from modeling.task import EXPLAINER, FORMATS
 
     from .backbones.loading import as_input_errors
-    from .publishing.examples import MEANINGS, choices_of, named_scores, nonsense_among
+    from .publishing.examples import MEANINGS, choices_of, named_scores, nonsense_among, unread_parts
 
     explain, choose = _explainer(explainer, model), lab.load_pipeline(model)
     name, given = choose.model.config.commonsense["task"], list(texts)
@@ -85,6 +85,8 @@ def _try(model: str, texts: list[str], passage: str, explainer: str | None) -> N
         print(f"{MEANINGS[name]}:")
     for label, score in named_scores(ranked, choices_of(example)).items():
         print(f"{score:6.1%}  {label}")
+    for key, part in unread_parts(ranked):
+        print(f"The model is given more than it can read, and did not read this part of the {key}: {part}")
     if explain and (nonsense := nonsense_among(texts, ranked, name)):
         print(f"Why {nonsense!r} makes no sense, as a model writes it: {explain(nonsense)['reason']}")
 
@@ -137,11 +139,12 @@ def _serve(model: str, host: str, port: int | None, explainer: str | None) -> No
     """Serve a live page for a model."""
     _require_gradio()
     from .publishing.live_page import build_page
-    from .publishing.space import open_for_page
+    from .publishing.space import open_for_page, title_of
 
     open_for_page(model)
     explain = _explainer(explainer, model)
-    build_page(lab.load_pipeline(model), model, explain).launch(server_name=host, server_port=port, share=False)
+    page = build_page(lab.load_pipeline(model), title_of(model), explain)
+    page.launch(server_name=host, server_port=port, share=False)
 
 
 def _space(model: str, folder: Path, push_triples: bool, explainer: str | None) -> None:
@@ -151,6 +154,7 @@ def _space(model: str, folder: Path, push_triples: bool, explainer: str | None) 
 
     write_space(model, folder, push_triples, explainer)
     print(f"To publish it: hf upload OWNER/NAME {folder} --repo-type space")
+    print("The Hub creates a Gradio Space only for an account on a paid plan.")
 
 
 def _push(folder: str, repository: str, **options: Any) -> None:

@@ -7,6 +7,8 @@ import re
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
+from huggingface_hub import ModelCard
+
 WRITER, READER = "hf_stand_in_writer", "hf_stand_in_reader"
 
 
@@ -16,6 +18,7 @@ class Hub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.commits = {}  # (kind, repository) -> {commit id: {file: content}}, oldest first
         self.commit_faults = []  # for the next commits: a status, or "drop"
+        self.refused_base_models = []
 
     def files(self, repository, kind="model"):
         return [*self.commits[kind, repository].values()][-1]
@@ -29,7 +32,7 @@ class Handler(BaseHTTPRequestHandler):
         if self.token not in ("", WRITER, READER):
             self.answer({"error": f"Invalid token {self.token}"}, 401)
         elif path == "/api/validate-yaml":
-            self.answer({})
+            self.validate(json.loads(self.body)["content"])
         elif path == "/api/repos/create":
             self.create(json.loads(self.body))
         elif found := re.fullmatch(r"/api/(model|dataset)s/([^/]+/[^/]+)(?:/([^/]+)(?:/([^/]+)(/.*)?)?)?", path):
@@ -40,6 +43,15 @@ class Handler(BaseHTTPRequestHandler):
             self.answer({}, 404)
 
     do_GET = do_HEAD = do_POST = handle_any
+
+    def validate(self, card):
+        """The Hub wants a name for each data set of the results, and a type that could be a repository's id."""
+        data = ModelCard(card).data
+        datasets = [(result.dataset_name, result.dataset_type) for result in data.eval_results or ()]
+        is_valid = all(name and re.fullmatch(r"([\w-]+/)?[\w.-]+", kind, re.ASCII) for name, kind in datasets)
+        if not is_valid or data.base_model in self.server.refused_base_models:
+            return self.answer({"errors": [{"message": "Invalid metadata"}]}, 400)
+        return self.answer({})
 
     def create(self, asked):
         kind, name = asked.get("type", "model"), f"{asked['organization']}/{asked['name']}"

@@ -9,6 +9,7 @@ import pytest
 from helpers import KINDS, probabilities, python, sample_items
 from hub_stand_in import READER, WRITER
 from huggingface_hub import ModelCard
+from transformers import pipeline as stock_pipeline
 
 from commonsense_lab import InputError, load_norms, load_pipeline, push, run_comve, run_mcscript, run_probe
 from commonsense_lab.__main__ import main
@@ -208,6 +209,46 @@ def test_a_name_stays_text_in_the_card(encoder, tmp_path):
     run_comve(shutil.copytree(SAMPLES / "comve", tmp_path / name), encoder(), max_steps=1, output_dir=tmp_path / "out")
     card = ModelCard.load(tmp_path / "out/model/README.md")
     assert card.data.eval_results[0].dataset_name == name and "<i>" not in card.text and "[b](c)" not in card.text
+
+
+@pytest.mark.parametrize(
+    ("folder", "given", "name", "kind"),
+    [("My Data (2)", ".", "My Data (2)", "my-data-2"), ("数据", "train/..", "数据", "unnamed")],
+)
+def test_any_folder_of_data_gives_a_card_that_the_hub_takes(
+    folder, given, name, kind, hub, encoder, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(shutil.copytree(SAMPLES / "comve", tmp_path / folder))
+    run_comve(given, encoder(), max_steps=1, output_dir=tmp_path / "out", push_to_hub=True, hub_model_id="me/x")
+    results = ModelCard(hub.files("me/x")["README.md"].decode()).data.eval_results
+    assert {(each.dataset_name, each.dataset_type) for each in results} == {(name, kind)}
+
+
+def test_a_stored_card_with_a_nameless_data_set_goes_up(hub, trained, tmp_path):
+    card = shutil.copytree(trained("pair").output_dir / "model", tmp_path / "model") / "README.md"
+    card.write_text(card.read_text().replace(": sample\n", ": ''\n"))
+    assert ModelCard.load(card).data.eval_results[0].dataset_type == ""
+    push(card.parent, "me/x")
+    assert ModelCard(hub.files("me/x")["README.md"].decode()).data.eval_results[0].dataset_type == "unnamed"
+
+
+def test_the_card_is_checked_before_training(hub, trained, tmp_path, monkeypatch):
+    push(trained("pair").output_dir, "me/base")
+    hub.refused_base_models = ["me/base"]
+    monkeypatch.setattr(GroupTrainer, "train", lambda *_: pytest.fail("it trained"))
+    with pytest.raises(InputError, match="would not accept this run's card"):
+        run_comve("sample", "me/base", do_train=True, output_dir=tmp_path, push_to_hub=True, hub_model_id="me/x")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_model_is_tagged_for_the_stock_pipeline_only_if_that_serves_it(kind, trained):
+    folder, texts = trained(kind).output_dir / "model", ["A cat sang.", "I cut the bread."]
+    is_served = kind in ("statement", "hidden-statement", "svm", "ensemble")
+    tag = ModelCard.load(folder / "README.md").data.pipeline_tag
+    assert tag == ("text-classification" if is_served else "multiple-choice")
+    if is_served:
+        stock, ours = stock_pipeline(tag, str(folder), trust_remote_code=True)(texts), trained(kind).pipeline(texts)
+        assert stock == [{**each, "score": pytest.approx(each["score"], abs=1e-5)} for each in ours]
 
 
 def test_one_command_tries_a_checkpoint(trained, command, capsys):

@@ -39,6 +39,7 @@ from ..mending.staged_runs import StagedRuns
 from ..probing.asking import Asker, CannotBeAsked
 from ..probing.attributes import Attribute, select
 from ..probing.job import run_probe
+from ..publishing.card import draft_card
 from ..publishing.hub import Destination
 from ..publishing.push import push_model
 from ..reporting.findings import Findings
@@ -87,7 +88,8 @@ def run_mend(
         method = METHODS[arguments.method](mending)
         Columns.of(arguments.columns).check()
         folder = MendFolder.claim(mending, [*method.tables, ATTRIBUTES_TABLE, CHANGED_TABLE])
-        destination = Destination.of(arguments, "model", token) if stages.is_main else None
+        card = draft_card({"model_name_or_path": base_model.name}, [])
+        destination = Destination.of(arguments, "model", token, card) if stages.is_main else None
 
         mended, findings = _mend_and_measure(mending, method)
         unused = {flag for other in METHODS.values() if other is not type(method) for flag in other.flags}

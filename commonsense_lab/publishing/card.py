@@ -3,12 +3,11 @@
 import json
 import re
 import shutil
-from collections.abc import Iterator, Mapping
-from importlib.metadata import version
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import EvalResult, ModelCardData
+from huggingface_hub import EvalResult, ModelCard, ModelCardData
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from data_utils.storage import write_text
@@ -17,8 +16,10 @@ from modeling.task import EXPLAINER, TrainedTask
 
 from ..reporting.statistics import with_interval
 from .examples import EXAMPLES, choices_of, named_scores
-from .provenance import derived_from_data, is_hub_id, public_name, stored_sources
+from .provenance import dataset_id, derived_from_data, is_hub_id, public_name, stored_sources
+from .releases import endpoint_requirements, is_portable, lowest_release
 
+_CLASSIFYING = "text-classification"
 _TAGS = ["commonsense-lab", "commonsense"]
 _SHOWN_SETTINGS = (
     *("system", "input_format", "head", "folds", "reasons", "layout", "passages", "pooling", "shuffle_relations"),
@@ -41,19 +42,49 @@ _METRICS = {
 def add_publishing_files(model: Path, pipeline: Any, settings: Mapping[str, Any]) -> None:
     """The card gets its results once they are measured."""
     shutil.copyfile(Path(__file__).with_name("handler.py"), model / "handler.py")
-    write_text(model / "requirements.txt", requirements())
+    write_text(model / "requirements.txt", endpoint_requirements(pipeline.model.config))
     write_card(model, pipeline, {"settings": settings})
 
 
 def card_for(repository: str, model: Path) -> bytes:
     """The stored card, with a snippet that loads from where it is going."""
-    return re.sub(rb'(?m)^source = ".*"', f'source = "{repository}"'.encode(), (model / "README.md").read_bytes())
+    card = re.sub(rb'(?m)^source = ".*"', f'source = "{repository}"'.encode(), (model / "README.md").read_bytes())
+    return re.sub(rb"(?m)^(    dataset:\n      name: )(.*)\n      type: (.*)\n(?!       )", _with_valid_dataset, card)
 
 
-def requirements() -> str:
-    """From the releases that stored the model, up to the next major ones."""
-    stored = {name: version(name).partition("+")[0] for name in ("torch", "transformers")}
-    return "".join(f"{name}>={found},<{int(found.partition('.')[0]) + 1}\n" for name, found in stored.items())
+def _with_valid_dataset(found: re.Match[bytes]) -> bytes:
+    """Release 0.1.0 gave a data set's name as its type too, and the Hub refuses an empty one."""
+    name, kind = found[2], found[3].decode().strip("'\"")
+    if not re.fullmatch(r"[\w.-]+(/[\w.-]+)?", kind, re.ASCII):
+        return found[1] + (b"unnamed" if name == b"''" else name) + f"\n      type: '{dataset_id(kind)}'\n".encode()
+    return found[0]
+
+
+def draft_card(settings: Mapping[str, Any], data: Sequence[Any]) -> ModelCard:
+    """A card with every name that the run's own will have, for the Hub to check before any training."""
+    names = [*map(public_name, data), *map(public_name, filter(None, [settings.get("predict_file")]))]
+    measured = [EvalResult(_CLASSIFYING, dataset_id(name), name, "accuracy", 0.0) for name in names]
+    return ModelCard(f"---\n{_metadata(settings, 'draft', measured).to_yaml()}\n---\n")
+
+
+def _base_of(settings: Mapping[str, Any]) -> str:
+    return settings["system"] if _is_baseline(settings) else public_name(settings["model_name_or_path"])
+
+
+def _is_baseline(settings: Mapping[str, Any]) -> bool:
+    return settings.get("system", "encoder") != "encoder"
+
+
+def _metadata(settings: Mapping[str, Any], task: str, measured: list[EvalResult], **more: Any) -> ModelCardData:
+    base = _base_of(settings)
+    return ModelCardData(
+        language="en",
+        library_name="transformers",
+        base_model=base.partition("@")[0] if is_hub_id(base) else None,
+        model_name=(settings.get("hub_model_id") or f"{base}-{task}").rpartition("/")[2] if measured else None,
+        eval_results=measured or None,
+        **more,
+    )
 
 
 def write_card(model: Path, pipeline: Any, results: Mapping[str, Any]) -> None:
@@ -62,30 +93,21 @@ def write_card(model: Path, pipeline: Any, results: Mapping[str, Any]) -> None:
         TrainedTask.of(pipeline.model.config),
         stored_sources(pipeline.model.config),
     )
-    is_baseline = settings.get("system", "encoder") != "encoder"
-    base = settings["system"] if is_baseline else public_name(settings["model_name_or_path"])
-    name = (settings.get("hub_model_id") or f"{base}-{task.name}").rpartition("/")[2]
     of_tasks = results.get("tasks", {})
     trained_on = results.get("trained_on") or [each for each in of_tasks if "train_samples" in of_tasks[each]]
-    data = ", ".join(trained_on) or sources["data"][-1]
+    data = ", ".join(trained_on) or sources["data"][-1] or "unnamed"
     measured = list(_eval_results(results, data, settings.get("predict_file")))
     if of_tasks:
         measured = [result for each in of_tasks for result in _eval_results(of_tasks[each], each, None)]
     is_explainer = task.name == EXPLAINER
     of_kind, own_values = _of_explainer(pipeline) if is_explainer else _of_classifier(pipeline, task)
-    metadata = ModelCardData(
-        language="en",
-        library_name="transformers",
-        base_model=base.partition("@")[0] if is_hub_id(base) else None,
-        model_name=name if measured else None,
-        eval_results=measured or None,
-        **of_kind,
-    )
     card = render(
         "explainer_card.md.jinja" if is_explainer else "card.md.jinja",
         **own_values,
-        metadata=metadata.to_yaml(),
-        base=base,
+        metadata=_metadata(settings, task.name, measured, **of_kind).to_yaml(),
+        base=_base_of(settings),
+        lowest_release=lowest_release(pipeline.model.config),
+        is_portable=is_portable(pipeline.model.config),
         purpose=task.format.purpose,
         task=task,
         is_calibrated="calibration" in results,
@@ -93,7 +115,7 @@ def write_card(model: Path, pipeline: Any, results: Mapping[str, Any]) -> None:
         space=settings.get("hub_space"),
         data=data,
         has_tasks=bool(of_tasks),
-        derived=derived_from_data(sources, is_baseline),
+        derived=derived_from_data(sources, _is_baseline(settings)),
         results=[(each.dataset_name, each.dataset_split, each.metric_name, _in_words(each)) for each in measured],
         settings={name: settings[name] for name in _SHOWN_SETTINGS if settings.get(name) is not None},
     )
@@ -104,13 +126,14 @@ def _of_classifier(pipeline: Any, task: TrainedTask) -> tuple[dict[str, Any], di
     """Return what is particular to this kind of model: in the card's metadata, and for its template."""
     is_stock = task.scores_statements and pipeline.model.config.model_type not in OWN_CONFIGS
     metadata = {
-        "pipeline_tag": "text-classification",
+        # The Hub offers a snippet for the tag's pipeline. With no tag, it would infer the first from the model's class.
+        "pipeline_tag": _CLASSIFYING if task.scores_statements else "multiple-choice",
         "tags": _TAGS,
         # A provider would run any other through the stock pipeline, which cannot build its input.
         "inference": is_stock,
-        "widget": list(_widgets(pipeline, task)),
+        "widget": (widgets := list(_widgets(pipeline, task))),
     }
-    return metadata, {"is_stock": is_stock, "example": json.dumps(EXAMPLES[task.name])}
+    return metadata, {"is_stock": is_stock, "example": json.dumps(EXAMPLES[task.name]), "widgets": widgets}
 
 
 def _of_explainer(pipeline: Any) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -136,8 +159,8 @@ def _eval_results(results: Mapping[str, Any], data: str, predict_file: Any) -> I
             if (value := results.get(f"{prefix}_{metric}")) is not None:
                 interval = results.get(f"{prefix}_{metric}_interval")
                 args = interval and {"interval_95": [round(end, 4) for end in interval]}
-                task = "text-generation" if f"{prefix}_copies" in results else "text-classification"
-                kinds = (task, scored_on, scored_on, metric, round(value, 4))
+                task = "text-generation" if f"{prefix}_copies" in results else _CLASSIFYING
+                kinds = (task, dataset_id(scored_on), scored_on, metric, round(value, 4))
                 yield EvalResult(*kinds, dataset_split=split, metric_name=name, metric_args=args)
 
 

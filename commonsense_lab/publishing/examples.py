@@ -33,6 +33,14 @@ def named_scores(ranked: Sequence[Mapping[str, Any]], choices: Sequence[str]) ->
     }
 
 
+def unread_parts(ranked: Sequence[Mapping[str, Any]]) -> list[tuple[str, str]]:
+    """Each part that was cut off a text, with that text's key."""
+    unread = ranked[0].get("unread", {})
+    return [
+        (key, part) for key, parts in unread.items() for part in ([parts] if isinstance(parts, str) else parts) if part
+    ]
+
+
 def nonsense_among(statements: Sequence[str], ranked: Sequence[Mapping[str, Any]], task: str) -> str | None:
     """The statement that needs a reason: the least plausible of several, or a single one if it is judged nonsense."""
     if len(statements) == 1:

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeVar
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, RepoCard, get_token
 from huggingface_hub.errors import HfHubHTTPError
 
 from data_utils.errors import InputError
@@ -38,12 +38,18 @@ class Destination:
     token: str = field(repr=False)
 
     @classmethod
-    def of(cls, arguments: JobArguments, kind: str, token: str | None = None) -> "Destination | None":
+    def of(
+        cls, arguments: JobArguments, kind: str, token: str | None = None, card: RepoCard | None = None
+    ) -> "Destination | None":
+        """`card` is a draft of the one that will go up. The Hub checks it now, as it will check that one."""
         if not arguments.push_to_hub:
             return None
         if arguments.hub_model_id is None or arguments.output_dir is None:
             raise InputError("--push_to_hub needs --hub_model_id OWNER/NAME, and an --output_dir to keep the run in.")
-        return cls.open(arguments.hub_model_id, kind, token, arguments.hub_private_repo)
+        destination = cls.open(arguments.hub_model_id, kind, token, arguments.hub_private_repo)
+        if card:
+            _persisting(card.validate, destination.token, "The Hub would not accept this run's card.", "")
+        return destination
 
     @classmethod
     def open(cls, repository: str, kind: str, token: str | None, private: bool | None) -> "Destination":

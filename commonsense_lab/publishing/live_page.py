@@ -6,20 +6,29 @@ from typing import Any
 
 import gradio as gr
 
-from .examples import EXAMPLES, MEANINGS, choices_of, named_scores, nonsense_among
+from .examples import EXAMPLES, choices_of, named_scores, nonsense_among
+from .live_answer import as_html, choice, edge_lists, judgement, unread_warnings
+from .live_input import Refusal, box, check_language, example_of
 
-MAX_CHARACTERS, MAX_CHOICES = 20_000, 26  # the page may be public
+# For each task: the heading, and what a visitor is to do.
+_INTRODUCTIONS = {
+    "comve_a": ("Does it make sense?", "Write statements about everyday life, and a model looks for the nonsense."),
+    "comve_b": ("Why does it make no sense?", "Write a senseless statement and some reasons, and a model picks one."),
+    "mcscript": ("Ask about a story", "Write an everyday story, a question and some answers, and a model picks one."),
+    "statements": ("Is it true?", "Write statements about everyday life, and a model says how likely each is true."),
+}
+_LIMITS = "It reads only English, and about {words} words at most. It is a research model, and is often wrong."
+_WORDS_IN_A_TOKEN = 0.75
 
 
 def build_page(choose: Any, title: str, explain: Any = None) -> gr.Blocks:
     """`choose` is a checkpoint's pipeline. `explain` is that of a model which says why a statement is nonsense."""
     stored = choose.model.config.commonsense
-    example = EXAMPLES[stored["task"]]
-    alone = ". One alone is judged by itself" * (stored["input_format"] == "statement")
-    hints = {"statements": f"One on each line{alone}.", "passage": "It may be empty."}
-    hints |= dict.fromkeys(("reasons", "answers"), "One on each line.")
-    with gr.Blocks(title=title, analytics_enabled=False) as page:
-        gr.Textbox(title, label="Model", interactive=False)
+    heading, invitation = _INTRODUCTIONS[stored["task"]]
+    limits = _LIMITS.format(words=round(_WORDS_IN_A_TOKEN * stored["max_length"] / 5) * 5)
+    hints = _hints(stored["input_format"])
+    with gr.Blocks(title=f"{heading} {title}", analytics_enabled=False) as page:
+        gr.HTML(f"<h1>{heading}</h1><p>{invitation} {limits}</p><p><small>{escape(title)}</small></p>")
         boxes = [
             gr.Textbox(
                 "\n".join(value) if isinstance(value, list) else value,
@@ -27,41 +36,85 @@ def build_page(choose: Any, title: str, explain: Any = None) -> gr.Blocks:
                 info=hints.get(name),
                 lines=3 if name in hints else 1,
             )
-            for name, value in example.items()
+            for name, value in EXAMPLES[stored["task"]].items()
         ]
-        button = gr.Button("Score", variant="primary")
-        meaning = f"{MEANINGS[stored['task']]}?" if stored["task"] in MEANINGS else "Probabilities"
-        outputs = [gr.Label(label=meaning, elem_id="probabilities")]
-        if getattr(choose.model, "graphs", None):
-            headers = ["answer", "graph", "head", "relation", "tail"]
-            outputs.append(gr.Dataframe(headers=headers, label="Matched edges", elem_id="edges"))
+        button, answer = gr.Button("Score", variant="primary"), gr.HTML(elem_id="answer")
+        button.click(_for_visitors(choose, explain), boxes, answer, api_name="show", concurrency_id="model")
+        # Programs call the route `/score`, which gives the same as data.
+        outputs = [gr.Label(visible=False)]
+        if _has_graphs(choose):
+            outputs.append(gr.Dataframe(headers=["answer", "graph", "head", "relation", "tail"], visible=False))
         if explain:
-            hint = "A model writes this, and it may be wrong."
-            outputs.append(gr.Textbox(label="Why it makes no sense", info=hint, interactive=False, elem_id="reason"))
-        button.click(_answerer(choose, example, explain), boxes, outputs, api_name="score")
+            outputs.append(gr.Textbox(visible=False))
+        unseen = gr.Button(visible=False)
+        unseen.click(_for_programs(choose, explain), boxes, outputs, api_name="score", concurrency_id="model")
     return page
 
 
-def _answerer(choose: Any, fields: Mapping[str, Any], explain: Any) -> Callable[..., Any]:
-    def answer(*texts: str) -> Any:
-        example = {
-            name: [line.strip() for line in text.splitlines() if line.strip()]
-            if isinstance(kind, list)
-            else text.strip()
-            for (name, kind), text in zip(fields.items(), texts, strict=True)
-        }
-        choices = choices_of(example)
-        if sum(map(len, texts)) > MAX_CHARACTERS or len(choices) > MAX_CHOICES:
-            raise gr.Error(f"This page takes {MAX_CHARACTERS:,} characters and {MAX_CHOICES} choices at most.")
+def _hints(input_format: str) -> dict[str, str]:
+    ignores_passage = input_format == "no_passage"
+    return {
+        "statements": "Two statements, one on each line." if input_format == "pair" else "One on each line.",
+        "passage": "This model does not read it." if ignores_passage else "The story. It may be empty.",
+        **dict.fromkeys(("reasons", "answers"), "Two or more, one on each line."),
+    }
+
+
+def _has_graphs(choose: Any) -> bool:
+    return bool(getattr(choose.model, "graphs", None))
+
+
+def _ranked(choose: Any, example: Mapping[str, Any]) -> Any:
+    try:
+        return choose(example, top_k=None)
+    except ValueError as error:
+        if "question" not in example:
+            raise
+        # The rest was checked before, and the pipeline's own message is for someone who trains.
+        too_long = "The question and an answer are too long together."
+        raise Refusal(f"{too_long} Please shorten the text in {box('question')} or {box('answers')}.") from error
+
+
+def _for_visitors(choose: Any, explain: Any) -> Callable[..., str]:
+    stored = choose.model.config.commonsense
+
+    def show(*texts: str) -> str:
+        """A refusal takes the answer's place, so that no old verdict stands beside new text."""
         try:
-            ranked = choose(example, top_k=None)
-        except ValueError as error:
-            raise gr.Error(escape(str(error)), print_exception=False) from error  # Gradio shows a message as HTML
+            example = example_of(texts, stored)
+            warnings, choices = check_language(example), choices_of(example)
+            if len(example) == 1 and stored["input_format"] == "statement":
+                results = choose(choices, top_k=None)
+                verdict = judgement(choices, results, stored["task"])
+            else:
+                results = [_ranked(choose, example)]
+                verdict = choice(choices, results[0], stored["task"])
+        except Refusal as refusal:
+            return f'<p id="refusal" role="alert" style="overflow-wrap: anywhere">⚠ {escape(str(refusal))}</p>'
+        warnings += [warning for ranked in results for warning in unread_warnings(ranked)]
+        written = explain(choices[verdict.chosen]) if explain and verdict.chosen is not None else {}
+        if written.get("cut"):
+            warnings.append("The statement is too long for the model that writes reasons, which read only its start.")
+        edges = edge_lists(example, choose.matched_edges(example), verdict.chosen) if _has_graphs(choose) else []
+        return as_html(verdict, warnings, written.get("reason"), edges)
+
+    return show
+
+
+def _for_programs(choose: Any, explain: Any) -> Callable[..., Any]:
+    stored = choose.model.config.commonsense
+
+    def answer(*texts: str) -> Any:
+        try:
+            example = example_of(texts, stored)
+            ranked, choices = _ranked(choose, example), choices_of(example)
+        except Refusal as refusal:
+            raise gr.Error(escape(str(refusal)), print_exception=False) from refusal
         scores = named_scores(ranked, choices)
         if explain:
-            nonsense = nonsense_among(choices, ranked, choose.model.config.commonsense["task"])
+            nonsense = nonsense_among(choices, ranked, stored["task"])
             return scores, explain(nonsense)["reason"] if nonsense else ""
-        if not getattr(choose.model, "graphs", None):
+        if not _has_graphs(choose):
             return scores
         edges = choose.matched_edges(example)
         return scores, [list({**edge, "answer": choices[edge["answer"]]}.values()) for edge in edges]

@@ -1,5 +1,6 @@
 """What a model was made from. Its config holds that, for the card and for the check before an upload."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,7 +18,14 @@ from ..tasks import TASKS
 def public_name(source: Any) -> str:
     """A Hub id whole, and only the last part of a local path."""
     name = describe(source)
-    return name if is_hub_id(name) else Path(name).name
+    return name if is_hub_id(name) else Path(os.path.abspath(name)).name or "root"  # noqa: PTH100, as links stay
+
+
+def dataset_id(name: str) -> str:
+    """What the Hub takes as a data set's `type`: its Hub id, or a slug of its name."""
+    if is_hub_id(name):
+        return re.split("[@:]", name)[0]
+    return "-".join(re.findall(r"\w+", name.lower(), re.ASCII))[:96].strip("-") or "unnamed"
 
 
 def is_hub_id(name: str) -> bool:

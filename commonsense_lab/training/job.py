@@ -12,7 +12,7 @@ from data_utils.storage import atomic
 
 from ..backbones.pretrained import Pretrained
 from ..devices import advice_on_shortage
-from ..publishing.card import add_publishing_files, write_card
+from ..publishing.card import add_publishing_files, draft_card, write_card
 from ..publishing.hub import Destination
 from ..publishing.provenance import check_graphs
 from ..publishing.push import push_model
@@ -83,7 +83,8 @@ def _destination(setup: Setup, token: str | None) -> Destination | None:
     if not setup.arguments.do_train and not is_stored:
         raise InputError("There is no model to push. Add --do_train, or give the model/ folder of a finished run.")
     check_graphs(setup.sources(), getattr(setup.arguments, "push_triples", False))
-    return Destination.of(setup.arguments, "model", token) if setup.is_main else None
+    card = draft_card(setup.settings(), setup.data_sources)
+    return Destination.of(setup.arguments, "model", token, card) if setup.is_main else None
 
 
 def _outputs(setup: Setup, workflow: Workflow) -> list[str]:

@@ -1,0 +1,123 @@
+"""A model's answer as the live page shows it. A Space gets this file too."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2 import Environment
+
+from .examples import choices_of, unread_parts
+from .live_input import box
+
+# Lists, and no tables, so that a phone needs no sideways scrolling.
+_TEMPLATE = Environment(autoescape=True, trim_blocks=True).from_string("""
+{% macro listed(edges) %}<ul>{% for edge in edges %}
+<li><b>{{ edge.head }}</b> {{ edge.relation }} <b>{{ edge.tail }}</b> <small>({{ edge.graph }})</small></li>
+{% else %}<li>None.</li>{% endfor %}</ul>{% endmacro %}
+<div style="overflow-wrap: anywhere">
+{% for warning in warnings %}<p class="warning" role="alert">⚠ {{ warning }}</p>{% endfor %}
+<h2 id="verdict">{{ verdict.sentence }}</h2>
+<p>{{ verdict.meaning }}</p>
+<ol id="probabilities">{% for text, probability in verdict.probabilities %}
+<li>{{ text }} <b>{{ "{:.0%}".format(probability) }}</b>
+<progress value="{{ probability }}" aria-hidden="true" style="display: block; width: 100%"></progress></li>
+{% endfor %}</ol>
+{% if reason %}
+<h3>Why it makes no sense</h3><p id="reason">{{ reason }}</p><p>Another model wrote this, and it may be wrong.</p>
+{% endif %}
+{% if edges %}<div id="edges"><h3>Facts that the model looked up</h3>
+<p>These are edges of its knowledge graphs, with both ends in your text. They need not be why it chose as it did.</p>
+{% for heading, found, is_open in edges %}
+<details{{ " open" if is_open }}><summary>{{ heading }} ({{ found | length }})</summary>{{ listed(found) }}</details>
+{% endfor %}</div>{% endif %}
+</div>
+""")
+# For each task that judges statements: the label of a sound one, what it does, and what an unsound one does.
+_JUDGEMENTS = {"comve_a": ("sense", "makes sense", "makes no sense"), "statements": ("true", "is true", "is false")}
+_CHOICES = {
+    "comve_a": ("is the one against common sense", "This model only compares. It picks one even if both make sense."),
+    "comve_b": ("is the reason", "The model picks one even if none is right."),
+    "mcscript": ("is the answer", "The model picks one even if none is right."),
+}
+_UNREAD_SHOWN = 300  # characters
+
+
+@dataclass(frozen=True)
+class Verdict:
+    sentence: str
+    meaning: str
+    probabilities: list[tuple[str, float]]
+    chosen: int | None  # of several choices; or of statements, the one that is least sound, if it is unsound
+
+
+def judgement(statements: Sequence[str], each_ranked: Sequence[Sequence[Mapping[str, Any]]], task: str) -> Verdict:
+    """Each statement has its own probability, so that two sensible ones are not set against each other."""
+    label, sound, unsound = _JUDGEMENTS[task]
+    scores = [next(each["score"] for each in ranked if each["label"] == label) for ranked in each_ranked]
+    percents, worst = _percents(scores), _alone_at(min, scores)
+    if min(percents) > 50:
+        sentence, worst = f"The model finds that {'this' if len(scores) == 1 else 'each of these'} {sound}.", None
+    elif min(percents) == 50:
+        sentence, worst = "The model is undecided.", None
+    elif len(scores) == 1 or max(percents) < 50:
+        sentence = f"The model finds that {'this' if len(scores) == 1 else 'each of these'} {unsound}."
+    else:
+        named = " and ".join(f"“{text}”" for text, percent in zip(statements, percents, strict=True) if percent < 50)
+        sentence = (
+            f"The model finds that {'each of ' * (sum(percent < 50 for percent in percents) > 1)}{named} {unsound}."
+        )
+    meaning = f"The probability that a statement {sound}, with each judged by itself:"
+    return Verdict(sentence, meaning, list(zip(statements, scores, strict=True)), worst)
+
+
+def choice(choices: Sequence[str], ranked: Sequence[Mapping[str, Any]], task: str) -> Verdict:
+    role, caveat = _CHOICES[task]
+    scores = [each["score"] for each in sorted(ranked, key=lambda each: each["label"])]
+    best = _alone_at(max, scores)
+    sentence = "It is a tie." if best is None else f"The model finds that “{choices[best]}” {role}."
+    meaning = f"{caveat} The probability that each {role}:"
+    return Verdict(sentence, meaning, list(zip(choices, scores, strict=True)), best)
+
+
+def _percents(scores: Sequence[float]) -> list[int]:
+    return [round(100 * score) for score in scores]
+
+
+def _alone_at(extreme: Any, scores: Sequence[float]) -> int | None:
+    """The place of the highest or the lowest score, unless another is shown with the same percentage."""
+    percents = _percents(scores)
+    return percents.index(extreme(percents)) if percents.count(extreme(percents)) == 1 else None
+
+
+def unread_warnings(ranked: Sequence[Mapping[str, Any]]) -> list[str]:
+    warnings = []
+    for key, part in unread_parts(ranked):
+        half = _UNREAD_SHOWN // 2
+        shown = part if len(part) <= _UNREAD_SHOWN else f"{part[:half]} … {part[-half:]}"
+        count = f"{len(part.split()):,} word{'s' * (len(part.split()) != 1)}"
+        warnings.append(f"The text in {box(key)} is too long. The model did not read {count} of it: “{shown}”")
+    return warnings
+
+
+def edge_lists(
+    example: Mapping[str, Any], edges: Sequence[Mapping[str, Any]], chosen: int | None
+) -> list[tuple[str, list[Mapping[str, Any]], bool]]:
+    """Headings with their edges, and whether to show them at once. An answer's own edges have an end in it."""
+    answers = choices_of(example)
+    words = [" ".join(["", *re.findall(r"[^\W_]+", answer.lower()), ""]) for answer in answers]
+
+    def is_own(edge: Mapping[str, Any]) -> bool:
+        return any(f" {edge[end]} " in words[edge["answer"]] for end in ("head", "tail"))
+
+    lists = []
+    for number in sorted(range(len(answers)), key=lambda number: number != chosen):
+        heading = f"About {'the chosen' if number == chosen else 'the'} answer, “{answers[number]}”"
+        lists.append((heading, [edge for edge in edges if edge["answer"] == number and is_own(edge)], number == chosen))
+    # Every answer is read with these, so one answer's stand for all.
+    shared = [edge for edge in edges if edge["answer"] == (chosen or 0) and not is_own(edge)]
+    return [*lists, ("Within the passage and the question", shared, False)]
+
+
+def as_html(verdict: Verdict, warnings: Sequence[str], reason: str | None, edges: Sequence[Any]) -> str:
+    return _TEMPLATE.render(verdict=verdict, warnings=warnings, reason=reason, edges=edges)

@@ -1,0 +1,63 @@
+"""What a visitor typed into the live page, as an example or as a message that names the box. A Space gets this file."""
+
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from .examples import EXAMPLES, choices_of
+
+MAX_CHARACTERS, MAX_CHOICES = 20_000, 26  # the page may be public
+
+
+class Refusal(ValueError):
+    """Its message is for the visitor."""
+
+
+def box(key: str) -> str:
+    return f"the box “{key.capitalize()}”"
+
+
+def example_of(texts: Sequence[str | None], stored: Mapping[str, Any]) -> dict[str, Any]:
+    """`texts` are the boxes' contents, and `stored` is the `commonsense` entry of the model's config."""
+    example: dict[str, Any] = {}
+    for (key, usual), text in zip(EXAMPLES[stored["task"]].items(), texts, strict=True):
+        lines = [line.strip() for line in (text or "").splitlines() if line.strip()]
+        example[key] = lines if isinstance(usual, list) else (text or "").strip()
+        if not lines and key != "passage":
+            raise Refusal(f"Please write something in {box(key)}.")
+    choices, key = choices_of(example), [*example][-1]
+    if sum(len(text or "") for text in texts) > MAX_CHARACTERS or len(choices) > MAX_CHOICES:
+        raise Refusal(f"This page takes {MAX_CHARACTERS:,} characters and {MAX_CHOICES} choices at most.")
+    if stored["input_format"] == "pair" and len(choices) != 2:
+        raise Refusal(f"This model compares two statements. Please write exactly two lines in {box(key)}.")
+    if len(example) > 1 and len(choices) < 2:
+        raise Refusal(f"There is nothing to choose. Please write at least two lines in {box(key)}.")
+    return example
+
+
+def check_language(example: Mapping[str, Any]) -> list[str]:
+    """Refuse a text that is mostly in another script, or emoji. Return a warning for each box that has a few such.
+
+    Another language in Latin letters cannot be told by this.
+    """
+    warnings = {}
+    for key, text in _texts(example):
+        foreign = [each for each in text if _is_foreign(each)]
+        if sum(each.isalnum() and not _is_foreign(each) for each in text) <= len(foreign):
+            raise Refusal(f"The model reads only English, and “{text:.40}” in {box(key)} does not look like English.")
+        if foreign:
+            shown = "".join(dict.fromkeys(foreign))
+            warnings[key] = f"The model reads only English, and makes little of {shown:.10} in {box(key)}."
+    return list(warnings.values())
+
+
+def _texts(example: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in example.items():
+        yield from ((key, text) for text in (value if isinstance(value, list) else [value]) if text)
+
+
+def _is_foreign(character: str) -> bool:
+    """A letter of another script, or a picture. Signs such as ° and © come before those in Unicode."""
+    if character.isalpha():
+        return ord(character) > 0xFF and not unicodedata.name(character, "").startswith("LATIN")
+    return ord(character) >= 0x2300 and unicodedata.category(character) == "So"

@@ -1,0 +1,41 @@
+"""What the live page says of given probabilities, and which texts it takes for English."""
+
+import pytest
+
+from commonsense_lab.publishing.live_answer import choice, judgement
+from commonsense_lab.publishing.live_input import Refusal, check_language
+
+
+@pytest.mark.parametrize(
+    ("chances", "sentence", "needs_a_reason"),
+    [
+        ([0.97, 0.96], "The model finds that each of these makes sense.", None),
+        ([0.97, 0.2], "The model finds that “B” makes no sense.", 1),
+        ([0.1, 0.2], "The model finds that each of these makes no sense.", 0),
+        ([0.1, 0.1], "The model finds that each of these makes no sense.", None),
+        ([0.3, 0.9, 0.2], "The model finds that each of “A” and “C” makes no sense.", 2),
+        ([0.502], "The model is undecided.", None),
+        ([0.2], "The model finds that this makes no sense.", 0),
+    ],
+)
+def test_statements_are_judged_each_by_itself(chances, sentence, needs_a_reason):
+    ranked = [[{"label": "nonsense", "score": 1 - each}, {"label": "sense", "score": each}] for each in chances]
+    verdict = judgement("ABC"[: len(chances)], ranked, "comve_a")
+    assert (verdict.sentence, verdict.chosen) == (sentence, needs_a_reason)
+
+
+@pytest.mark.parametrize(("second", "chosen"), [(0.503, None), (0.51, 1)])
+def test_choices_that_are_shown_alike_have_no_winner(second, chosen):
+    ranked = [{"label": 1, "score": second}, {"label": 0, "score": 1 - second}]
+    assert choice("AB", ranked, "mcscript").chosen == chosen
+
+
+@pytest.mark.parametrize("text", ["鱼住在水里。", "🐟🌳", "Рыбы живут", "???", "a 🐟🌳"])
+def test_another_script_gets_no_verdict(text):
+    with pytest.raises(Refusal, match="box “Statements” does not look like English"):
+        check_language({"statements": ["Fish swim.", text]})
+
+
+def test_english_passes_and_a_stray_emoji_is_named():
+    assert check_language({"passage": "", "answers": ["42", "100 °C", "a naïve café", "£5"]}) == []
+    assert "🍎" in check_language({"statement": "I ate an 🍎."})[0]
