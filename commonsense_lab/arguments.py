@@ -310,7 +310,9 @@ class McscriptArguments(OneTaskArguments, PretrainingArguments):
     knowledge: list[str] = flag([], "Graphs for the knowledge branch. " + _KNOWLEDGE)
     shuffle_relations: bool = flag(False, "A control: deal each graph's relations out to its edges at random.")
     push_triples: bool = flag(False, "Let --push_to_hub upload the index of your own triples.")
-    probe_dir: str | None = flag(None, "A finished probe, which names the weak attributes and gives Figure 3.")
+    probe_dir: str | None = flag(
+        None, "A finished probe, which names the weak attributes. The report plots accuracy against its scores."
+    )
     probe_data: str | None = flag(
         None, "The norms that the loop probes on. By default those of --probe_dir, or forbes."
     )

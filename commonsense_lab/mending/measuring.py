@@ -76,7 +76,7 @@ def score_tasks(mending: Mending, name: str, model: Model, items: Mapping[str, D
 
 
 def asker_of(mending: Mending, model: Model) -> Asker:
-    """Its answers are kept with the stages, so that a stopped run goes on from the attribute that it was in."""
+    """Its answers are kept with the stages, so that a stopped run need not ask again for those that it had."""
     source = Pretrained.open(model, mending.base_model.tokenizer)
     source.load_for(mending.arguments, trains=bool(mending.arguments.lora_rank))
     cache = ArrayCache(True, mending.runs.stages.root / "answers")

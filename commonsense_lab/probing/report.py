@@ -9,11 +9,11 @@ from pandas import DataFrame
 from ..reporting import figures
 from ..reporting.findings import Section
 from ..reporting.statistics import with_interval
-from .analysis import SCORES, with_expectation
+from .analysis import SCORES, deficient, with_expectation
 from .attributes import count_left_out
 from .systems import System
 
-_EXAMPLES = 6  # in each cell of Table 2
+_EXAMPLES = 6  # in each cell of the weak and well-fit attributes
 _ARROW_PANELS = 3
 _NAMES_SHOWN = 2000
 
@@ -44,7 +44,7 @@ def sections(
     candidates = [
         Section(
             "systems",
-            "Systems (the paper's Table 3)",
+            "How well each system knows the attributes",
             "Medians over attributes, in percent. F1 and average precision are held-out: each object is judged by a "
             "classifier that never saw it. Low and high bound F1's 95% bootstrap interval. Chance is the F1 of always "
             "saying yes, and random weights is the same encoder untrained. In sample, the classifier is judged on its "
@@ -62,13 +62,13 @@ def sections(
         ),
         Section(
             "categories",
-            "Categories (Table 1)",
+            "By category of attribute",
             "Median held-out F1, in percent. The number of attributes is in brackets.",
             _category_table(attributes),
         ),
         Section(
             "swarm",
-            "Every attribute's score (Figure 1)",
+            "Every attribute's score",
             "A dot is an attribute, and the dotted line is the median. Height means nothing.",
             figures.swarm(main),
         ),
@@ -84,7 +84,7 @@ def sections(
         else None,
         Section(
             "extremes",
-            "Weak and well-fit attributes (Table 2)",
+            "Weak and well-fit attributes",
             f"For {lead}: those furthest below and above the held-out F1 that is expected at their number of "
             "positives. Their own F1 is in brackets.",
             _extremes(with_expectation(attributes[attributes["system"] == lead])),
@@ -98,9 +98,11 @@ def sections(
         Section(
             "attributes",
             "Attributes",
-            "In percent. Click a heading to sort. Norms list what people thought to say, so an object that was "
+            "Click a heading to sort. Rank 1 is a system's weakest attribute: the one furthest below the F1 that is "
+            "expected at its number of positives. One that reaches it has no rank. Scores are in percent. "
+            "Norms list what people thought to say, so an object that was "
             "predicted but is unlisted may well have the attribute.",
-            attributes.drop(columns=["phrase", "in_sample_f1", "shuffled_in_sample_f1"]).dropna(axis=1, how="all"),
+            _attribute_table(attributes),
             searchable=True,
         ),
         Section(
@@ -125,6 +127,13 @@ def _system_table(results: Mapping[str, Any]) -> DataFrame:
         for name, own in results["systems"].items()
     ]
     return DataFrame(rows, columns=["system", "f1", "low", "high", *SCORES[1:]]).dropna(axis=1, how="all")
+
+
+def _attribute_table(attributes: DataFrame) -> DataFrame:
+    table = attributes.drop(columns=["phrase", "in_sample_f1", "shuffled_in_sample_f1"]).dropna(axis=1, how="all")
+    ranks = attributes.merge(deficient(attributes), "left", ["system", "attribute"])["rank"]
+    table.insert(2, "weakness_rank", ranks.astype("Int64").array)
+    return table
 
 
 def _category_table(attributes: DataFrame) -> DataFrame:
@@ -163,11 +172,7 @@ def _arrow_section(systems: Sequence[System], attributes: DataFrame) -> Section 
         "An arrow is an attribute's held-out F1. Of many, some are taken evenly from most lost to most won. "
         f"The first system is set against at most {_ARROW_PANELS} others."
     )
-    return (
-        Section("arrows", "From one system to another (Figure 2)", note, figures.arrows(attributes, pairs))
-        if pairs
-        else None
-    )
+    return Section("arrows", "From one system to another", note, figures.arrows(attributes, pairs)) if pairs else None
 
 
 def _layer_table(results: Mapping[str, Any], systems: Sequence[System]) -> DataFrame:

@@ -9,10 +9,13 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from matplotlib.figure import Figure
+from pandas import NA, DataFrame
 
 from ..arguments import SPLIT_FLAGS, TRAINING_SETTINGS
 from .findings import Section
 from .terminal import TextTable
+
+_LETTER_WIDTH, _NUMBER_WIDTH, _TEXT_WIDTH, _CELL_PADDING = 0.62, 3, 6, 1  # in rem, as the page's style has them
 
 
 def render_page(title: str, summary: Sequence[str], sections: Sequence[Section], results: Mapping[str, Any]) -> str:
@@ -32,8 +35,9 @@ def _what_ran(results: Mapping[str, Any]) -> Mapping[str, Any]:
 def _template() -> Template:
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
     templates.tests["figure"] = lambda content: isinstance(content, Figure)
+    templates.tests["missing"] = lambda value: value is NA  # in a column of whole numbers
     templates.tests["text_table"] = lambda line: isinstance(line, TextTable)  # a section shows it as a real table
-    templates.filters.update(image=_image, cell=_cell)
+    templates.filters.update(image=_image, cell=_cell, heading=_heading, width=_width)
     return templates.get_template("page.html.jinja")
 
 
@@ -43,7 +47,20 @@ def _image(figure: Figure) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
+def _heading(column: object) -> str:
+    return str(column).replace("_", " ").replace("f1", "F1")
+
+
+def _width(table: DataFrame) -> int:
+    """The least width in rem at which the table fits, erring on the wide side. A heading wraps only between words."""
+    total = 0.0
+    for column, values in table.items():
+        heading = _LETTER_WIDTH * max(map(len, _heading(column).split()), default=0)
+        total += _CELL_PADDING + max(heading, _NUMBER_WIDTH if values.dtype.kind in "if" else _TEXT_WIDTH)
+    return math.ceil(total)
+
+
 def _cell(value: float) -> str:
     if not isinstance(value, float):
-        return str(value)
+        return "" if value is NA else str(value)
     return "" if math.isnan(value) else f"{100 * value:z.1f}"

@@ -23,7 +23,9 @@ def accuracy_by_attribute(scores: DataFrame, items: Dataset, correct: np.ndarray
     dots = dots[dots["questions"] >= FEWEST_QUESTIONS].reset_index(drop=True)
     findings = Findings(tables={LINKS: links.astype({"correct": "Int64"}).reset_index(drop=True)})
     if len(dots) < FEWEST_SCORES or dots["f1"].nunique() < 2:
-        return findings + Findings([f"Too few attributes have {FEWEST_QUESTIONS} dev questions to draw Figure 3."])
+        return findings + Findings(
+            [f"Too few attributes have {FEWEST_QUESTIONS} dev questions to plot accuracy against their scores."]
+        )
 
     slope, intercept = np.polyfit(dots["f1"], dots["accuracy"], 1)
     lines = resampled_lines(dots["f1"], dots["accuracy"], RESAMPLES, seed)

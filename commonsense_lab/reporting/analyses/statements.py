@@ -79,7 +79,7 @@ def single_statements(splits: Mapping[str, tuple[Sequence[np.ndarray], Sequence[
     table = DataFrame(rows)[["split", "statements", "accuracy", "low", "high", "auroc", "calibration_error"]]
     diagram = figures.reliability(concat(bins, names=["split"]).reset_index(0), label)
     sections = [
-        Section("statements", "One statement, no partner", note, table),
+        Section("statements", "Each statement by itself", note, table),
         Section("reliability", "Reliability", "A dot is larger where its bin holds more statements.", diagram),
     ]
     return Findings([summary], results, sections)
