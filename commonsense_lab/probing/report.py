@@ -132,6 +132,7 @@ def _system_table(results: Mapping[str, Any]) -> DataFrame:
 def _attribute_table(attributes: DataFrame) -> DataFrame:
     table = attributes.drop(columns=["phrase", "in_sample_f1", "shuffled_in_sample_f1"]).dropna(axis=1, how="all")
     ranks = attributes.merge(deficient(attributes), "left", ["system", "attribute"])["rank"]
+    table.insert(0, "attribute", table.pop("attribute"))  # a narrow screen shows the first cell as the row's name
     table.insert(2, "weakness_rank", ranks.astype("Int64").array)
     return table
 

@@ -21,7 +21,7 @@ _TEMPLATE = Environment(autoescape=True, trim_blocks=True).from_string("""
 <p>{{ verdict.meaning }}</p>
 <ol id="probabilities">{% for text, probability in verdict.probabilities %}
 <li>{{ text }} <b>{{ "{:.0%}".format(probability) }}</b>
-<progress value="{{ probability }}" aria-hidden="true" style="display: block; width: 100%"></progress></li>
+<div style="width: {{ "{:.0%}".format(probability) }}; height: 0.4em; background: var(--color-accent)"></div></li>
 {% endfor %}</ol>
 {% if reason %}
 <h3>Why it makes no sense</h3><p id="reason">{{ reason }}</p><p>Another model wrote this, and it may be wrong.</p>
