@@ -56,17 +56,17 @@ def judgement(statements: Sequence[str], each_ranked: Sequence[Sequence[Mapping[
     label, sound, unsound = _JUDGEMENTS[task]
     scores = [next(each["score"] for each in ranked if each["label"] == label) for ranked in each_ranked]
     percents, worst = _percents(scores), _alone_at(min, scores)
+    subject = "this" if len(scores) == 1 else "each of these"
     if min(percents) > 50:
-        sentence, worst = f"The model finds that {'this' if len(scores) == 1 else 'each of these'} {sound}.", None
+        sentence, worst = f"The model finds that {subject} {sound}.", None
     elif min(percents) == 50:
         sentence, worst = "The model is undecided.", None
-    elif len(scores) == 1 or max(percents) < 50:
-        sentence = f"The model finds that {'this' if len(scores) == 1 else 'each of these'} {unsound}."
+    elif max(percents) < 50:
+        sentence = f"The model finds that {subject} {unsound}."
     else:
-        named = " and ".join(f"“{text}”" for text, percent in zip(statements, percents, strict=True) if percent < 50)
-        sentence = (
-            f"The model finds that {'each of ' * (sum(percent < 50 for percent in percents) > 1)}{named} {unsound}."
-        )
+        named = [f"“{text}”" for text, percent in zip(statements, percents, strict=True) if percent < 50]
+        subject = named[0] if len(named) == 1 else f"each of {' and '.join(named)}"
+        sentence = f"The model finds that {subject} {unsound}."
     meaning = f"The probability that a statement {sound}, with each judged by itself:"
     return Verdict(sentence, meaning, list(zip(statements, scores, strict=True)), worst)
 
