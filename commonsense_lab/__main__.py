@@ -73,10 +73,11 @@ def _try(model: str, texts: list[str], passage: str, explainer: str | None) -> N
     from modeling.task import EXPLAINER, FORMATS
 
     from .errors import as_input_errors
+    from .models.pipelines import explainer_pipeline
     from .publishing.examples import MEANINGS, choices_of, named_scores, nonsense_among, unread_parts
 
     check_characters([*texts, passage], lambda: "The command line")
-    explain, choose = _explainer(explainer, model), lab.load_pipeline(model)
+    explain, choose = explainer_pipeline(explainer, model), lab.load_pipeline(model)
     name, given = choose.model.config.commonsense["task"], list(texts)
     if passage and "passage" not in FORMATS[name].given:
         raise lab.InputError(f"{model} reads no passage. Leave out --passage.")
@@ -105,16 +106,6 @@ def _ask(model: str, questions: list[str], max_new_tokens: int) -> None:
     replies = ask(model, questions, max_new_tokens)
     for place, question in enumerate(questions):
         print(question, *(f"  {name + ':':8}{' '.join(own[place].split())}" for name, own in replies.items()), sep="\n")
-
-
-def _explainer(explainer: str | None, model: str) -> Any:
-    from .models.pipelines import open_explainer, pipeline_of
-    from .models.pretrained import Pretrained
-
-    if explainer is None:
-        return None
-    writer = open_explainer(explainer, Pretrained.open_finished(model))
-    return pipeline_of(writer.model, writer.tokenizer)
 
 
 def _score(model: str, file: str, output: Path | None, overwrite: bool, **options: Any) -> None:
@@ -156,15 +147,11 @@ def _tasks() -> None:
 
 
 def _serve(model: str, host: str, port: int | None, explainer: str | None) -> None:
-    """Serve a live page for a model."""
+    """Serve a live page for a model, and an HTTP API that scores statements."""
     _require_gradio()
-    from .publishing.live_page import build_page
-    from .publishing.space import open_for_page, title_of
+    from .jobs.serve import serve
 
-    open_for_page(model)
-    explain = _explainer(explainer, model)
-    page = build_page(lab.load_pipeline(model), title_of(model), explain)
-    page.launch(server_name=host, server_port=port, share=False)
+    serve(model, host, port, explainer)
 
 
 def _space(model: str, folder: Path, push_triples: bool, explainer: str | None) -> None:

@@ -52,3 +52,11 @@ def open_explainer(explainer: Model, scorer: Pretrained) -> Pretrained:
     if not checkpoint.is_explainer:
         raise InputError(f"{checkpoint.name} was not trained to explain. Give the model/ of run_comve.py --subtask c.")
     return checkpoint
+
+
+def explainer_pipeline(explainer: str | None, model: str) -> Any:
+    """Return the pipeline that explains the verdicts of `model`, or None if no explainer is named."""
+    if explainer is None:
+        return None
+    writer = open_explainer(explainer, Pretrained.open_finished(model))
+    return pipeline_of(writer.model, writer.tokenizer)
