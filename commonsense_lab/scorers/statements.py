@@ -1,30 +1,41 @@
 """A trained classifier's log-odds that single statements are true. They are computed in this process alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
-from transformers import PreTrainedModel
+from scipy.special import expit
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from data_utils.errors import InputError
 from modeling.encoding import Group, Preprocessor
 
 from ..errors import as_input_errors
 from ..models.holding import placed
-from ..models.pretrained import Pretrained
+from ..models.pretrained import Model, Pretrained
 from ..models.soundness import scoring_fault
 from ..models.speedups.cpu.prefixes import reads_prefixes_once
 from ..models.speedups.token_batches import BatchLimit
 from .classifier import classify
+from .judge import Advance, Judge, Verdict
 
 
 @dataclass(frozen=True)
-class StatementScorer:
+class StatementScorer(Judge):
     model: PreTrainedModel
     preprocess: Preprocessor
     limit: BatchLimit
+
+    @classmethod
+    def open(
+        cls, model: Model, tokenizer: PreTrainedTokenizerBase | None, batch_size: int | None, dtype: str
+    ) -> "StatementScorer":
+        """Load a finished checkpoint onto the accelerator, if there is one."""
+        checkpoint = Pretrained.open_finished(model, tokenizer)
+        checkpoint.dtype = None if dtype == "auto" else getattr(torch, dtype)
+        device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else torch.device("cpu")
+        return cls.of(checkpoint, device, BatchLimit(batch_size))
 
     @classmethod
     def of(cls, checkpoint: Pretrained, device: torch.device | None, limit: BatchLimit) -> "StatementScorer":
@@ -42,12 +53,16 @@ class StatementScorer:
             raise InputError(f"{checkpoint.name} cannot be scored soundly: {fault}. Train again, from an encoder.")
         return cls(model, Preprocessor(checkpoint.task, checkpoint.tokenizer), limit)
 
+    def verdicts(self, statements: Sequence[str], advance: Advance = int) -> list[Verdict]:
+        groups = self.encode(statements)
+        probabilities = expit(self.log_odds(groups, advance)).tolist()
+        return [Verdict(probability, group.cut) for probability, group in zip(probabilities, groups, strict=True)]
+
     def encode(self, texts: Sequence[str]) -> list[Group]:
         with as_input_errors():
             return self.preprocess([{"statements": [text]} for text in texts])
 
-    def log_odds(self, groups: Sequence[Group], advance: Callable[[int], Any]) -> np.ndarray:
-        """`advance` is told how many more are done."""
+    def log_odds(self, groups: Sequence[Group], advance: Advance) -> np.ndarray:
         texts = [group.candidates[0].tokens for group in groups]
         if reads_prefixes_once(self.model):
             # Put texts that begin alike side by side. Attention still pads its rows, so sort by rough length first.
