@@ -17,8 +17,8 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     },
     "statements": {"statements": ["A kettle can boil water.", "A kettle can read a book."]},
 }
-# What a high probability means, where a model compares several statements.
-MEANINGS = {"comve_a": "Against common sense", "statements": "Most plausible"}
+# What a high probability means, where a model compares several statements. All of them may make sense.
+MEANINGS = {"comve_a": "Least plausible", "statements": "Most plausible"}
 
 
 def choices_of(example: Mapping[str, Any]) -> list[str]:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from html import escape
 from typing import Any
 
 from jinja2 import Environment
 
 from .examples import choices_of, unread_parts
-from .live_input import box
+from .live_input import Refusal, box
 
 # The answer uses lists instead of tables, so that a phone needs no sideways scrolling.
 _TEMPLATE = Environment(autoescape=True, trim_blocks=True).from_string("""
@@ -24,7 +25,8 @@ _TEMPLATE = Environment(autoescape=True, trim_blocks=True).from_string("""
 <div style="width: {{ "{:.0%}".format(probability) }}; height: 0.4em; background: var(--color-accent)"></div></li>
 {% endfor %}</ol>
 {% if reason %}
-<h3>Why it makes no sense</h3><p id="reason">{{ reason }}</p><p>Another model wrote this, and it may be wrong.</p>
+<h3>{{ "If it makes no sense, this may be why" if verdict.only_compares else "Why it makes no sense" }}</h3>
+<p id="reason">{{ reason }}</p><p>Another model wrote this, and it may be wrong.</p>
 {% endif %}
 {% if edges %}<div id="edges"><h3>Facts that the model looked up</h3>
 <p>These are edges of its knowledge graphs, with both ends in your text. They need not be why it chose as it did.</p>
@@ -36,7 +38,7 @@ _TEMPLATE = Environment(autoescape=True, trim_blocks=True).from_string("""
 # For each task that judges statements: the label of a sound one, and the words for a sound and an unsound one.
 _JUDGEMENTS = {"comve_a": ("sense", "makes sense", "makes no sense"), "statements": ("true", "is true", "is false")}
 _CHOICES = {
-    "comve_a": ("is the one against common sense", "This model only compares. It picks one even if both make sense."),
+    "comve_a": ("is the less plausible", "This model only compares the two. Both may make sense, or neither."),
     "comve_b": ("is the reason", "The model picks one even if none is right."),
     "mcscript": ("is the answer", "The model picks one even if none is right."),
 }
@@ -49,6 +51,7 @@ class Verdict:
     meaning: str
     probabilities: list[tuple[str, float]]
     chosen: int | None  # the place of the best choice, or of the least sound statement if that is unsound
+    only_compares: bool = False
 
 
 def judgement(statements: Sequence[str], each_ranked: Sequence[Sequence[Mapping[str, Any]]], task: str) -> Verdict:
@@ -77,7 +80,12 @@ def choice(choices: Sequence[str], ranked: Sequence[Mapping[str, Any]], task: st
     best = _alone_at(max, scores)
     sentence = "It is a tie." if best is None else f"The model finds that “{choices[best]}” {role}."
     meaning = f"{caveat} The probability that each {role}:"
-    return Verdict(sentence, meaning, list(zip(choices, scores, strict=True)), best)
+    return Verdict(sentence, meaning, list(zip(choices, scores, strict=True)), best, only_compares=True)
+
+
+def in_doubt(verdict: Verdict) -> Verdict:
+    """Keep the probabilities, since the text may be English after all, but draw no conclusion from them."""
+    return replace(verdict, sentence="This may not be English, so the figures may mean nothing.", chosen=None)
 
 
 def _percents(scores: Sequence[float]) -> list[int]:
@@ -91,7 +99,8 @@ def _alone_at(extreme: Any, scores: Sequence[float]) -> int | None:
 
 
 def unread_warnings(ranked: Sequence[Mapping[str, Any]]) -> list[str]:
-    warnings = []
+    """A pipeline tells which part it did not read, and an exported judge only that a statement was `cut`."""
+    warnings = [f"A text in {box('statements')} is too long. The model read only a part."] * bool(ranked[0].get("cut"))
     for key, part in unread_parts(ranked):
         half = _UNREAD_SHOWN // 2
         shown = part if len(part) <= _UNREAD_SHOWN else f"{part[:half]} … {part[-half:]}"
@@ -117,6 +126,10 @@ def edge_lists(
     # Every answer has these same edges, so those of one answer are shown for all.
     shared = [edge for edge in edges if edge["answer"] == (chosen or 0) and not is_own(edge)]
     return [*lists, ("Within the passage and the question", shared, False)]
+
+
+def refusal_as_html(refusal: Refusal) -> str:
+    return f'<p id="refusal" role="alert" style="overflow-wrap: anywhere">⚠ {escape(str(refusal))}</p>'
 
 
 def as_html(verdict: Verdict, warnings: Sequence[str], reason: str | None, edges: Sequence[Any]) -> str:

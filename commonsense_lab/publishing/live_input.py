@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from .examples import EXAMPLES, choices_of
+from .live_language import englishness
 
 MAX_CHARACTERS, MAX_CHOICES = 20_000, 26  # The page may be public, so limit the work for one request.
 
@@ -23,8 +24,7 @@ def example_of(texts: Sequence[str | None], stored: Mapping[str, Any]) -> dict[s
     for (key, usual), text in zip(EXAMPLES[stored["task"]].items(), texts, strict=True):
         lines = [line.strip() for line in (text or "").splitlines() if line.strip()]
         example[key] = lines if isinstance(usual, list) else (text or "").strip()
-        if any(unicodedata.category(character) == "Cs" for character in text or ""):
-            raise Refusal(f"There is half a character, such as a cut emoji, in {box(key)}. Please remove it.")
+        check_characters(text or "", key)
         if not lines and key != "passage":
             raise Refusal(f"Please write something in {box(key)}.")
     choices, key = choices_of(example), [*example][-1]
@@ -37,20 +37,28 @@ def example_of(texts: Sequence[str | None], stored: Mapping[str, Any]) -> dict[s
     return example
 
 
-def check_language(example: Mapping[str, Any]) -> list[str]:
-    """Refuse a text that is mostly emoji or in another script. Return a warning for each box that has a little.
+def check_characters(text: str, key: str) -> None:
+    if any(unicodedata.category(character) == "Cs" for character in text):
+        raise Refusal(f"There is half a character, such as a cut emoji, in {box(key)}. Please remove it.")
 
-    This does not detect other languages that use Latin letters.
-    """
-    warnings = {}
+
+def check_language(example: Mapping[str, Any]) -> tuple[list[str], bool]:
+    """Refuse a text that is surely not English. Return warnings, and whether any text may be in another language."""
+    warnings, is_doubtful = {}, False
     for key, text in _texts(example):
-        foreign = [each for each in text if _is_foreign(each)]
-        if sum(each.isalnum() and not _is_foreign(each) for each in text) <= len(foreign):
-            raise Refusal(f"The model reads only English, and “{text:.40}” in {box(key)} does not look like English.")
-        if foreign:
+        foreign, named = [each for each in text if _is_foreign(each)], f"“{text:.40}” in {box(key)}"
+        is_latin = sum(each.isalnum() and not _is_foreign(each) for each in text) > len(foreign)
+        language = englishness("".join(each for each in text if not _is_foreign(each))) if is_latin else "foreign"
+        if is_latin and key == "answers":  # An answer is often only a name or a dish, so it is judged more mildly.
+            language = "doubtful" if language == "foreign" else "english"
+        if language == "foreign":
+            raise Refusal(f"The model reads only English, and {named} does not look like English.")
+        if language == "doubtful":
+            warnings[key], is_doubtful = f"The model reads only English, and {named} may not be English.", True
+        elif foreign:
             shown = "".join(dict.fromkeys(foreign))
-            warnings[key] = f"The model reads only English, and makes little of {shown:.10} in {box(key)}."
-    return list(warnings.values())
+            warnings.setdefault(key, f"The model reads only English, and makes little of {shown:.10} in {box(key)}.")
+    return list(warnings.values()), is_doubtful
 
 
 def _texts(example: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -21,6 +21,8 @@ from .releases import installed
 
 logger = logging.getLogger(__name__)
 
+_PAGE_FILES = ("examples.py", "live_page.py", "live_input.py", "live_language.py", "live_answer.py")
+_REQUIREMENTS = ("torch", "transformers", "lemminflect", "lingua-language-detector")
 _APP = '''"""Serves a checkpoint of commonsense-lab."""
 
 import os
@@ -28,11 +30,11 @@ from pathlib import Path
 
 from transformers import pipeline
 
-from page.live_page import build_page
+from page.live_page import Chooser, build_page
 
 choose = {choose}
 explain = {explain}
-build_page(choose, {title!r}, explain).launch()
+build_page(Chooser.of(choose), {title!r}, explain).launch()
 '''
 
 
@@ -50,7 +52,7 @@ def write_space(model: str, folder: Path, with_triples: bool = False, explainer:
     title = title_of(checkpoints["model"].name if "model" in public else "")
     with atomic(folder) as staged:
         (staged / "page").mkdir(parents=True)
-        for name in ("examples.py", "live_page.py", "live_input.py", "live_answer.py"):
+        for name in _PAGE_FILES:
             shutil.copyfile(Path(__file__).with_name(name), staged / "page" / name)
         calls = {
             name: _add_model(each, staged / name, with_triples, name in public) for name, each in checkpoints.items()
@@ -65,7 +67,7 @@ def write_space(model: str, folder: Path, with_triples: bool = False, explainer:
             models=list(public.values()) or None,
         )
         # The Hub rebuilds a Space at times, so pin the releases that are known to run the model.
-        requirements = "".join(f"{name}=={installed(name)}\n" for name in ("torch", "transformers"))
+        requirements = "".join(f"{name}=={installed(name)}\n" for name in _REQUIREMENTS)
         readme = f"---\n{card.to_yaml()}\n---\n\nA live page for a checkpoint of commonsense-lab.\n"
         for name, text in {"app.py": app, "README.md": readme, "requirements.txt": requirements}.items():
             (staged / name).write_text(text, encoding="utf-8")

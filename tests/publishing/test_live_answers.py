@@ -36,9 +36,32 @@ def test_another_script_gets_no_verdict(text):
         check_language({"statements": ["Fish swim.", text]})
 
 
+@pytest.mark.parametrize("text", ["Puso un elefante en la nevera.", "LE CHAT BOIT DU LAIT", "Kot czyta książkę."])
+def test_another_language_in_latin_letters_gets_no_verdict(text):
+    with pytest.raises(Refusal, match="box “Statements” does not look like English"):
+        check_language({"statements": ["Fish swim.", text]})
+
+
+# The language identifier alone takes each of these for another language.
+@pytest.mark.parametrize(
+    "text", ["Gorillas grab air", "I ate lava", "Las Vegas is in Nevada.", "A tuna isn't a mammal."]
+)
+def test_terse_english_is_not_doubted(text):
+    assert check_language({"statements": [text]}) == ([], False)
+
+
+@pytest.mark.parametrize(
+    "example",
+    [{"statements": ["Hace calor."]}, {"question": "What?", "answers": ["Paris", "spaghetti alla carbonara"]}],
+)
+def test_what_is_too_short_to_tell_is_doubted_and_not_refused(example):
+    [warning], is_doubtful = check_language(example)
+    assert is_doubtful and f"“{[*example.values()][-1][-1]}”" in warning
+
+
 def test_english_passes_and_a_stray_emoji_is_named():
-    assert check_language({"passage": "", "answers": ["42", "100 °C", "a naïve café", "£5"]}) == []
-    assert "🍎" in check_language({"statement": "I ate an 🍎."})[0]
+    assert check_language({"passage": "", "answers": ["42", "100 °C", "a naïve café", "£5"]}) == ([], False)
+    assert "🍎" in check_language({"statement": "I ate an 🍎."})[0][0]
 
 
 def test_half_a_character_is_refused_with_its_box():

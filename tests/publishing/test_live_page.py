@@ -18,7 +18,7 @@ from playwright.sync_api import expect
 
 from commonsense_lab import run_comve
 from commonsense_lab.knowledge.graphs import compile_graph
-from commonsense_lab.publishing.live_page import build_page
+from commonsense_lab.publishing.live_page import Chooser, build_page
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 ALONE = "import runpy, sys; sys.modules.update(commonsense_lab=None, modeling=None); runpy.run_path('app.py')"
@@ -43,7 +43,7 @@ def chances_of_sense(pipeline, texts):
 
 @contextmanager
 def served(pipeline):
-    app = build_page(pipeline, "a model")
+    app = build_page(Chooser.of(pipeline), "a model")
     yield app.launch(server_name="127.0.0.1", prevent_thread_lock=True, quiet=True)[1]
     app.close(verbose=False)
 
@@ -92,6 +92,22 @@ def test_reasons_a_tie_and_refusals_that_name_the_box(trained, page):
             score(page, **boxes)
             expect(page.locator("#refusal")).to_contain_text(message)
             expect(page.locator("#verdict")).to_have_count(0)
+
+
+def test_a_pair_model_only_compares_and_spanish_gets_no_verdict(encoder, page):
+    pipeline, sensible = fresh_pipeline(encoder(), "comve_a", "pair", "cls"), ["I cut the bread.", "She drank tea."]
+    with served(pipeline) as url:
+        page.goto(url)
+        expect(page.get_by_role("heading", name="Which is less plausible?")).to_be_visible()
+        score(page, statements="\n".join(sensible))
+        less = sensible[pipeline({"statements": sensible})["label"]]
+        expect(page.locator("#verdict")).to_have_text(f"The model finds that “{less}” is the less plausible.")
+        assert not re.search("common sense|no sense|nonsense", page.locator("body").inner_text())
+        score(page, statements="I cut the bread.\nLos peces viven en el agua.")
+        expect(page.locator("#refusal")).to_contain_text("“Los peces viven en el agua.” in the box “Statements”")
+        score(page, statements="I cut the bread.\nHace calor.")
+        expect(page.locator("#verdict")).to_contain_text("may not be English")
+        expect(page.locator("#probabilities li")).to_have_count(2)
 
 
 def test_programs_keep_their_route(trained):
