@@ -1,14 +1,39 @@
-"""Serve a model's live page."""
+"""Serve a model's live page and the HTTP API, on one port. An exported judge is served without importing torch."""
 
-import commonsense_lab as lab
+from typing import Any
 
-from ..models.pipelines import explainer_pipeline
-from ..publishing.live_page import build_page
-from ..publishing.space import open_for_page, title_of
+import gradio as gr
+from fastapi import FastAPI
+
+from data_utils.errors import InputError
+
+from ..publishing.batching import Batcher
+from ..publishing.listening import listen, run
+from ..publishing.live_judge import judge_as_chooser
+from ..publishing.live_page import UNNAMED, build_page
+from ..publishing.service import build_api
+from ..scorers.judges import is_exported, open_judge
 
 
 def serve(model: str, host: str, port: int | None, explainer: str | None) -> None:
-    open_for_page(model)
-    explain = explainer_pipeline(explainer, model)
-    page = build_page(lab.load_pipeline(model), title_of(model), explain)
-    page.launch(server_name=host, server_port=port, share=False)
+    with listen(host, port) as listener:  # This comes first, since loading a model can take minutes.
+        run(build_app(model, explainer), listener)
+
+
+def build_app(model: str, explainer: str | None = None) -> FastAPI:
+    if is_exported(model):
+        batcher, page = _of_exported(model, explainer)
+    else:
+        from .serve_checkpoint import open_served
+
+        batcher, page = open_served(model, explainer)
+    # Gradio would otherwise show a visitor the text of any exception, which may name the server's folders.
+    return gr.mount_gradio_app(build_api(batcher), page, "/", show_error=False, ssr_mode=False)
+
+
+def _of_exported(model: str, explainer: str | None) -> tuple[Batcher | None, gr.Blocks]:
+    if explainer:
+        raise InputError("--explainer goes beside a checkpoint. Give the model/ that was exported, or leave it out.")
+    judge: Any = open_judge(model)
+    batcher = Batcher(judge)
+    return batcher, build_page(judge_as_chooser(batcher, judge.tokenizer.truncation["max_length"]), UNNAMED)

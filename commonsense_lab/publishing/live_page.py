@@ -20,6 +20,7 @@ _INTRODUCTIONS = {
     "statements": ("Is it true?", "Write statements about everyday life, and a model says how likely each is true."),
 }
 _OF_A_PAIR = ("Which is less plausible?", "Write two statements about everyday life, and a model compares them.")
+UNNAMED = "A commonsense-lab model"
 _LIMITS = "It reads only English, and about {words} words at most. It is a research model, and is often wrong."
 _WORDS_IN_A_TOKEN = 0.75
 

@@ -16,6 +16,7 @@ from ..models.pipelines import open_explainer
 from ..models.pretrained import Pretrained
 from ..models.provenance import check_graphs, is_hub_id, stored_sources
 from .hub import is_private
+from .live_page import UNNAMED
 from .push import public_files
 from .releases import installed
 
@@ -75,7 +76,7 @@ def write_space(model: str, folder: Path, with_triples: bool = False, explainer:
 
 def title_of(model: str) -> str:
     """Name the model only by a Hub id, so that a visitor learns nothing about the server's folders."""
-    return model if is_hub_id(model) else "A commonsense-lab model"
+    return model if is_hub_id(model) else UNNAMED
 
 
 def open_for_page(model: str) -> Pretrained:
