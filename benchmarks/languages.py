@@ -2,17 +2,17 @@
 
     python benchmarks/languages.py
 
-The English is that of ComVE A and PEP-3k. foreign_sentences.txt is model-written, after the rule was fixed.
+The English is that of ComVE A, PEP-3k, 20Q and CREAK, which is full of names. foreign_sentences.txt is model-written.
 """
 
 from collections import Counter
 from pathlib import Path
 
 from commonsense_lab.publishing.live_input import Refusal, check_language
+from commonsense_lab.tasks import TASKS
 from data_utils.benchmarks import Source
 from data_utils.columns import Columns
 from data_utils.comve import load_comve
-from data_utils.plausibility import PEP3K_ADDRESS, load_pep3k
 
 OUTCOMES = ("verdict", "warning", "refusal")
 
@@ -24,12 +24,17 @@ def outcome(text):
         return "refusal"
 
 
+def statements_of(task):
+    splits = task.load(Source(task.address, Columns.of(None)))
+    return [text for read in splits.values() for text in read()["question"]]
+
+
 def main():
     foreign = Path(__file__).with_name("foreign_sentences.txt").read_text(encoding="utf-8").splitlines()
-    comve, pep3k = load_comve("comve"), load_pep3k(Source(PEP3K_ADDRESS, Columns.of(None)))
+    pairs = [pair for split in load_comve("comve").values() for pair in split["statements"]]
     sets = {
-        "ComVE A": [text for split in ("train", "test") for pair in comve[split]["statements"] for text in pair],
-        "PEP-3k": [text for split in pep3k.values() for text in split()["question"]],
+        "ComVE A": [text for pair in pairs for text in pair],
+        **{TASKS[name].title: statements_of(TASKS[name]) for name in ("pep3k", "20q", "creak")},
         "Spanish": [line[3:] for line in foreign if line.startswith("es ")],
         "Other languages": [line[3:] for line in foreign if not line.startswith("es ")],
     }

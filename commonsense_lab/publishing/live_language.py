@@ -18,8 +18,11 @@ _LANGUAGES = ("en", "es", "fr", "de", "it", "pt", "nl", "sv", "pl", "tr", "id", 
 # The dictionary has only nouns, verbs, adjectives and adverbs.
 _SMALL_WORD = re.compile(
     "an?|the|every|and|but|or|if|of|to|for|at|from|with|without|into|onto|than|because|during|when|cannot|"
+    "two|three|four|five|six|seven|eight|nine|ten|"
     "i|you|he|she|it|we|they|him|his|her|its|my|your|our|their|them|this|that|these|those|what|who|which"
 )
+# A text with one of these, or with a longer word of the dictionary, is at worst doubtful: "Tetris is a videogame".
+_SHORT_SIGNS = ("the", "and", "of", "is", "are", "was", "has", "had", "can", "not", "eat", "ate")
 _FEWEST_WORDS = 3  # A shorter text is never called foreign, since a name or a dish looks just like one.
 _UNLIKELY = 0.5
 
@@ -33,7 +36,8 @@ def englishness(text: str) -> Literal["english", "doubtful", "foreign"]:
     if not unknown or 2 * len(unknown) < len(counted) or (len(unknown) == 1 and len(counted) > 1):
         return "english"
     chances = _chance_of_english(words), _chance_of_english(unknown)
-    if max(chances) < _UNLIKELY and len(words) >= _FEWEST_WORDS and len(unknown) > 1:
+    has_sign = any(word.lower() in _SHORT_SIGNS or len(word) > 3 for word in counted if word not in unknown)
+    if max(chances) < _UNLIKELY and len(words) >= _FEWEST_WORDS and len(unknown) > 1 and not has_sign:
         return "foreign"
     return "doubtful" if min(chances) < 1 or len(unknown) >= _FEWEST_WORDS else "english"
 

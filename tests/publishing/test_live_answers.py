@@ -36,7 +36,7 @@ def test_another_script_gets_no_verdict(text):
         check_language({"statements": ["Fish swim.", text]})
 
 
-@pytest.mark.parametrize("text", ["Puso un elefante en la nevera.", "LE CHAT BOIT DU LAIT", "Kot czyta książkę."])
+@pytest.mark.parametrize("text", ["Puso un elefante en la nevera.", "LE CHIEN BOIT DU LAIT", "Kot czyta książkę."])
 def test_another_language_in_latin_letters_gets_no_verdict(text):
     with pytest.raises(Refusal, match="box “Statements” does not look like English"):
         check_language({"statements": ["Fish swim.", text]})
@@ -52,9 +52,13 @@ def test_terse_english_is_not_doubted(text):
 
 @pytest.mark.parametrize(
     "example",
-    [{"statements": ["Hace calor."]}, {"question": "What?", "answers": ["Paris", "spaghetti alla carbonara"]}],
+    [
+        {"statements": ["Hace calor."]},
+        {"statements": ["Tetris is a videogame"]},
+        {"question": "What?", "answers": ["Paris", "en la cocina"]},
+    ],
 )
-def test_what_is_too_short_to_tell_is_doubted_and_not_refused(example):
+def test_what_is_hard_to_tell_is_doubted_and_not_refused(example):
     [warning], is_doubtful = check_language(example)
     assert is_doubtful and f"“{[*example.values()][-1][-1]}”" in warning
 
