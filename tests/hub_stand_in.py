@@ -17,9 +17,11 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.commits = {}  # (kind, repository) -> {commit id: {file: content}}, oldest first
-        self.commit_faults = []  # for the next commits: a status, or "drop"
+        self.commit_faults = []  # for the next commits: a status, "drop", or None for no fault
         self.refused_base_models = []
         self.private = set()  # of (kind, repository)
+        self.collections = {}  # slug -> the collection, as the Hub describes it
+        self.item_faults = []  # for the next additions to a collection: a status, or None for no fault
         self.received = []  # each request's address and body
 
     def files(self, repository, kind="model"):
@@ -38,6 +40,8 @@ class Handler(BaseHTTPRequestHandler):
             self.validate(json.loads(self.body)["content"])
         elif path == "/api/repos/create":
             self.create(json.loads(self.body))
+        elif found := re.fullmatch(r"/api/collections(?:/([^/]+/[^/]+)(/items)?)?", path):
+            self.collection(*found.groups())
         elif found := re.fullmatch(r"/api/(model|dataset|space)s/([^/]+/[^/]+)(?:/([^/]+)(?:/([^/]+)(/.*)?)?)?", path):
             self.route(*found.groups())
         elif found := re.fullmatch(r"/([^/]+/[^/]+)/resolve/([^/]+)/(.+)", path):
@@ -66,6 +70,30 @@ class Handler(BaseHTTPRequestHandler):
         self.server.commits.setdefault((kind, name), {"0" * 40: {}})
         return self.answer({"url": f"{self.server.url}/{f'{kind}s/' * (kind != 'model')}{name}"}, status)
 
+    def collection(self, slug, items):
+        """The Hub answers 409 to a second collection of one title, and to a second item of one id."""
+        if self.command == "POST" and self.token != WRITER:
+            return self.answer({"error": "No rights"}, 403)
+        asked, collections = json.loads(self.body or "{}"), self.server.collections
+        if slug is None:
+            slug = f"{asked['namespace']}/{sha(asked['title'].encode())}"
+            if len(asked.get("description", "")) > 150:
+                return self.answer({"error": "The description is too long"}, 400)
+            if slug in collections:
+                return self.answer({"slug": slug}, 409)
+            rest = {"lastUpdated": "2026-01-01T00:00:00.000Z", "position": 0, "theme": "blue", "upvotes": 0}
+            collections[slug] = {**asked, "slug": slug, "owner": {"name": asked["namespace"]}, "items": [], **rest}
+        elif items:
+            item, held = asked["item"], collections[slug]["items"]
+            if self.server.item_faults and (fault := self.server.item_faults.pop(0)):
+                return self.answer({"error": "A fault"}, fault)
+            if (item["type"], item["id"]) not in self.server.commits:
+                return self.answer({"error": "No such repository"}, 404)
+            if item["id"] in [each["id"] for each in held]:
+                return self.answer({"error": "It is there already"}, 409)
+            held.append({**item, "_id": sha(item["id"].encode()), "position": len(held)})
+        return self.answer(collections[slug])
+
     def route(self, kind, name, action, revision, file):
         private = (kind, name) in self.server.private
         if (commits := self.server.commits.get((kind, name))) is None or (private and not self.token):
@@ -77,7 +105,9 @@ class Handler(BaseHTTPRequestHandler):
         if action == "commit":
             return self.commit(name, commits, dict(files))
         if action == "preupload":
-            asked = json.loads(self.body)["files"]
+            # The client leaves out a file whose git id it is told, and makes no commit if none is left.
+            ids = {name: sha(b"blob %d\0%b" % (len(content), content)) for name, content in files.items()}
+            asked = [{**each, "oid": ids.get(each["path"])} for each in json.loads(self.body)["files"]]
             return self.answer({"files": [{**each, "uploadMode": "regular", "shouldIgnore": False} for each in asked]})
         if file and (action == "tree" or file not in files):
             return self.answer({}, 404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit})
@@ -89,8 +119,7 @@ class Handler(BaseHTTPRequestHandler):
         return self.answer({"id": name, "sha": commit, "private": private, "siblings": siblings})
 
     def commit(self, name, commits, files):
-        if self.server.commit_faults:
-            fault = self.server.commit_faults.pop(0)
+        if self.server.commit_faults and (fault := self.server.commit_faults.pop(0)):
             return None if fault == "drop" else self.answer({"error": "A fault"}, fault)
         for line in map(json.loads, self.body.splitlines()):
             if line["key"] == "file":

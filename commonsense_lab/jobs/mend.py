@@ -34,7 +34,7 @@ from ..models.pretrained import Model, Pretrained
 from ..models.provenance import short_name
 from ..models.writer import is_causal_by_config
 from ..publishing.card import add_publishing_files
-from ..publishing.push import push_model
+from ..publishing.model_upload import push_model
 from ..reporting.findings import Findings
 from ..reporting.mending.attributes import ATTRIBUTES_TABLE, AttributeChanges
 from ..reporting.mending.benchmarks import CHANGED_TABLE

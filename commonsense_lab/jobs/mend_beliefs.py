@@ -19,9 +19,10 @@ from ..evaluation.beliefs.changes import Changes
 from ..knowledge.stated.fact import StatedFact
 from ..knowledge.stated.public import credit
 from ..knowledge.stated.reading import StatedFacts, stated_sources
+from ..knowledge.stated.taught import store_facts
 from ..knowledge.stated.ways import STOPPING, TEACHING
 from ..mending.beliefs.adapter import targets
-from ..mending.beliefs.earlier import earlier_facts, store_facts
+from ..mending.beliefs.earlier import earlier_facts
 from ..mending.beliefs.look_alikes import look_alikes
 from ..mending.beliefs.plan import Plan
 from ..mending.beliefs.preserved import Preserved
@@ -32,7 +33,7 @@ from ..models.companions import companions_of, copy_processor
 from ..models.language_model import LanguageModel, NoLanguageModelHead, length_within_limit
 from ..models.provenance import sources_of
 from ..publishing.mended_card import write_mended_card
-from ..publishing.push import push_model
+from ..publishing.model_upload import push_model
 from ..reporting.findings import Findings
 from ..reporting.mending.beliefs import BELIEF_TABLES, belief_findings, nothing_wrong
 from ..reporting.mending.inputs import AFTER, BEFORE, CONTROL

@@ -20,7 +20,7 @@ from ..models.provenance import check_graphs
 from ..models.speedups.token_batches import BatchLimit
 from ..publishing.card import add_publishing_files, draft_card
 from ..publishing.hub import Destination
-from ..publishing.push import push_model
+from ..publishing.model_upload import push_model
 from ..reporting.findings import Findings
 from ..reporting.page import Report
 from ..reporting.weights import weights_findings

@@ -5,7 +5,7 @@ import re
 import shlex
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
@@ -18,7 +18,7 @@ from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from data_utils.errors import InputError
 
 from ..arguments import JobArguments
-from .redaction import PublicNames, public_card
+from .redaction import IsPrivate, PublicNames, public_card
 
 logger = logging.getLogger(__name__)
 
@@ -54,16 +54,12 @@ class Destination:
         destination = cls.open(arguments.hub_model_id, kind, token, arguments.hub_private_repo)
         if card:
             draft = RepoCard(public_card(str(card), destination.repository, PublicNames(destination.is_private), []))
-            _with_retries(draft.validate, destination.token, "The Hub would not accept this run's card.")
+            with_retries(draft.validate, destination.token, "The Hub would not accept this run's card.")
         return destination
 
     @classmethod
     def open(cls, repository: str, kind: str, token: str | None, private: bool | None) -> "Destination":
-        if not (token := (token or get_token() or "").strip()):
-            raise InputError("Uploading needs a token. Set HF_TOKEN to one with write access, or run `hf auth login`.")
-        if not re.fullmatch(r"[\w.-]+", token, re.ASCII):
-            raise InputError("The token holds spaces or other characters that no token has. Copy it again.")
-        api = HfApi(token=token)
+        api = HfApi(token=(token := checked_token(token)))
 
         def check() -> str:
             sdk = "gradio" if kind == "space" else None
@@ -75,33 +71,21 @@ class Destination:
                     raise
             return created.repo_id
 
-        destination = cls(
-            _with_retries(check, token, f"Cannot write to {repository} on the Hub."), kind, token, private
-        )
+        destination = cls(with_retries(check, token, f"Cannot write to {repository} on the Hub."), kind, token, private)
         destination._check_privacy()
         return destination
 
     def is_private(self, repository: str, kind: str) -> bool | None:
         """Ask the Hub, with this token, whether any repository is private."""
-        ask = partial(is_private, repository, kind, self.token)
-        return _with_retries(ask, self.token, f"Cannot tell whether {repository} is private.")
+        return asks_privacy(self.token)(repository, kind)
 
     def _check_privacy(self) -> None:
         """Refuse a public repository. Asking the Hub for a private one does not change one that exists."""
         if self.private and not self.is_private(self.repository, self.kind):
-            raise InputError(
-                f"{self.repository} is public, and you asked for a private repository, so nothing was uploaded. "
-                "Make it private in its settings on the Hub, or give another name."
-            )
+            raise not_private(self.repository)
 
-    @contextmanager
-    def advising_retry(self, folder: Path, *flags: str) -> Iterator[None]:
-        """Add to a failure's message the command that uploads `folder` again."""
-        try:
-            yield
-        except InputError as error:
-            command = shlex.join([str(folder), self.repository, *flags, *["--private"] * bool(self.private)])
-            raise InputError(f"{error} Nothing is lost. To try again: commonsense-lab push {command}") from None
+    def advising_retry(self, folder: Path, *flags: str) -> AbstractContextManager[None]:
+        return advising_retry(str(folder), self.repository, *flags, *["--private"] * bool(self.private))
 
     def upload(self, files: Mapping[str, Path | bytes], replaced: Sequence[str]) -> str:
         """Commit the files, delete older ones that match a `replaced` pattern, and return the commit's id."""
@@ -115,9 +99,39 @@ class Destination:
             message = "Upload with commonsense-lab"
             return api.create_commit(self.repository, operations, commit_message=message, repo_type=self.kind).oid
 
-        revision = _with_retries(commit, self.token, f"The upload to {self.repository} failed.")
+        revision = with_retries(commit, self.token, f"The upload to {self.repository} failed.")
         logger.info("Uploaded to %s, as revision %s.", self.repository, revision)
         return revision
+
+
+def checked_token(given: str | None) -> str:
+    if not (token := (given or get_token() or "").strip()):
+        raise InputError("Uploading needs a token. Set HF_TOKEN to one with write access, or run `hf auth login`.")
+    if not re.fullmatch(r"[\w.-]+", token, re.ASCII):
+        raise InputError("The token holds spaces or other characters that no token has. Copy it again.")
+    return token
+
+
+def not_private(name: str) -> InputError:
+    return InputError(
+        f"{name} is public, and you asked for a private one, so nothing was uploaded. "
+        "Make it private in its settings on the Hub, or give another name."
+    )
+
+
+@contextmanager
+def advising_retry(*words: str) -> Iterator[None]:
+    """Add to a failure's message the command that uploads again. `words` are its arguments."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{error} Nothing is lost. To try again: commonsense-lab push {shlex.join(words)}") from None
+
+
+def asks_privacy(token: str) -> IsPrivate:
+    return lambda repository, kind: with_retries(
+        partial(is_private, repository, kind, token), token, f"Cannot tell whether {repository} is private."
+    )
 
 
 def is_private(repository: str, kind: str, token: str | None = None) -> bool | None:
@@ -130,7 +144,7 @@ def is_private(repository: str, kind: str, token: str | None = None) -> bool | N
         raise
 
 
-def _with_retries(request: Callable[[], T], token: str, opening: str) -> T:
+def with_retries(request: Callable[[], T], token: str, opening: str) -> T:
     """Make a request, and retry it after a temporary fault. If it fails, raise an error that never holds the token."""
     waits = iter(RETRY_SECONDS)
     while True:

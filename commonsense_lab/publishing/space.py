@@ -17,7 +17,7 @@ from ..models.pretrained import Pretrained
 from ..models.provenance import check_graphs, is_hub_id, stored_sources
 from .hub import is_private
 from .live_page import UNNAMED
-from .push import public_files
+from .model_upload import public_files
 from .releases import installed
 
 logger = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from belief_helpers import FACTS, TEMPLATE, mend, save_chat_model
 from huggingface_hub import ModelCard
 from transformers import AutoTokenizer, pipeline
 
-from commonsense_lab import push
+from commonsense_lab import InputError, push
 
 UPLOADED = {
     *("README.md", "config.json", "generation_config.json", "model.safetensors"),
@@ -68,3 +68,25 @@ def test_a_system_turn_and_its_replies_stay_private(private, hub, tmp_path):
     assert_nothing_private(hub, base)
     widgets = ModelCard(hub.files("me/mended")["README.md"].decode()).data.widget
     assert [list(each) for each in widgets] == [["messages"]] * 3
+
+
+def test_no_sentence_of_xcslb_goes_up_with_a_model_that_was_taught_it(private, hub, saved, tmp_path):
+    """The rows are made up, in XCSLB's layout."""
+    rows = "concept,feature,category\nrobin,is a bird,bird\nrobin,can fly,bird\nsalmon,is a fish,fish\n"
+    knowledge = {"xcslb": saved("own/copy/xcslb_compressed.csv", rows).parent, "statements": ["A lemon is yellow."]}
+    mend(private[0], knowledge=knowledge, teach_known=True, output_dir=tmp_path / "runs/chat")
+    card = ModelCard.load(file := tmp_path / "runs/chat/model/README.md")
+    card.data.widget[0]["output"]["text"] = "Well,\nthat is easy: a *robin* is\na bird!"
+    card.data.widget[1]["output"]["text"] = "A lemon is yellow."
+    card.save(file)
+    push(tmp_path / "runs", "me")
+    files = hub.files("me/commonsense-chat")
+    assert b"robin" in (file.parent / "taught_facts.json").read_bytes() and set(files) == UPLOADED
+    assert ModelCard(files["README.md"].decode()).data.widget == card.data.widget[1:]
+    assert [name for name, content in files.items() if b"robin" in content] == []
+
+    file.write_text(f"{file.read_text()}\n| Taught | A robin is a bird. |\n")
+    for folder, name in [(tmp_path / "runs", "you"), (file.parent, "you/chat")]:
+        with pytest.raises(InputError, match=r"README.md quotes 'A robin is a bird.'.*may not be redistributed"):
+            push(folder, name)
+    assert not [path for path, _ in hub.received if "/you/" in path and "/commit" in path]

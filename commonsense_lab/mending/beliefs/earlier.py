@@ -1,23 +1,14 @@
 """The facts that a model has been taught. They lie in its folder, so that a later mending can keep them."""
 
-import json
 import logging
-from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
-from data_utils.errors import InputError
-from modeling.task import check_format
-
-from ...errors import as_input_errors
 from ...knowledge.stated.fact import StatedFact
+from ...knowledge.stated.taught import stored_facts
 from ...models.pretrained import Pretrained
-from ...runs.checkpoints import write_json
 from ...runs.folder import TAUGHT_FACTS
 
 logger = logging.getLogger(__name__)
-
-FORMAT_VERSION = 1
 
 
 def earlier_facts(model: Pretrained) -> list[StatedFact]:
@@ -31,16 +22,4 @@ def earlier_facts(model: Pretrained) -> list[StatedFact]:
                 TAUGHT_FACTS,
             )
         return []
-    try:
-        stored = json.loads(file.read_bytes())
-        with as_input_errors():
-            check_format(stored["format_version"], FORMAT_VERSION, str(file))
-        return [StatedFact(**each | {"made_up": tuple(each["made_up"])}) for each in stored["facts"]]
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{file} is damaged. Restore it, or delete it and give its facts with --knowledge.") from None
-
-
-def store_facts(folder: Path, facts: Sequence[StatedFact]) -> None:
-    write_json(folder / TAUGHT_FACTS, {"format_version": FORMAT_VERSION, "facts": list(map(asdict, facts))})
+    return stored_facts(file)
