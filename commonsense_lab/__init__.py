@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .jobs.audit import run_audit as run_audit
     from .jobs.compare import compare as compare
     from .jobs.comve import run_comve as run_comve
+    from .jobs.export import export as export
     from .jobs.mcscript import run_mcscript as run_mcscript
     from .jobs.mend import run_mend as run_mend
     from .jobs.probe import run_probe as run_probe
@@ -41,6 +42,7 @@ _HOMES = {
     "Scores": ".scorers.scores",
     "compare": ".jobs.compare",
     "evaluate": ".evaluation.evaluate",
+    "export": ".jobs.export",
     "load_comve": "data_utils.comve",
     "load_norms": "data_utils.norms",
     "load_pipeline": ".models.pipelines",

@@ -1,6 +1,8 @@
 """Use, compare and publish finished models. To train one, or to score it on benchmarks, see commonsense-tasks."""
 
 import argparse
+import os
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ import commonsense_lab as lab
 from .cli import in_a_terminal
 
 _MODEL = "a run's model/ or adapter/ folder, or a Hub id (ID@REVISION pins it)"
+_MODEL_OR_EXPORT = f"{_MODEL}, or an export"
 _CHANGES_PRINTED = 10
 _TRIPLES = "include the index of your own triples"
 
@@ -32,7 +35,7 @@ def main() -> None:
     asking = command("ask", _ask, "model", "a language model, or a mending's --output_dir to see before and after")
     asking.add_argument("questions", nargs="+", help="each is asked in a chat of its own")
     asking.add_argument("--max_new_tokens", type=int, default=48, help="the most tokens in a reply")
-    serving = command("serve", _serve, "model", _MODEL)
+    serving = command("serve", _serve, "model", _MODEL_OR_EXPORT)
     serving.add_argument("--host", default="127.0.0.1", help="by default, only this machine can reach the page")
     serving.add_argument("--port", type=int, help="by default, the first free one from 7860")
     space = command("space", _space, "model", _MODEL)
@@ -45,15 +48,31 @@ def main() -> None:
     )
     pushing.add_argument("--push_triples", action="store_true", help=_TRIPLES)
 
-    scoring = command("score", _score, "model", _MODEL)
-    scoring.add_argument("file", help="a table with a column `statement`, or a .txt file with a statement on each line")
-    scoring.add_argument("--output", type=Path, help="a .csv, .tsv or .jsonl file. By default, CSV is printed")
+    scoring = command("score", _score, "model", _MODEL_OR_EXPORT)
     scoring.add_argument(
-        "--columns", nargs="+", metavar="statement=NAME", help="your name for the column of statements"
+        "file", help="a table with a column `statement`, a .txt file with a statement on each line, or - for a pipe"
     )
+    scoring.add_argument("--output", type=Path, help="a .csv, .tsv, .jsonl or .txt file. By default, rows are printed")
+    scoring.add_argument("--format", choices=["csv", "tsv", "jsonl", "txt"], help="how to print them. By default, csv")
+    scoring.add_argument("--sentences", action="store_true", help="score each sentence, and name the least plausible")
+    scoring.add_argument(
+        "--keep", choices=["plausible", "implausible"], help="keep the rows that reach the threshold, or the others"
+    )
+    scoring.add_argument("--threshold", type=float, help="keep the rows of at least this probability, such as 0.8")
+    scoring.add_argument(
+        "--precision", type=float, help="choose the threshold so that this share of the kept rows is right"
+    )
+    scoring.add_argument("--labelled", metavar="FILE", help="the rows to choose it on, with `statement` and `label`")
     scoring.add_argument("--batch_size", type=int, help="statements read at once. By default, their tokens are counted")
     scoring.add_argument("--dtype", default="auto", help="float32, bfloat16 or float16. By default, the stored one")
     scoring.add_argument("--overwrite", action="store_true", help="replace the output file")
+    exporting = command("export", _export, "model", _MODEL)
+    exporting.add_argument("folder", type=Path, help="a new folder")
+    exporting.add_argument("--int8", action="store_true", help="multiply in 8 bits: faster, and changes close verdicts")
+    exporting.add_argument("--statements", metavar="FILE", help="what to check it on. By default, a bundled sample")
+    exporting.add_argument("--overwrite", action="store_true", help="replace an earlier export")
+    for each in (scoring, exporting):
+        each.add_argument("--columns", nargs="+", metavar="statement=NAME", help="your names for the columns")
     for each in (trying, scoring, serving, space):
         each.add_argument("--explainer", help="a model of ComVE's subtask C, which says why a statement is nonsense")
     comparing = command("compare", _compare, "first", "a finished run's --output_dir")
@@ -69,6 +88,10 @@ def main() -> None:
 
 def _try(model: str, texts: list[str], passage: str, explainer: str | None) -> None:
     """Print a model's probabilities for some texts, or an explainer's reasons."""
+    from .scorers.export_files import is_exported
+
+    if is_exported(model):
+        raise lab.InputError(f"{model} is an export. Try it with: echo 'Fish swim.' | commonsense-lab score {model} -")
     from data_utils.text import check_characters
     from modeling.task import EXPLAINER, FORMATS
 
@@ -108,13 +131,31 @@ def _ask(model: str, questions: list[str], max_new_tokens: int) -> None:
         print(question, *(f"  {name + ':':8}{' '.join(own[place].split())}" for name, own in replies.items()), sep="\n")
 
 
-def _score(model: str, file: str, output: Path | None, overwrite: bool, **options: Any) -> None:
-    """Give each statement of a file its probability of being true."""
-    from .reporting.streamed_rows import check_output, write_rows
+def _score(model: str, file: str, output: Path | None, format: str | None, overwrite: bool, **options: Any) -> None:
+    """Give each statement of a file or a pipe its probability of being true, and keep those that pass a threshold."""
+    from .reporting.streamed_rows import output_format, write_rows
 
-    output = output and output.expanduser()
-    check_output(output, Path(file).expanduser(), overwrite)
-    write_rows(lab.score(model, file, **options), output)
+    output, sources = output and output.expanduser(), filter(None, (file, options["labelled"]))
+    kind = output_format(output, format, (Path(source).expanduser() for source in sources), overwrite)
+    if kind == "txt" and all(options[name] is None for name in ("keep", "threshold", "precision")):
+        raise lab.InputError("Plain text has no place for a probability. Add --keep or --threshold, or write csv.")
+    rows = lab.score(model, file, **options)
+    try:
+        write_rows(rows, rows.columns, rows.own_columns, output, kind)
+    except BrokenPipeError:
+        # The next program, such as head, has all that it wants. Python would fail again as it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _export(model: str, folder: Path, **options: Any) -> None:
+    """Write a scorer of statements as ONNX, which runs without torch, and check it against the model."""
+    from .statistics import with_interval
+
+    check = lab.export(model, folder, **options)
+    unchanged = with_interval(check["verdicts_unchanged"], check["verdicts_unchanged_interval"])
+    print(f"Of the model's verdicts on {check['statements']:,} statements, {unchanged} are unchanged.")
+    print("A probability moved by {mean_difference:.2g} on average, {largest_difference:.2g} at most.".format(**check))
+    print(f"To use it: commonsense-lab score {folder} statements.txt")
 
 
 def _compare(first: str, others: list[str], **options: Any) -> None:

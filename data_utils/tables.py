@@ -1,6 +1,7 @@
 """The one table reader. It finds a file's delimiter and header, and yields its rows with their line numbers."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -211,9 +212,9 @@ def _every_cell_is_quoted(file: DataFile) -> bool:
 def _tabs_are_quoted(file: DataFile, head: DataFile) -> bool:
     """Whether quotation marks enclose cells between tabs. Spreadsheets write them so, and most programs do not."""
 
-    def widths(quoted: bool) -> list[int]:
+    def widths(quoted: bool) -> Counter[int]:
         lengths = (len(cells) for _, cells in formats.delimited_grid(file, "\t", quoted=quoted))
-        return list(dropwhile(lambda length: length == 1, lengths))
+        return Counter(dropwhile(lambda length: length == 1, lengths))
 
     try:
         if all(len(cells) < 2 for _, cells in _start(formats.delimited_grid(head, "\t", quoted=False))):
@@ -223,7 +224,7 @@ def _tabs_are_quoted(file: DataFile, head: DataFile) -> bool:
     except InputError:
         return False
     # Read with quoting, two stray marks swallow the rows between them. Read without, a quoted line break cuts a row.
-    return len(raw) == len(quoted) or len(set(raw)) > 1
+    return raw.total() == quoted.total() or len(raw) > 1
 
 
 def _start(grid: Grid) -> Lines:

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import socket
+import sys
 import tempfile
 import threading
 
@@ -32,6 +33,7 @@ from playwright.sync_api import sync_playwright  # noqa: E402
 from transformers import AutoConfig, AutoModelForMaskedLM, AutoTokenizer  # noqa: E402
 
 import commonsense_lab  # noqa: E402
+from commonsense_lab.__main__ import main  # noqa: E402
 from commonsense_lab.publishing import hub as client  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -131,6 +133,24 @@ def hub(monkeypatch):
         monkeypatch.setenv("HF_TOKEN", WRITER)
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """command(*words) runs commonsense-lab in this process, and returns its output, or its error if it `fails`."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, fails=False):
+        monkeypatch.setattr(sys, "argv", ["commonsense-lab", *map(str, words)])
+        capsys.readouterr()
+        if not fails:
+            main()
+            return capsys.readouterr().out
+        with pytest.raises(SystemExit, match="2"):
+            main()
+        return capsys.readouterr().err
+
+    return run
 
 
 @pytest.fixture

@@ -80,6 +80,7 @@ def test_the_commands_run(page, encoder, causal, hub, tmp_path, monkeypatch, cap
     tokenizer.chat_template = "{% for turn in messages %}{{ turn.role }}: {{ turn.content }}\n{% endfor %}assistant:"
     tokenizer.save_pretrained(chat_model)
     Path("statements.txt").write_text("Fish live in water.\n")
+    Path("labelled.csv").write_text("statement,label\nFish read.,false\n" + "Fish live in water.,true\n" * 9)
     Path("facts.csv").write_text("head,relation,tail\naspirin,treats,pain\ninsulin,treats,diabetes\n")
     for number, (program, *words) in enumerate(commands(page)):
         if program == "accelerate":

@@ -41,9 +41,9 @@ def pipeline_of(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, **op
     return CommonsensePipeline(model=model, tokenizer=tokenizer, task="commonsense", **options)
 
 
-def open_explainer(explainer: Model, scorer: Pretrained) -> Pretrained:
+def open_explainer(explainer: Model, scorer: Pretrained | None = None) -> Pretrained:
     """Open the explainer, and check that it suits `scorer`, which finds the nonsense to explain."""
-    if scorer.task is None or scorer.task.format.given:
+    if scorer and (scorer.task is None or scorer.task.format.given):
         raise InputError(
             f"--explainer goes beside a model that tells sense from nonsense, and {scorer.name} does not. "
             "Give the model/ of run_comve.py --subtask a, of run_tasks.py --do_train or of run_mend.py."

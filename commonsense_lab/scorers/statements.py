@@ -21,6 +21,10 @@ from .classifier import classify
 from .judge import Advance, Judge, Verdict
 
 
+def best_device() -> torch.device:
+    return (torch.accelerator.is_available() and torch.accelerator.current_accelerator()) or torch.device("cpu")
+
+
 @dataclass(frozen=True)
 class StatementScorer(Judge):
     model: PreTrainedModel
@@ -34,8 +38,7 @@ class StatementScorer(Judge):
         """Load a finished checkpoint onto the accelerator, if there is one."""
         checkpoint = Pretrained.open_finished(model, tokenizer)
         checkpoint.dtype = None if dtype == "auto" else getattr(torch, dtype)
-        device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else torch.device("cpu")
-        return cls.of(checkpoint, device, BatchLimit(batch_size))
+        return cls.of(checkpoint, best_device(), BatchLimit(batch_size))
 
     @classmethod
     def of(cls, checkpoint: Pretrained, device: torch.device | None, limit: BatchLimit) -> "StatementScorer":

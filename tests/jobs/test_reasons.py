@@ -19,6 +19,7 @@ from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokeni
 from commonsense_lab import InputError, compare, load_comve, load_pipeline, push, run_comve, run_tasks, score
 from commonsense_lab.__main__ import main
 from commonsense_lab.evaluation.overlap import BLEU, bleu_statistics, chrf, copied_share, is_copy
+from commonsense_lab.models.pipelines import explainer_pipeline
 
 run_c = partial(run_comve, subtask="c")
 SHORT = {"max_new_tokens": 6, "num_beams": 2, "max_eval_samples": 4}
@@ -302,10 +303,12 @@ def test_an_explainer_and_a_scorer_cannot_stand_in_for_each_other(explainer, tra
     for model, given, message in (
         (writer, None, "Give it as --explainer"),
         (scorer, scorer, "not trained to explain"),
-        (of_b, writer, "tells sense from nonsense"),
+        (of_b, writer, "cannot score one alone"),
     ):
         with pytest.raises(InputError, match=message):
             score(model, ["Fish read."], explainer=given)
+    with pytest.raises(InputError, match="tells sense from nonsense"):
+        explainer_pipeline(str(writer), str(of_b))
 
 
 def test_a_pushed_model_writes_from_the_hub(explainer, hub, tmp_path):

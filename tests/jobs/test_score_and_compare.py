@@ -2,35 +2,16 @@
 
 import json
 import shutil
-import sys
 
 import pytest
 from helpers import csv_rows
 from scipy.stats import binomtest
 
 import commonsense_lab as lab
-from commonsense_lab.__main__ import main
 from commonsense_lab.jobs import score as scoring
 from commonsense_lab.models.pretrained import Pretrained
 
 TEXTS = ["Fish live in water, and read text, too.", "=1+1 is a sum", "long " * 200, "Cats bark"]
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words, fails=False):
-        monkeypatch.setattr(sys, "argv", ["commonsense-lab", *map(str, words)])
-        capsys.readouterr()
-        if not fails:
-            main()
-            return capsys.readouterr().out
-        with pytest.raises(SystemExit, match="2"):
-            main()
-        return capsys.readouterr().err
-
-    return run
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ It leaves out padding, the attention of a passage to its blocks, and the last la
 What remains equals the encoder's own pass, in outputs and in gradients.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -43,9 +43,10 @@ def lean_forward(
     *lower, last = encoder.encoder.layer
     attend = attention(block_ids, real)
     for layer in lower:
-        hidden = _layer(layer, hidden, hidden, attend)
+        hidden = layer_output(layer, hidden, hidden, attend)
     asking = hidden[scored[real]]
-    return tuple(_padded(each, scored) for each in (asking, _layer(last, asking, hidden, attention(block_ids, scored))))
+    final = layer_output(last, asking, hidden, attention(block_ids, scored))
+    return _padded(asking, scored), _padded(final, scored)
 
 
 @contextmanager
@@ -149,7 +150,9 @@ class _RowByRow:
         return torch.cat(results)
 
 
-def _layer(layer: Any, asking: torch.Tensor, hidden: torch.Tensor, attend: _AllRows | _RowByRow) -> torch.Tensor:
+def layer_output(
+    layer: Any, asking: torch.Tensor, hidden: torch.Tensor, attend: Callable[..., torch.Tensor]
+) -> torch.Tensor:
     """The layer's output for the tokens in `asking`, which are some or all of `hidden`."""
     attention = layer.attention.self
     heads = (attention.num_attention_heads, -1)
