@@ -5,8 +5,14 @@ DEMO := --config demo --overwrite
 RELEASES := $(addprefix .venv/releases/,4.51.3 4.57.6 5.0.0)
 LLAMA_CPP := $(if $(shell command -v micromamba),.venv/llama.cpp)
 WORKERS := --numprocesses 2 --dist worksteal
+CHECKPOINTS := runs/checkpoints
+RECIPE_judge := run_tasks.py --config judge-base
+RECIPE_judge-small := run_tasks.py --config judge-small
+RECIPE_comve-a := run_comve.py --config roberta-base
+RECIPE_mcscript := run_mcscript.py --config roberta-base --knowledge conceptnet=conceptnet
+RECIPE_mended := run_mend.py --config published-chat
 
-.PHONY: demo test test-slow test-lowest lint gpu-check
+.PHONY: demo checkpoints test test-slow test-lowest lint gpu-check
 
 demo: $(INSTALLED)
 	$(BIN)/python run_audit.py $(DEMO) --output_dir runs/demo/audit
@@ -19,6 +25,13 @@ demo: $(INSTALLED)
 	$(BIN)/python run_mcscript.py $(DEMO) --output_dir runs/demo/mcscript
 	@printf '\nThe samples are model-written, and too small to measure a model by. The reports are:\n'
 	@printf '  %s\n' "$(CURDIR)"/runs/demo/*/report.html
+
+# All that we would publish. A finished model is skipped, and a stopped one goes on. FLAGS go to each of the runs.
+checkpoints: $(foreach name,judge judge-small comve-a mcscript mended,$(CHECKPOINTS)/$(name)/results.json)
+	@printf '\nTo publish them as a collection: $(BIN)/commonsense-lab push $(CHECKPOINTS) YOUR_NAME\n'
+
+$(CHECKPOINTS)/%/results.json: | $(INSTALLED)
+	$(BIN)/python $(RECIPE_$*) --output_dir $(@D) $(FLAGS)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest $(WORKERS) -m 'not slow'

@@ -133,6 +133,7 @@ CATALOG = {
 }
 
 
+MIXTURE_NAME = "everyday_mixture"
 NO_TERMS = "its publisher states no terms"
 # Who made each, and on what terms. Model cards repeat these.
 CREDITS = {
@@ -152,6 +153,7 @@ CREDITS = {
     "glove6b": "GloVe (Pennington et al. 2014), PDDL",
     "glove840b": "GloVe (Pennington et al. 2014), PDDL",
     "fasttext": "fastText's crawl-300d-2M, CC BY-SA 3.0",
+    MIXTURE_NAME: "commonsense-lab's mixture of everyday statements, whose own tables are model-written, Apache-2.0",
     **dict.fromkeys(("sample", "sample_facts"), "commonsense-lab's model-written sample, Apache-2.0"),
 }
 

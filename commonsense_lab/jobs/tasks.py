@@ -9,7 +9,7 @@ from typing import Any
 from datasets import Dataset
 from transformers import PreTrainedTokenizerBase, TrainerCallback, TrainingArguments
 
-from data_utils.catalog import CATALOG
+from data_utils.catalog import CATALOG, MIXTURE_NAME
 from data_utils.errors import InputError
 from modeling.task import JUDGE, TrainedTask
 
@@ -33,7 +33,7 @@ from ..tasks import TASKS
 from ..tasks.prompting import Given
 from ..tasks.selection import Tasks, choose_tasks
 from ..tasks.splits import Splits
-from ..tasks.suite import CALIBRATION, SUITE_ITEMS, load_suite
+from ..tasks.suite import CALIBRATION, SUITE_ITEMS, Mixture, load_suite, task_ranges
 from ..training.classifier import train_classifier
 from .flags import (
     Resources,
@@ -105,7 +105,7 @@ def read_suite(chosen: Mapping[str, Any], resources: Resources, splits: Splits |
         arguments = settled_arguments(TasksArguments, chosen, base_model, stored, _TITLE, trains_by_default=False)
     training = trainer_arguments(arguments, chosen, base_model)
     with training.main_process_first(local=False, desc="preparing the data"):  # the others find the cache filled
-        splits = splits or load_suite(arguments, chosen, resources.cache)
+        splits = splits or load_suite(arguments, chosen, resources.cache, _mixture(arguments))
     calibration = _calibration_items(arguments, splits, training)
     template = base_model.tokenizer.chat_template if arguments.apply_chat_template else None
     setup = Setup(
@@ -148,7 +148,8 @@ def run_suite(setup: Setup) -> Run:
         unused = (*PROMPT_SETTINGS, *SERVER_SETTINGS, *(() if setup.arguments.do_train else TRAINING_SETTINGS))
         settings = {name: value for name, value in setup.settings().items() if name not in unused}
         if setup.arguments.do_train:
-            settings["train_tasks"] = settings["train_tasks"] or setup.splits.sources
+            trained_on = [name for name in task_ranges(setup.splits.used["train"]) if name != MIXTURE_NAME]
+            settings["train_tasks"] = settings["train_tasks"] or trained_on
         return finish(setup, findings, trained.pipeline, settings)
 
 
@@ -179,6 +180,14 @@ def _check_names(chosen: Mapping[str, Any]) -> None:
         raise InputError(f"Name what to score with --tasks: your own table, or any of {', '.join(TASKS)}.")
     if chosen.get("train_tasks") and not chosen.get("do_train"):
         logger.warning("Nothing is trained, so --train_tasks has no effect. To train on them, add --do_train.")
+
+
+def _mixture(arguments: TasksArguments) -> Mixture | None:
+    if not (arguments.do_train and arguments.mixture):
+        return None
+    from ..knowledge.mixture.task import MIXTURE  # Its grammar is slow to import.
+
+    return MIXTURE
 
 
 def _scores_by_likelihood(arguments: TasksArguments, base_model: Pretrained) -> bool:

@@ -11,6 +11,7 @@ from huggingface_hub import EvalResult, ModelCard, ModelCardData
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import modeling
+from data_utils.catalog import MIXTURE_NAME
 from data_utils.storage import write_text
 from modeling.configuration import OWN_CONFIGS
 from modeling.families import writer_class
@@ -19,8 +20,9 @@ from modeling.task import EXPLAINER, TrainedTask
 
 from ..models.provenance import dataset_id, derived_from_data, is_hub_id, short_name, stored_sources
 from ..statistics import with_interval
-from .examples import EXAMPLES, choices_of, named_scores
+from .examples import EXAMPLES
 from .releases import endpoint_requirements, is_portable, lowest_release
+from .widgets import right_widgets
 
 _MODELING = Path(modeling.__file__).parent
 _CLASSIFYING = "text-classification"
@@ -28,7 +30,7 @@ TAGS = ["commonsense-lab", "commonsense"]
 _SHOWN_SETTINGS = (
     *("system", "input_format", "head", "folds", "reasons", "layout", "passages", "pooling", "shuffle_relations"),
     *("max_seq_length", "max_train_samples", "num_train_epochs", "max_steps", "learning_rate", "layer_decay"),
-    *("frozen_layers", "per_device_train_batch_size", "gradient_accumulation_steps", "bf16", "seed", "int8"),
+    *("mixture", "frozen_layers", "per_device_train_batch_size", "gradient_accumulation_steps", "bf16", "seed", "int8"),
     *("max_facts", "dtype", "lora_rank", "lora_alpha", "num_beams", "max_new_tokens"),
 )
 _METRICS = {
@@ -110,11 +112,19 @@ def write_card(model: Path, pipeline: Any, results: Mapping[str, Any]) -> None:
         space=settings.get("hub_space"),
         data=data,
         has_tasks=bool(of_tasks),
+        unseen_tasks=[name for name, own in of_tasks.items() if not own["trained_on"]],
+        kinds=_accuracy_by_kind(of_tasks.get(MIXTURE_NAME, {})),
         derived=derived_from_data(sources, _is_baseline(settings)),
         results=[(each.dataset_name, each.dataset_split, each.metric_name, in_words(each)) for each in measured],
         settings={name: settings[name] for name in _SHOWN_SETTINGS if settings.get(name) is not None},
     )
     write_text(model / "README.md", card)
+
+
+def _accuracy_by_kind(of_mixture: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Return each source of the mixture with the model's accuracy on it, the worst first."""
+    kinds = of_mixture.get("eval_categories", {}).items()
+    return [(name, with_interval(own["accuracy"], own["accuracy_interval"])) for name, own in kinds]
 
 
 def _of_classifier(pipeline: Any, task: TrainedTask) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -126,7 +136,7 @@ def _of_classifier(pipeline: Any, task: TrainedTask) -> tuple[dict[str, Any], di
         "tags": TAGS,
         # Inference providers use the stock pipeline, which cannot build the input of our own models.
         "inference": is_stock,
-        "widget": (widgets := list(_widgets(pipeline, task))),
+        "widget": (widgets := right_widgets(pipeline, task)) or None,
     }
     return metadata, {"is_stock": is_stock, "example": json.dumps(EXAMPLES[task.name]), "widgets": widgets}
 
@@ -162,18 +172,6 @@ def eval_results(results: Mapping[str, Any], data: str, predict_file: Any) -> It
 def in_words(result: EvalResult) -> str:
     args = result.metric_args
     return with_interval(result.metric_value, args["interval_95"]) if args else f"{result.metric_value:.1%}"
-
-
-def _widgets(pipeline: Any, task: TrainedTask) -> Iterator[dict[str, Any]]:
-    """Yield examples with the model's outputs. The Hub shows stored outputs even if no provider serves the model."""
-    example = EXAMPLES[task.name]
-    for each in [{"statements": [text]} for text in example["statements"]] if task.scores_statements else [example]:
-        try:
-            scores = named_scores(pipeline(each, top_k=None), choices_of(each))
-        except ValueError:  # The example is longer than the model's --max_seq_length.
-            continue
-        text = " ".join(value for value in each.values() if isinstance(value, str)) or " ".join(choices_of(each))
-        yield {"text": text, "output": [{"label": label, "score": round(score, 4)} for label, score in scores.items()]}
 
 
 def render(template: str, **values: Any) -> str:

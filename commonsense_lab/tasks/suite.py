@@ -1,16 +1,18 @@
 """The items of many tasks as one train, one dev and one test split, each with its statements and its prompt."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any
+from math import ceil
+from typing import Any, NamedTuple
 
 from datasets import Dataset, Features, List, Value
 
 from data_utils.benchmarks import Item, Source, SplitReaders
 from data_utils.catalog import KnownData
 from data_utils.columns import Columns
+from data_utils.errors import InputError
 from data_utils.forms import WITH_BLANK
 from data_utils.sources import describe, is_one_table
 from data_utils.spool import recorded_checksums, to_dataset
@@ -52,6 +54,14 @@ FEATURES = Features(
 CALIBRATION = "calibration"  # among `Splits.others`: the labelled dev items of the tasks that are trained on
 
 
+class Mixture(NamedTuple):
+    """A task that is made from other data, and is trained on beside the named ones."""
+
+    task: Task
+    readers: Callable[[int], SplitReaders]  # It is given the number of training items.
+    data: Sequence[str]  # the names of what it is made from
+
+
 @dataclass(frozen=True, eq=False)
 class _Reader:
     """Reads each split of one task at most once."""
@@ -79,19 +89,23 @@ class _Reader:
 _Part = tuple[_Reader, Dataset]  # one task's items of one split
 
 
-def load_suite(arguments: TasksArguments, chosen: Mapping[str, Any], cache: DataCache) -> Splits:
+def load_suite(
+    arguments: TasksArguments, chosen: Mapping[str, Any], cache: DataCache, mixture: Mixture | None = None
+) -> Splits:
     scored, trained = _readers(arguments, cache)
     required, optional = wanted_splits(arguments, chosen)
     if arguments.do_train and "do_eval" not in chosen:
         optional.add("eval")
     parts = {"train": [(reader, reader["train"]) for reader in trained], "eval": [], "test": []}
-    for reader in scored:
+    mixed = _mixed(mixture, parts["train"], [*scored, *trained], arguments, cache) if mixture and trained else []
+    for reader in (*scored, *mixed):
         found = dict(_items_to_score(reader, required, optional))
         for split, items in found.items():
             parts[split].append((reader, items))
         if not found:
             _refuse_or_warn_of_nothing_to_score(reader, reader in trained, required - {"train"}, optional)
     parts = {split: _within_limit(of_split, split, arguments) for split, of_split in parts.items()}
+    parts["train"] += [(reader, reader["train"]) for reader in mixed]  # Its size follows from the others' limit.
     for split in required:
         if not parts[split]:
             raise lacking_split(" or ".join(reader.label for reader in scored or trained), split)
@@ -100,8 +114,19 @@ def load_suite(arguments: TasksArguments, chosen: Mapping[str, Any], cache: Data
             require_labels(items, split, reader.label, other_cure="predict them with --do_predict")
 
     used = {split: _joined(split, of_split, arguments) for split, of_split in parts.items() if of_split}
-    others = _calibration_items(trained, arguments) if arguments.calibrate else {}
-    return Splits(used, others, [reader.chosen.task.name for reader in trained])
+    # A benchmark's wrong answers are seldom plainly false, so they would misplace the threshold for plain statements.
+    others = _calibration_items(mixed or trained, arguments) if arguments.calibrate else {}
+    names = [reader.chosen.task.name for reader in (*trained, *mixed)]
+    return Splits(used, others, [*dict.fromkeys([*names, *(mixture.data if mixture and mixed else ())])])
+
+
+def _mixed(
+    mixture: Mixture, train: list[_Part], others: list[_Reader], arguments: TasksArguments, cache: DataCache
+) -> list[_Reader]:
+    if any(reader.chosen.task.name == mixture.task.name for reader in others):
+        raise InputError(f"--mixture adds a task named {mixture.task.name}. Give yours another name, as NAME=PATH.")
+    count = ceil(arguments.mixture * sum(len(items) for _, items in _within_limit(train, "train", arguments)))
+    return [_Reader(ChosenTask(mixture.task, KnownData(mixture.task.name)), cache(mixture.readers, count), cache)]
 
 
 def _items_to_score(reader: _Reader, required: set[str], optional: set[str]) -> Iterator[tuple[str, Dataset]]:

@@ -13,9 +13,12 @@ from transformers import pipeline as stock_pipeline
 
 from commonsense_lab import InputError, load_norms, load_pipeline, push, run_comve, run_mcscript, run_probe
 from commonsense_lab.__main__ import main
-from commonsense_lab.publishing.examples import EXAMPLES
+from commonsense_lab.models.layers import last_layer
+from commonsense_lab.publishing.examples import choices_of
+from commonsense_lab.publishing.widgets import examples_for, right_widgets
 from commonsense_lab.training.trainer import GroupTrainer
 from data_utils.sources import SAMPLES
+from modeling.task import TrainedTask
 
 
 @pytest.fixture
@@ -155,12 +158,24 @@ def test_the_cards_results_and_widgets_are_this_models(kind, trained):
     [result] = [each for each in card.eval_results if (each.dataset_split, each.metric_type) == ("test", "accuracy")]
     stated = [result.metric_value, *result.metric_args["interval_95"]]
     assert stated == pytest.approx([run.results["test_accuracy"], *run.results["test_accuracy_interval"]], abs=1e-4)
-    assert card.inference is (kind == "statement") and card.widget
-    for widget in card.widget:
-        example = widget["text"] if len(card.widget) > 1 else EXAMPLES[run.pipeline.model.config.commonsense["task"]]
-        best, expected = widget["output"][0], run.pipeline(example)
-        assert best["score"] == pytest.approx(expected["score"], abs=1e-4)
-        assert best["label"].startswith(expected["label"] if len(card.widget) > 1 else f"{expected['label'] + 1}. ")
+    assert card.inference is (kind == "statement")
+    right = {}
+    for example, label in examples_for(TrainedTask.of(run.pipeline.model.config)):
+        if (answer := run.pipeline(example))["label"] == label:
+            right[answer["score"]] = label if isinstance(label, str) else f"{label + 1}. {choices_of(example)[label]}"
+    assert [widget["output"][0] for widget in card.widget or ()] == [
+        {"label": label, "score": pytest.approx(score, abs=1e-4)} for score, label in list(right.items())[:4]
+    ]
+
+
+@pytest.mark.parametrize(("shift", "shown"), [(50, "nonsense"), (-50, "sense")])
+def test_a_model_with_one_answer_to_everything_shows_only_the_examples_that_have_it(shift, shown, trained):
+    pipeline = load_pipeline(trained("statement").output_dir / "model")
+    last_layer(pipeline.model).bias.data[1] += shift
+    widgets = right_widgets(pipeline, TrainedTask.of(pipeline.model.config))
+    texts = {widget["text"] for widget in widgets}
+    assert [widget["output"][0]["label"] for widget in widgets] == [shown] * 4
+    assert ("A goldfish cannot swim." in texts) == (shown == "nonsense") == ("A kettle can boil water." not in texts)
 
 
 def test_the_card_keeps_the_terms_of_earlier_training(encoder, tmp_path):

@@ -1,4 +1,4 @@
-# The same for a CPU: a base model, 3,000 items of each task, one epoch, and only the upper layers trained.
+# The same for a CPU: a base model, 3,000 items of each task, one epoch, and only the upper eight layers trained.
 extends: judge
 model_name_or_path: FacebookAI/roberta-base
 # HellaSwag is left out, because it would take longer to score than all the others together.
@@ -8,5 +8,6 @@ max_train_samples: 3000
 num_train_epochs: 1
 learning_rate: 4.0e-5
 per_device_train_batch_size: 16
-frozen_layers: 6
+frozen_layers: 4
+mixture: 1.2
 attention_dropout: 0

@@ -7,3 +7,5 @@ tasks: [commonsenseqa, piqa, socialiqa, winogrande, openbookqa, arc_easy, arc_ch
 max_seq_length: 128
 num_train_epochs: 3
 learning_rate: 1.0e-5
+mixture: 0.5
+statement_loss: 1.0

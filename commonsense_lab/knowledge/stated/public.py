@@ -57,7 +57,7 @@ def credit(source: str) -> str:
 
 
 @cache
-def _everyday() -> dict[str, Any]:
+def everyday() -> dict[str, Any]:
     return yaml.safe_load(Path(__file__).with_name("everyday.yaml").read_text(encoding="utf-8"))
 
 
@@ -75,8 +75,8 @@ def _fact(source: str, category: str, true: str, false: str, asked: tuple[str, s
     )
 
 
-def _with_article(noun: str) -> str:
-    is_uncounted = (last := noun.split()[-1]) in MASS_NOUNS_IN_NORMS or last in _everyday()["uncounted"].split()
+def with_article(noun: str) -> str:
+    is_uncounted = (last := noun.split()[-1]) in MASS_NOUNS_IN_NORMS or last in everyday()["uncounted"].split()
     return noun if is_uncounted or is_plural_noun(last) else f"{article(noun)} {noun}"
 
 
@@ -98,10 +98,10 @@ def _xcslb(data: Data) -> Found:
             found = found - concepts if name.startswith("-") else found | concepts
         return found
 
-    for name, text in _everyday()["groups"].items():
+    for name, text in everyday()["groups"].items():
         groups[name] = named(text)
-    unused, facts = named(_everyday()["unused"]), []
-    for category, properties in _everyday()["properties"].items():
+    unused, facts = named(everyday()["unused"]), []
+    for category, properties in everyday()["properties"].items():
         listed = {phrase: holders.get(entry.get("as", phrase), set()) for phrase, entry in properties.items()}
         never = {phrase: named(entry["never"]) - listed[phrase] for phrase, entry in properties.items()}
         cases = [
@@ -110,7 +110,7 @@ def _xcslb(data: Data) -> Found:
             for concept in sorted(named(entry["of"]) & listed[phrase] - unused)
         ]
         for (concept, true, _), false in dealt(cases):
-            subject = _with_article(concept.replace("_", " "))
+            subject = with_article(concept.replace("_", " "))
             asked = _how_many(f"{subject} {true}")
             if category == "kinds":
                 kind = "animal" if concept in groups["animals"] else "thing"
@@ -121,10 +121,10 @@ def _xcslb(data: Data) -> Found:
 
 def _coda(data: Data) -> Found:
     ratings, cases = read_colours(files := open_source(data, None)), []
-    for subject, sometimes in _everyday()["colours"].items():
+    for subject, sometimes in everyday()["colours"].items():
         rated = ratings.get(re.sub("^an? ", "", subject), {})
         if rated and rated[true := max(rated, key=rated.__getitem__)] >= _TYPICAL_COLOUR:
-            possible = f"{sometimes} {_everyday()['near_colours'][true]}".split()
+            possible = f"{sometimes} {everyday()['near_colours'][true]}".split()
             cases.append(Case(subject, true, [each for each in rated if not rated[each] and each not in possible]))
     facts = [
         _fact("coda", "colours", f"{it} is {true}", f"{it} is {false}", (f"What colour is {it}?", true))
@@ -136,13 +136,13 @@ def _coda(data: Data) -> Found:
 def _verbphysics(data: Data) -> Found:
     files, facts = [file for file in open_source(data, None) if file.suffix == ".csv"], []
     for quantity, more, less in (("size", "bigger", "smaller"), ("weight", "heavier", "lighter")):
-        rank = {name: place for place, line in enumerate(_everyday()[f"{quantity}s"]) for name in line.split()}
+        rank = {name: place for place, line in enumerate(everyday()[f"{quantity}s"]) for name in line.split()}
         for greater, lesser in dict.fromkeys(read_comparisons(files, quantity)):
             if not rank.keys() >= {greater, lesser} or rank[greater] - rank[lesser] < 2:
                 continue
             # Half are said from the lesser thing's side, and half of the questions name the answer first.
             turned, answer_first = divmod(zlib.crc32(f"{quantity} {greater} {lesser}".encode()) % 4, 2)
-            first, second = map(_with_article, (lesser, greater) if turned else (greater, lesser))
+            first, second = map(with_article, (lesser, greater) if turned else (greater, lesser))
             true, false = (less, more) if turned else (more, less)
             asked = f"Which is {true}, {' or '.join((first, second) if answer_first else (second, first))}?", first
             true, false = (f"{first} is {word} than {second}" for word in (true, false))
@@ -155,7 +155,7 @@ def _numersense(data: Data) -> Found:
     if "validation" not in (splits := TASKS["numersense"].load(Source(data, Columns()))):
         return [], {}
     items = splits["validation"]()
-    doubtful, cases = re.compile(_everyday()["doubtful_numbers"].replace("| ", "|")), []
+    doubtful, cases = re.compile(everyday()["doubtful_numbers"].replace("| ", "|")), []
     for item in items:
         text, count = item["question"] + item["after"].lstrip(), item["label"] - 1
         found = _PLAIN_COUNT.fullmatch(text)
@@ -177,20 +177,20 @@ def _events(name: str, data: Data) -> Found:
     splits = [read() for read in TASKS[name].load(Source(data, Columns())).values()]
     judged = _judged_events(item for items in splits for item in items.to_list())
     cases = []
-    for start, objects in _everyday()["events"].items():
+    for start, objects in everyday()["events"].items():
         subject, verb = start.split()
         can, cannot = (
-            [_with_article(it) for it in objects[side].split() if judged[subject, verb, lemma(it)] == {label}]
+            [with_article(it) for it in objects[side].split() if judged[subject, verb, lemma(it)] == {label}]
             for side, label in (("can", 1), ("cannot", 0))
         )
-        cases += [Case(f"{_with_article(subject)} can {verb}", true, cannot) for true in can]
+        cases += [Case(f"{with_article(subject)} can {verb}", true, cannot) for true in can]
     facts = [_fact(name, "events", f"{start} {true}", f"{start} {false}") for (start, true, _), false in dealt(cases)]
     return facts, {path: each for items in splits for path, each in recorded_checksums(items).items()}
 
 
 def _judged_events(items: Iterable[Mapping[str, Any]]) -> dict[tuple[str, ...], set[int]]:
     """Return the labels of each subject, verb and object. What is said of any kind of person counts for a person."""
-    judged, people = defaultdict(set), _everyday()["people"].split()
+    judged, people = defaultdict(set), everyday()["people"].split()
     for item in items:
         words = [lemma(word) for word in re.findall(r"[\w']+", item["question"].lower()) if word not in _ARTICLES]
         judged["person" if words[0] in people else words[0], *words[1:]].add(item["label"])

@@ -79,7 +79,7 @@ def _worded(fact: StatedFact) -> list[Wording]:
         pair = closed(fact.statement), closed(fact.false_statement)
         return [Wording(frame.format(pair[0]), frame.format(pair[1])) for frame in _QUOTING_FRAMES]
     plain = _clauses(true, false)
-    renumbered = _in_other_number(true), _in_other_number(false)
+    renumbered = in_other_number(true), in_other_number(false)
     other = _clauses(renumbered[0], renumbered[1]) if renumbered[0] and renumbered[1] else plain
     framed: list[_Way] = [(partial(_framed, frame), (other, plain)[place % 2]) for place, frame in enumerate(_FRAMES)]
     ways: list[_Way] = []
@@ -142,7 +142,7 @@ def _without_predicate(clause: Clause) -> Clause:
     return clause._replace(lead="", verb=verb, rest=("something",))
 
 
-def _in_other_number(clause: Clause) -> Clause | None:
+def in_other_number(clause: Clause) -> Clause | None:
     """Turn "a lemon is yellow" into "lemons are yellow", or the reverse, where that says the same."""
     if not _is_generic(clause) or _POINTING_BACK.intersection(clause.rest) or "than" in clause.rest:
         return None
