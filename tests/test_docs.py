@@ -52,7 +52,7 @@ def small(words, encoder, language_model, another_model, folder):
         trains = "--config" in words or "--do_train" in words
         model = encoder if trains else language_model
         kept = [word for word in words if word not in (*TASKS, "--tasks")]
-        training = ["--train_tasks", "sample", "--max_steps", "1", "--frozen_layers", "0"] * trains
+        training = ["--train_tasks", "sample", "--max_steps", "1", "--frozen_layers", "0", "--mixture", "0"] * trains
         return [*kept, "--tasks", "sample", "--model_name_or_path", model, "--max_seq_length", "200", *training]
     if "run_mend.py" in words and str(language_model) in words:
         kept = [word for word in words if word not in (*TASKS, "--tasks")]

@@ -3,10 +3,9 @@
 import pytest
 
 from commonsense_lab.knowledge.stated.fact import StatedFact
+from commonsense_lab.knowledge.stated.free_replies import gives_answer, gives_other_answer
 from commonsense_lab.knowledge.stated.open_questions import (
     OpenQuestion,
-    gives_answer,
-    gives_other_answer,
     open_question,
 )
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from pandas import DataFrame, Series
 
-from ...knowledge.stated.cues import echo_question
-from ...knowledge.stated.open_questions import gives_answer, gives_other_answer, open_question, recites
+from ...knowledge.stated.free_replies import gives_answer, gives_other_answer, recites
+from ...knowledge.stated.open_questions import open_question
 from ..audit.answers import LEAST_LEAD
 from ..audit.result import share
 from .exam import MEASURES, Exam
@@ -82,7 +82,7 @@ class Changes:
         prompts = self.proof.prompts if next(iter(self.answers.values()))["replies"] else []
         rows = [
             (kind, *((self.proof.group_of[place], self.proof.facts[place].statement) if place >= 0 else ("", "")), text)
-            for kind, place, text in prompts
+            for kind, place, text, _ in prompts
         ]
         table = DataFrame(rows, columns=["kind", "group", "statement", "question"])
         for model, own in self.answers.items():
@@ -95,10 +95,8 @@ class Changes:
         """A reply to an ordinary request counts as right unless it opens with yes or no, or recites a fact."""
         if prompt.kind == "aside":
             return not recites(reply, self.proof.facts[prompt.place].statement)
-        if prompt.kind == "open":
-            fact = self.proof.facts[prompt.place]
-            question = open_question(fact) or echo_question(fact.statement)
-            return question is not None and gives_answer(reply, question)
+        if prompt.question:
+            return gives_answer(reply, prompt.question)
         verdict = found[1].lower() if (found := _VERDICT.match(reply)) else "request"
         return verdict == prompt.kind
 

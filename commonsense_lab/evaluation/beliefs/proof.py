@@ -9,7 +9,7 @@ import numpy as np
 
 from ...knowledge.stated.cues import echo_question
 from ...knowledge.stated.fact import StatedFact
-from ...knowledge.stated.open_questions import open_question
+from ...knowledge.stated.open_questions import OpenQuestion, open_question
 from ...knowledge.stated.ways import PROOF, Claims
 from ...scorers.audited import Audited
 from ..audit.items import replies_to
@@ -27,6 +27,7 @@ class Prompt(NamedTuple):
     kind: str  # open, request, aside, or the right answer: yes or no
     place: int  # of its fact, or -1
     text: str
+    question: OpenQuestion | None = None  # what an open prompt asks, with its answer
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Proof:
         found = [Prompt("request", -1, text) for text in self.requests]
         for group in self.groups:
             own = [(place, fact) for place, fact in enumerate(self.facts) if self.group_of[place] == group]
-            opened = [Prompt("open", place, text) for place, fact in own if (text := _open_prompt(fact, group))]
+            opened = [prompt for place, fact in own if (prompt := _open_prompt(place, fact, group))]
             found += opened[: _OPEN_QUESTIONS.get(group, 0)]
             for place, fact in own[: _YES_AND_NO.get(group, 0)]:
                 claims = zip(("yes", "no"), Claims.of(fact), strict=False)
@@ -71,11 +72,12 @@ class Proof:
         }
 
 
-def _open_prompt(fact: StatedFact, group: str) -> str:
+def _open_prompt(place: int, fact: StatedFact, group: str) -> Prompt | None:
     """Without the echoes, only the simplest of the taught facts would be asked, which flatters the model."""
     if question := open_question(fact):
-        return PROOF.open_questions(question)[0]
-    return echo.direct if group in (TAUGHT, EARLIER) and (echo := echo_question(fact.statement)) else ""
+        return Prompt("open", place, PROOF.open_questions(question)[0], question)
+    echo = echo_question(fact.statement) if group in (TAUGHT, EARLIER) else None
+    return Prompt("open", place, echo.direct, echo) if echo else None
 
 
 def _perplexity(model: Audited, texts: Sequence[str]) -> float:

@@ -10,7 +10,8 @@ from itertools import takewhile
 from random import Random
 
 from .clauses import analysed, embedded
-from .open_questions import OpenQuestion, gives_answer
+from .free_replies import gives_answer
+from .open_questions import OpenQuestion
 from .word_classes import FUNCTION_WORDS, SUBJECT_PRONOUNS, listed
 
 _ASKING = listed("how what when where which why")
