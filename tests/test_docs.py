@@ -1,6 +1,7 @@
 """The docs' commands run, in their order, on the samples and with a tiny encoder. Their links lead somewhere."""
 
 import importlib
+import json
 import re
 import shlex
 import shutil
@@ -27,6 +28,14 @@ PRINTED = {
 }
 
 
+@pytest.fixture
+def chat_model(causal, tmp_path):
+    tokenizer = AutoTokenizer.from_pretrained(folder := shutil.copytree(causal(), tmp_path / "chat"))
+    tokenizer.chat_template = "{% for turn in messages %}{{ turn.role }}: {{ turn.content }}\n{% endfor %}assistant:"
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
 def commands(page):
     blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
     lines = "".join(blocks).replace("\\\n", " ").splitlines()
@@ -50,7 +59,7 @@ def small(words, encoder, language_model, another_model, folder):
         return [*words, *facts, *["--model_name_or_path", language_model] * ("--model_name_or_path" not in words)]
     if "run_tasks.py" in words:
         trains = "--config" in words or "--do_train" in words
-        model = encoder if trains else language_model
+        model = encoder if trains else next((word for word in words if word.endswith("/model")), language_model)
         kept = [word for word in words if word not in (*TASKS, "--tasks")]
         training = ["--train_tasks", "sample", "--max_steps", "1", "--frozen_layers", "0", "--mixture", "0"] * trains
         return [*kept, "--tasks", "sample", "--model_name_or_path", model, "--max_seq_length", "200", *training]
@@ -74,11 +83,8 @@ def small(words, encoder, language_model, another_model, folder):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if p.name != "results.md" and commands(p)], ids=lambda p: p.name)
 @pytest.mark.slow
-def test_the_commands_run(page, encoder, causal, hub, tmp_path, monkeypatch, capsys):
+def test_the_commands_run(page, encoder, causal, chat_model, hub, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    tokenizer = AutoTokenizer.from_pretrained(chat_model := shutil.copytree(causal(), tmp_path / "chat"))
-    tokenizer.chat_template = "{% for turn in messages %}{{ turn.role }}: {{ turn.content }}\n{% endfor %}assistant:"
-    tokenizer.save_pretrained(chat_model)
     Path("statements.txt").write_text("Fish live in water.\n")
     Path("labelled.csv").write_text("statement,label\nFish read.,false\n" + "Fish live in water.,true\n" * 9)
     Path("facts.csv").write_text("head,relation,tail\naspirin,treats,pain\ninsulin,treats,diabetes\n")
@@ -104,6 +110,15 @@ def test_the_commands_run(page, encoder, causal, hub, tmp_path, monkeypatch, cap
             printed = capsys.readouterr().out
         expected = next((PRINTED[word] for word in PRINTED if word in words), "%|F1|probability|piqa")
         assert re.search(expected, printed) or Path(words[-1]).is_file() or hub.files(words[-1])
+
+
+@pytest.mark.slow
+def test_the_notebook_runs(chat_model):
+    cells = json.loads((ROOT / "docs/loop.ipynb").read_text())["cells"]
+    code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    code = code.replace("HuggingFaceTB/SmolLM2-135M-Instruct", str(chat_model))
+    exec(code.replace("teach_known=True", "teach_known=True, max_steps=1"), names := {})
+    assert names["audit"].results["facts"] == names["mended"].results["after"]["proof"]["taught"] == 3
 
 
 def test_no_command_is_refused_the_folder_of_an_earlier_one():

@@ -197,7 +197,9 @@ def _store(run: ActiveRun, mending: Mending, inputs: BeliefInputs, model: Path, 
         shutil.copytree(model, folder)
         copy_processor(mending.base_model, folder)
         store_facts(folder, facts)
-        write_mended_card(folder, stock_pipeline, findings.results, findings.summary[0], findings.tables["replies"])
+        write_mended_card(
+            folder, stock_pipeline, findings.results, findings.summary[0], findings.tables["replies"], facts
+        )
 
     run.store_model(write, model.with_name(ADAPTER_FOLDER))
     if run.writable:

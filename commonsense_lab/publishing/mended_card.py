@@ -1,7 +1,7 @@
-"""The card of a language model whose beliefs were mended. It holds none of the facts, which may be private."""
+"""The card of a language model whose beliefs were mended. It holds none of a user's facts, which may be private."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from pandas import DataFrame
 
 from data_utils.storage import write_text
 
+from ..knowledge.stated.fact import StatedFact
 from ..models.loading import read_config
 from ..models.provenance import derived_from_data, short_name, stored_sources
 from .card import TAGS, card_metadata, eval_results, in_words, render
@@ -21,16 +22,22 @@ _MEASURES = {
     "open_questions": "Writes the answer to an open question",
 }
 _WIDGETS = 3
+_QUOTABLE_SOURCES = ("coda", "numersense", "verbphysics", "pep3k", "20q")  # Their terms allow it.
 
 
 def write_mended_card(
-    model: Path, pipeline: Any, results: Mapping[str, Any], headline: str, replies: DataFrame
+    model: Path,
+    pipeline: Any,
+    results: Mapping[str, Any],
+    headline: str,
+    replies: DataFrame,
+    facts: Iterable[StatedFact],
 ) -> None:
     """`pipeline` is the model's stock one, and `replies` is the proof's table."""
     settings, sources = results["settings"], stored_sources(read_config(str(model)))
     before, after, is_causal = results["before"], results["after"], results["scored_by"] == "likelihood"
     measured = [each for name, own in after["tasks"].items() for each in eval_results(own, name, None)]
-    widgets = list(_reply_widgets(replies, results)) if is_causal else [_mask_widget(pipeline)]
+    widgets = list(_reply_widgets(shown_replies(replies, facts), results)) if is_causal else [_mask_widget(pipeline)]
     kind = {"pipeline_tag": "text-generation" if is_causal else "fill-mask", "widget": widgets or None}
     card = render(
         "mended_card.md.jinja",
@@ -54,9 +61,16 @@ def write_mended_card(
     write_text(model / "README.md", card)
 
 
+def shown_replies(replies: DataFrame, facts: Iterable[StatedFact]) -> DataFrame:
+    """Return the questions on public facts that the model now answers rightly, or else ordinary requests."""
+    public = [fact.statement for fact in facts if fact.source in _QUOTABLE_SOURCES]
+    right = replies[(replies["kind"] == "open") & replies["statement"].isin(public) & replies["after_is_right"]]
+    return (right if len(right) else replies[replies["kind"] == "request"]).head(_WIDGETS)
+
+
 def _reply_widgets(replies: DataFrame, results: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """Yield ordinary requests with the model's own replies. Those to a user's system turn could give that away."""
-    for row in replies[replies["kind"] == "request"].head(_WIDGETS).itertuples():
+    """Yield questions with the model's own replies. Those to a user's system turn could give that away."""
+    for row in replies.itertuples():
         as_chat, as_text = [{"role": "user", "content": row.question}], f"Question: {row.question}\nAnswer:"
         output = {} if results["settings"]["system_instruction"] else {"output": {"text": row.after}}
         yield ({"messages": as_chat} if results["chat"] else {"text": as_text}) | output

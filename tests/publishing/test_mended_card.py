@@ -6,9 +6,12 @@ import re
 import pytest
 from belief_helpers import FACTS, TEMPLATE, mend, save_chat_model
 from huggingface_hub import ModelCard
+from pandas import DataFrame
 from transformers import AutoTokenizer, pipeline
 
 from commonsense_lab import InputError, push
+from commonsense_lab.knowledge.stated.fact import StatedFact
+from commonsense_lab.publishing.mended_card import shown_replies
 
 UPLOADED = {
     *("README.md", "config.json", "generation_config.json", "model.safetensors"),
@@ -90,3 +93,12 @@ def test_no_sentence_of_xcslb_goes_up_with_a_model_that_was_taught_it(private, h
         with pytest.raises(InputError, match=r"README.md quotes 'A robin is a bird.'.*may not be redistributed"):
             push(folder, name)
     assert not [path for path, _ in hub.received if "/you/" in path and "/commit" in path]
+
+
+def test_the_widgets_are_right_answers_about_facts_that_may_be_quoted():
+    sources = {"Snow is white.": "coda", "Coal is black.": "coda", "Rex is brown.": "statements", "Ants bite.": "xcslb"}
+    facts = [StatedFact(text, "", source) for text, source in sources.items()]
+    rows = [("request", "", True), *(("open", text, "Snow" not in text) for text in sources)]
+    replies = DataFrame(rows, columns=["kind", "statement", "after_is_right"])
+    assert shown_replies(replies, facts)["statement"].tolist() == ["Coal is black."]
+    assert shown_replies(replies, facts[2:])["kind"].tolist() == ["request"]

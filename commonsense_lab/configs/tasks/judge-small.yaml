@@ -1,4 +1,4 @@
-# A judge of everyday statements that trains on a CPU in half an hour. It sees ComVE and the mixture, and no other benchmark.
+# A judge that trains on a CPU in 20 minutes. It sees ComVE and the mixture, and no other benchmark.
 model_name_or_path: sentence-transformers/all-MiniLM-L6-v2
 do_train: true
 train_tasks: [comve_a]
