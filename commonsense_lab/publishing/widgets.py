@@ -23,10 +23,14 @@ _QUESTIONS: dict[str, list[tuple[dict[str, Any], int]]] = {
     "comve_b": [
         (EXAMPLES["comve_b"], 1),
         ({"statement": _PAIRS[2][1], "reasons": ["A teapot is too small for a coat.", "Coats are warm."]}, 0),
+        ({"statement": _PAIRS[0][1], "reasons": ["Books have pages.", "A kettle has no eyes."]}, 1),
+        ({"statement": _PAIRS[3][1], "reasons": ["A lorry weighs several tonnes.", "Plums are sweet."]}, 0),
     ],
     "mcscript": [
         (EXAMPLES["mcscript"], 0),
         ({**EXAMPLES["mcscript"], "question": "Why did they wait?", "answers": ["for a bus", "for the water"]}, 1),
+        ({**EXAMPLES["mcscript"], "question": "What did they make?", "answers": ["tea", "soup"]}, 0),
+        ({**EXAMPLES["mcscript"], "question": "Where were they?", "answers": ["in a car", "in a kitchen"]}, 1),
     ],
 }
 

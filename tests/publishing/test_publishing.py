@@ -163,7 +163,7 @@ def test_the_cards_results_and_widgets_are_this_models(kind, trained):
     for example, label in examples_for(TrainedTask.of(run.pipeline.model.config)):
         if (answer := run.pipeline(example))["label"] == label:
             right[answer["score"]] = label if isinstance(label, str) else f"{label + 1}. {choices_of(example)[label]}"
-    assert [widget["output"][0] for widget in card.widget or ()] == [
+    assert [widget["output"][0] for widget in card.get("widget") or ()] == [
         {"label": label, "score": pytest.approx(score, abs=1e-4)} for score, label in list(right.items())[:4]
     ]
 
