@@ -35,8 +35,10 @@ def listen(host: str, port: int | None) -> socket.socket:
 
 
 def server_of(app: FastAPI) -> uvicorn.Server:
-    limits = {"limit_concurrency": MAX_CONNECTIONS, "timeout_graceful_shutdown": _SECONDS_TO_FINISH}
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning", **limits))
+    settings = uvicorn.Config(
+        app, log_level="warning", limit_concurrency=MAX_CONNECTIONS, timeout_graceful_shutdown=_SECONDS_TO_FINISH
+    )
+    return uvicorn.Server(settings)
 
 
 def run(app: FastAPI, listener: socket.socket) -> None:

@@ -15,10 +15,10 @@ from lingua import IsoCode639_1, Language, LanguageDetector, LanguageDetectorBui
 
 # Each language takes about 25 MB. One that is not listed is taken for a listed one, which serves as well.
 _LANGUAGES = ("en", "es", "fr", "de", "it", "pt", "nl", "sv", "pl", "tr", "id", "vi")
-# The dictionary has only nouns, verbs, adjectives and adverbs.
+# The dictionary has only nouns, verbs, adjectives and adverbs. A lone consonant is an initial or a unit.
 _SMALL_WORD = re.compile(
     "an?|the|every|and|but|or|if|of|to|for|at|from|with|without|into|onto|than|because|during|when|cannot|"
-    "two|three|four|five|six|seven|eight|nine|ten|"
+    "[b-df-hj-np-tv-xz]|two|three|four|five|six|seven|eight|nine|ten|"
     "i|you|he|she|it|we|they|him|his|her|its|my|your|our|their|them|this|that|these|those|what|who|which"
 )
 # A text with one of these, or with a longer word of the dictionary, is at worst doubtful: "Tetris is a videogame".

@@ -24,6 +24,7 @@ HOSTILE = "<img src=x onerror=alert(1)>"
 ALONE = "import runpy, sys; sys.modules.update(commonsense_lab=None, modeling=None); runpy.run_path('app.py')"
 
 pytestmark = pytest.mark.slow
+expect.set_options(timeout=60_000)  # A page's first foreign text loads the models of the languages.
 
 
 def score(page, **texts):
@@ -53,7 +54,7 @@ def started(*arguments, cwd=ROOT, program=sys.executable):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     environment = {**os.environ, "GRADIO_SERVER_PORT": str(port), "PYTHONUNBUFFERED": "1"}
-    command = [program, *map(str, arguments)]
+    command = [program, *map(str, arguments), *["--port", str(port)] * ("serve" in arguments)]
     with subprocess.Popen(command, cwd=cwd, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield next(line for line in process.stdout if "Running on" in line).split()[-1]
