@@ -1,11 +1,9 @@
-"""Serve a model's live page and the HTTP API, on one port. An exported judge is served without importing torch."""
+"""Serve a model's live page and the HTTP API, on one port. Only a checkpoint or an explainer imports torch."""
 
 from typing import Any
 
 import gradio as gr
 from fastapi import FastAPI
-
-from data_utils.errors import InputError
 
 from ..publishing.batching import Batcher
 from ..publishing.listening import listen, run
@@ -32,8 +30,11 @@ def build_app(model: str, explainer: str | None = None) -> FastAPI:
 
 
 def _of_exported(model: str, explainer: str | None) -> tuple[Batcher | None, gr.Blocks]:
-    if explainer:
-        raise InputError("--explainer goes beside a checkpoint. Give the model/ that was exported, or leave it out.")
     judge: Any = open_judge(model)
-    batcher = Batcher(judge)
-    return batcher, build_page(judge_as_chooser(batcher, judge.tokenizer.truncation["max_length"]), UNNAMED)
+    batcher, explain = Batcher(judge), None
+    if explainer:
+        from ..models.pipelines import open_explainer, pipeline_of
+
+        writer = open_explainer(explainer)
+        explain = pipeline_of(writer.model, writer.tokenizer)
+    return batcher, build_page(judge_as_chooser(batcher, judge.tokenizer.truncation["max_length"]), UNNAMED, explain)

@@ -15,6 +15,8 @@ from ..models.loading import location
 from ..models.pipelines import open_explainer
 from ..models.pretrained import Pretrained
 from ..models.provenance import check_graphs, is_hub_id, stored_sources
+from ..runs.folder import stored_results
+from ..scorers.judges import is_exported
 from .hub import is_private
 from .live_page import UNNAMED
 from .model_upload import public_files
@@ -41,6 +43,8 @@ build_page(Chooser.of(choose), {title!r}, explain).launch()
 
 def write_space(model: str, folder: Path, with_triples: bool = False, explainer: str | None = None) -> None:
     """A public Hub id is named in the app, and a private one is read from a secret. A local model is copied."""
+    if is_exported(model) or (stored_results(Path(model)) or {}).get("settings", {}).get("method") == "beliefs":
+        raise InputError(f"A Space takes neither an export nor a mending. Try: commonsense-lab serve {model}")
     checkpoints = {"model": open_for_page(model)}
     if explainer:
         checkpoints["explainer"] = open_explainer(explainer, checkpoints["model"])

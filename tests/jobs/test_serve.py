@@ -14,23 +14,24 @@ import httpx
 import pytest
 from belief_helpers import mend, save_chat_model
 from gradio_client import Client
-from helpers import ROOT, sample_items
+from helpers import ROOT, probabilities, python, sample_items
 from playwright.sync_api import expect
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel, pipeline
 
-from commonsense_lab import InputError, push
+from commonsense_lab import InputError, export, push, run_comve
 from commonsense_lab.jobs.serve import build_app, serve
 from commonsense_lab.publishing.listening import listen, server_of
 from commonsense_lab.publishing.service import MAX_BODY_BYTES, MAX_STATEMENTS
+from commonsense_lab.publishing.space import write_space
 
 JSON = {"Content-Type": "application/json"}
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 
 @contextmanager
-def running(model):
+def running(model, explainer=None):
     with listen("127.0.0.1", 0) as listener:
-        url, server = f"http://127.0.0.1:{listener.getsockname()[1]}", server_of(build_app(str(model)))
+        url, server = f"http://127.0.0.1:{listener.getsockname()[1]}", server_of(build_app(str(model), explainer))
         (thread := Thread(target=server.run, args=([listener],), daemon=True)).start()
         try:
             with httpx.Client(base_url=url, timeout=120) as client:
@@ -122,6 +123,10 @@ def test_a_body_past_the_limit_is_refused_before_its_end_is_sent(is_chunked, rou
     connection.close()
 
 
+def test_a_body_in_another_encoding_is_refused(client):
+    assert client.post("/v1/score", content='{"statements": ["é"]}'.encode("latin-1"), headers=JSON).status_code == 400
+
+
 def test_a_body_at_the_limit_is_scored(client):
     body = '{"statements": ["A cat sang."]}'.ljust(client.get("/health").json()["max_body_bytes"])
     assert len(client.post("/v1/score", content=body, headers=JSON).json()["probabilities"]) == 1
@@ -161,6 +166,46 @@ def test_a_model_that_only_compares_says_so_and_still_has_its_page(trained):
 def test_a_port_in_use_is_refused_before_the_model_is_opened():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match=r"in use.*another --host"):
         serve("no such model", "127.0.0.1", taken.getsockname()[1], None)
+
+
+@pytest.mark.slow
+class TestAnExport:
+    @pytest.fixture(scope="class")
+    def exported(self, model, tmp_path_factory):
+        export(model, folder := tmp_path_factory.mktemp("export") / "fast")
+        return folder
+
+    def test_the_api_and_the_page_give_the_checkpoints_probabilities(self, exported, model, trained, page):
+        texts = [HOSTILE, "I cut the bread.", "The cat sat. " * 200]
+        expected = each_alone(model, texts[:2])
+        with running(exported) as client:
+            answer = scored(client, texts)
+            assert answer["probabilities"][:2] == pytest.approx(expected, abs=1e-5) and answer["cut"] == [2]
+            page.goto(str(client.base_url))
+            page.get_by_role("textbox", name="Statements").fill("\n".join(texts))
+            page.get_by_role("button", name="Score").click()
+            expect(page.locator("#probabilities li").first).to_have_text(f"{HOSTILE} {expected[0]:.0%}", timeout=60_000)
+            expect(page.locator("#answer")).to_contain_text("The model read only a part.")
+            page.goto("about:blank")
+            shares = Client(str(client.base_url), verbose=False).predict("\n".join(texts[:2]), api_name="/score")
+        # The checkpoint's pipeline gives the chance that each is the nonsense, and the export that it is the truth.
+        nonsense = probabilities(trained("statement").pipeline, [{"statements": texts[:2]}])
+        by_place = sorted(shares["confidences"], key=lambda each: each["label"])
+        assert [each["confidence"] for each in by_place] == pytest.approx(nonsense[::-1], abs=1e-5)
+
+    def test_it_takes_an_explainer(self, exported, model, causal, tmp_path):
+        writer = run_comve("sample", causal(), subtask="c", max_steps=1, max_new_tokens=4, output_dir=tmp_path)
+        texts = sample_statements()[:4]
+        worst = min(zip(each_alone(model, texts), texts, strict=True))[1]
+        with running(exported, str(tmp_path / "model")) as client:
+            _, reason = Client(str(client.base_url), verbose=False).predict("\n".join(texts), api_name="/score")
+        assert reason and reason == writer.pipeline(worst)["reason"]
+
+    def test_it_imports_no_torch_and_is_no_space(self, exported, tmp_path):
+        program = "import sys; from commonsense_lab.jobs.serve import build_app; build_app(sys.argv[1]); "
+        assert python("-c", program + "print('torch' in sys.modules)", exported).stdout.strip() == "False"
+        with pytest.raises(InputError, match="commonsense-lab serve"):
+            write_space(str(exported), tmp_path / "space")
 
 
 @pytest.mark.slow
