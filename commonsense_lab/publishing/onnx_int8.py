@@ -3,25 +3,28 @@
 Each token is rounded on a scale of its own. ONNX Runtime's own quantizer takes one scale for a whole batch, so that a
 statement's probability would depend on its neighbours.
 
-A transformer has a few channels that are always far larger than the rest, and would use up that scale. So each channel
-is first centred, and its spread is shared between the token and the weights (as in SmoothQuant, Xiao et al. 2023).
-The weights and the bias are changed to undo both, so only the rounding alters a result.
+A transformer has a few channels that are far larger than the rest, and would use up that scale. So each channel may
+first be centred, and its spread shared between the token and the weights (as in SmoothQuant, Xiao et al. 2023). The
+weights and the bias are changed to undo both. What helps one layer harms another, so each takes the way that loses
+least on some usual statements.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
 import onnx_ir as ir
+from numpy.linalg import norm
 from onnx_ir.passes.common import RemoveUnusedNodesPass
 
 _LEAST_WIDTH = 32  # A head's two logits keep their precision.
 _ZERO = np.uint8(128)  # The fast kernels take unsigned tokens, and this byte stands for 0.
 _TINY = 1e-12
+_STRENGTHS = (0, 0.25, 0.5)  # how much of a channel's spread is moved into the weights
 
-_Moments: TypeAlias = tuple[np.ndarray, np.ndarray]  # the mean and the standard deviation of each channel
 Observe: TypeAlias = Callable[[ir.Model], Iterable[Sequence[np.ndarray]]]  # the outputs, for each of some batches
 
 
@@ -38,25 +41,38 @@ def round_to_8_bits(model: ir.Model, observe: Observe) -> int:
     for node in model.graph:
         if (linear := _as_linear(node)) and min(linear.weights.shape) >= _LEAST_WIDTH:
             readers[node.inputs[0]].append(linear)
-    # A layer that narrows follows an activation function, whose large values belong to tokens and not to channels.
-    dense = [source for source, (first, *_) in readers.items() if first.weights.shape[0] <= first.weights.shape[1]]
-    moments = dict(zip(dense, _moments(model, dense, observe), strict=True))
-    for source, linears in readers.items():
-        _round_layers(_Builder(model.graph, linears[0].node), source, linears, moments.get(source))
+    for (source, linears), usual in zip(readers.items(), _observed(model, readers, observe), strict=True):
+        _round_layers(_Builder(model.graph, linears[0].node), source, linears, usual)
     _halve_embeddings(model.graph)
     RemoveUnusedNodesPass()(model)
     return sum(map(len, readers.values()))
 
 
-def rounded_weights(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return integers of the same shape, (inputs, outputs), and a scale for each output.
+def _weight_steps(weights: np.ndarray) -> np.ndarray:
+    """Return the size of a step for each output. `weights` is (inputs, outputs).
 
     A CPU without VNNI adds the products of two neighbouring inputs in 16 bits, and silently clips that sum. A token's
     byte goes up to 255, so the two weights may add up to 128 at most. Rounding them can add 1.
     """
-    pairs = np.add.reduceat(weights, range(0, len(weights), 2))
-    scales = np.maximum(np.abs(np.vstack([weights, pairs])).max(axis=0), _TINY) / 127
-    return np.rint(weights / scales).astype(np.int8), scales
+    pairs = weights[:-1:2] + weights[1::2]
+    return np.maximum(np.abs(weights).max(axis=0), np.abs(pairs).max(axis=0, initial=_TINY)) / 127
+
+
+def _best_conditioning(usual: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return what to subtract from each channel, and what then to multiply it by.
+
+    Rounding adds noise in proportion to its step. The token's noise is multiplied by the weights, and theirs by it.
+    """
+    sizes, ways = norm(weights, axis=1), []
+    ratios = _floored(sizes) / _floored(usual.std(axis=0))
+    for factors in (ratios**strength for strength in _STRENGTHS):
+        weight_size, weight_step = norm(sizes / factors), norm(_weight_steps(weights / factors[:, None]))
+        for centre in (np.zeros_like(factors), np.median(usual, axis=0)):
+            tokens = (usual - centre) * factors
+            noise = np.hypot(np.abs(tokens).max(axis=1) / 127 * weight_size, norm(tokens, axis=1) * weight_step)
+            # The logarithm keeps a few huge tokens, such as the separator, from deciding for all.
+            ways.append((np.log(noise + _TINY).mean(), centre, factors))
+    return min(ways, key=itemgetter(0))[1:]
 
 
 class _Builder:
@@ -80,22 +96,20 @@ class _Builder:
         return value
 
 
-def _round_layers(builder: _Builder, source: ir.Value, linears: Sequence[_Linear], moments: _Moments | None) -> None:
+def _round_layers(builder: _Builder, source: ir.Value, linears: Sequence[_Linear], usual: np.ndarray) -> None:
     """Replace layers that read the same tokens."""
-    add, width = builder.add, len(linears[0].weights)
-    mean, factors = np.zeros(width), np.ones(width)
-    if moments:
-        mean, spread = moments
-        sizes = np.sqrt(np.square(np.hstack([each.weights for each in linears])).mean(axis=1))
-        factors = np.sqrt(_floored(sizes) / _floored(spread))
-        source = add("Mul", add("Sub", source, mean), factors)
+    add = builder.add
+    centre, factors = _best_conditioning(usual, np.hstack([each.weights for each in linears]))
+    source = add("Sub", source, centre) if centre.any() else source
+    source = add("Mul", source, factors) if (factors != 1).any() else source
     largest = add("ReduceMax", add("Abs", source), np.array([-1]))
     steps = add("Div", add("Max", largest, _TINY), 127.0)
     tokens = add("QuantizeLinear", add("Mul", source, add("Reciprocal", steps)), 1.0, _ZERO)
     for linear in linears:
-        weights, scales = rounded_weights(linear.weights / factors[:, None])
+        scales = _weight_steps(scaled := linear.weights / factors[:, None])
+        weights = np.rint(scaled / scales).astype(np.int8)
         sums = add("Cast", add("MatMulInteger", tokens, weights, _ZERO), to=ir.DataType.FLOAT)
-        result = add("Add", add("Mul", add("Mul", sums, scales), steps), linear.bias + mean @ linear.weights)
+        result = add("Add", add("Mul", add("Mul", sums, scales), steps), linear.bias + centre @ linear.weights)
         linear.node.outputs[0].replace_all_uses_with(result)
 
 
@@ -111,20 +125,14 @@ def _as_linear(node: ir.Node) -> _Linear | None:
     return _Linear(node, weights.T if settings.get("transB") else weights, bias[0] if bias else 0.0)
 
 
-def _moments(model: ir.Model, values: Iterable[ir.Value], observe: Observe) -> list[_Moments]:
-    """Make the values outputs of the graph for a while, and sum them up batch by batch."""
-    own, totals = len(model.graph.outputs), defaultdict[int, Any](float)
+def _observed(model: ir.Model, values: Iterable[ir.Value], observe: Observe) -> list[np.ndarray]:
+    """Return each value as (tokens, channels). For that, they are outputs of the graph for a while."""
+    own = len(model.graph.outputs)
     model.graph.outputs.extend(values)
-    for outputs in observe(model):
-        for place, output in enumerate(outputs[own:]):
-            tokens = output.reshape(-1, output.shape[-1]).astype(np.float64)
-            totals[place] += np.stack([np.ones_like(tokens), tokens, np.square(tokens)]).sum(axis=1)
+    batches = [[each.reshape(-1, each.shape[-1]) for each in outputs[own:]] for outputs in observe(model)]
     while len(model.graph.outputs) > own:
         model.graph.outputs.pop()
-    return [
-        (sums / count, np.sqrt(np.maximum(squares / count - np.square(sums / count), 0)))
-        for count, sums, squares in totals.values()
-    ]
+    return [np.vstack(parts) for parts in zip(*batches, strict=True)]
 
 
 def _floored(sizes: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Write rows as they come, to a file or to standard output."""
 
 import csv
+import io
 import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -37,11 +38,21 @@ def write_rows(rows: Rows, columns: Sequence[str], own_columns: Sequence[str], o
     if kind == "txt" and len(own_columns) > 1:
         raise InputError(f"Plain text has one column, and your rows have {listing(own_columns)}. Write csv or jsonl.")
     header = own_columns if kind == "txt" else columns
+    rows = rows if kind == "jsonl" else _fitting(rows, set(columns))
     if output is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # The locale's own may lack some characters of a user's text.
         _write(_flushed(rows), header, sys.stdout, kind)
         return
     with atomic(output) as staged, staged.open("w", encoding="utf-8", newline="") as file:
         _write(rows, header, file, kind)
+
+
+def _fitting(rows: Rows, columns: set[str]) -> Iterator[Mapping[str, Any]]:
+    for row in rows:
+        if new := row.keys() - columns:
+            raise InputError(f"A record has {min(new)!r}, and the first has not. Give --output a .jsonl file.")
+        yield row
 
 
 def _flushed(rows: Rows) -> Iterator[Mapping[str, Any]]:
@@ -57,11 +68,9 @@ def _write(rows: Rows, header: Sequence[str], file: IO[str], kind: str) -> None:
     elif kind == "txt":
         file.writelines(" ".join(str(row.get(header[0]) or "").splitlines()) + "\n" for row in rows)
     else:
-        writer, known = csv.writer(file, delimiter="," if kind == "csv" else "\t", lineterminator="\n"), set(header)
+        writer = csv.writer(file, delimiter="," if kind == "csv" else "\t", lineterminator="\n")
         writer.writerow(map(csv_cell, header))
         for row in rows:
-            if new := row.keys() - known:
-                raise InputError(f"A record has {min(new)!r}, and the first has not. Give --output a .jsonl file.")
             writer.writerow(csv_cell(_as_cell(row.get(name))) for name in header)
 
 

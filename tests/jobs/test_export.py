@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 
+import onnx
 import pytest
 import torch
 from helpers import ROOT, VECTORS, fresh_pipeline, python
@@ -68,6 +69,7 @@ def test_it_gives_the_models_probabilities_whatever_the_batch(int8, tolerance, m
     assert [row["cut"] for row in rows[:5]] == [False, False, False, True, False]
     judge = open_judge(exported(int8))
     assert found == pytest.approx([judge.probabilities([text])[0] for text in texts], abs=1e-6)
+    onnx.checker.check_model(exported(int8) / "model.onnx", full_check=True)
     assert str(ROOT).encode() not in (exported(int8) / "model.onnx").read_bytes()
     for bad in (" ", "Owls \ud83e"):
         with pytest.raises(lab.InputError, match=r"no text empty|half a character"):
@@ -78,10 +80,10 @@ def test_it_gives_the_models_probabilities_whatever_the_batch(int8, tolerance, m
 def test_score_runs_where_torch_cannot_be_imported(model, exported, saved):
     assert "ImportError" in python("-c", WITHOUT_TORCH + "import torch", check=False).stderr
     file = saved("in.jsonl", [{"statement": text, "label": n > 0} for n, text in enumerate([*TEXTS, "Owls fly"])])
-    words = ["score", exported(False), file, "--format", "jsonl", "--sentences"]
+    words = ["score", exported(False), file, "--format", "jsonl", "--sentences", "--precision", 0.5, "--labelled", file]
     printed = python("-c", WITHOUT_TORCH + "from commonsense_lab.__main__ import main; main()", *words).stdout
-    found = [json.loads(line)["probability"] for line in printed.splitlines()]
-    assert found[:2] == pytest.approx(stock(model, TEXTS[:2]), abs=1e-5)
+    found = {row["statement"]: row["probability"] for row in map(json.loads, printed.splitlines())}
+    assert len(found) >= 5 and list(found.values()) == pytest.approx(stock(model, found), abs=1e-5)
 
 
 @pytest.mark.slow

@@ -50,6 +50,13 @@ def test_lines_come_out_as_lines_and_an_empty_table_has_its_header(command, mode
     assert command("score", model, file, "--threshold", 1) == "statement,probability,cut\n"
 
 
+@pytest.mark.parametrize("output", ["out.csv", "out.txt"])
+def test_a_later_records_own_column_is_not_lost(output, command, model, saved, tmp_path):
+    file = saved("in.jsonl", [{"statement": "Owls fly."}, {"statement": "Vans roll.", "by": "Ann"}])
+    assert "A record has 'by'" in command("score", model, file, "--threshold", 0, "--output", output, fails=True)
+    assert list(tmp_path.iterdir()) == [file]
+
+
 def test_the_threshold_for_a_precision_is_chosen_and_applied(command, model, sense, saved, caplog):
     ranked = sorted(sense, key=sense.get, reverse=True)
     labels = ["yes"] * 6 + ["no", "yes", "no", "no", "no", "yes"] + ["no"] * 7 + [""]
@@ -115,7 +122,8 @@ def test_bad_input_is_refused_and_nothing_is_written(words, message, command, mo
 
 @pytest.mark.slow
 def test_an_endless_pipe_is_scored_until_its_reader_leaves(model):
-    script = f"set -o pipefail; {sys.executable} -m commonsense_lab score {model} - < <(yes 'Cats bark.') | head -n 3"
+    ours = f"PYTHONIOENCODING=ascii {sys.executable} -m commonsense_lab score {model} -"
+    script = f"set -o pipefail; {ours} < <(yes 'Caf\u00e9s bark.') | head -n 3"
     done = subprocess.run(["bash", "-c", script], cwd=ROOT, capture_output=True, text=True, timeout=300)
-    assert [line.split(",")[0] for line in done.stdout.splitlines()] == ["statement", "Cats bark.", "Cats bark."]
+    assert [line.split(",")[0] for line in done.stdout.splitlines()] == ["statement", *["Caf\u00e9s bark."] * 2]
     assert done.returncode == 0 and "rror" not in done.stderr
