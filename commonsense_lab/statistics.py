@@ -1,7 +1,8 @@
-"""The intervals that go with reported figures."""
+"""The intervals that go with reported figures, and how both are written."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,8 @@ from scipy import stats
 RESAMPLES = 5000
 # With fewer scores than this, not even their whole range holds the median with 95% confidence.
 FEWEST_SCORES = 6
+TOO_FEW = "too few items"
+_WIDEST = 0.75  # An interval this wide, such as that of one item, rules out next to nothing.
 
 
 def accuracy_interval(correct: float, total: int) -> list[float]:
@@ -67,5 +70,50 @@ def central(draws: np.ndarray, share: float = 0.95) -> list[float]:
     return np.quantile(draws, [(1 - share) / 2, (1 + share) / 2], axis=0).tolist()
 
 
+def bootstrap_interval(draws: np.ndarray, drawn: int, lowest: float = 0.0) -> list[float]:
+    """Return the 95% interval of draws from `drawn` items, or from `lowest` to 1 if those are too few.
+
+    A bootstrap of very few items is far too sure. That of a single one has no width at all.
+    """
+    return central(draws) if drawn >= FEWEST_SCORES else [lowest, 1.0]
+
+
+def says_nothing(low: float, high: float, is_difference: bool = False) -> bool:
+    """Whether an interval is too wide to be a result. One that shows the sign of a difference still says that much."""
+    return bool(high - low >= _WIDEST and (not is_difference or low <= 0 <= high))
+
+
+def rounded(value: float, digits: int = 1, signed: bool = False) -> str:
+    """Write a number as a reader would round it, with a half going away from zero. Every shown figure comes from here.
+
+    Python's own formats round a half to even. They also see that 100 * 0.2875 is stored as a little under 28.75.
+    """
+    with localcontext(rounding=ROUND_HALF_UP):
+        return format(Decimal(f"{value:.12g}"), f"{'+' * signed}z,.{digits}f")
+
+
+def points(share: float, digits: int = 1, signed: bool = False) -> str:
+    return rounded(100 * share, digits, signed)
+
+
+def percent(share: float, digits: int = 1, signed: bool = False) -> str:
+    return f"{points(share, digits, signed)}%"
+
+
+def p_text(p: float) -> str:
+    """Write a p-value with two significant digits."""
+    return f"{float(rounded(p, 1 - Decimal(p).adjusted())):g}"
+
+
 def with_interval(value: float, interval: list[float]) -> str:
-    return f"{value:.1%} (95% interval {interval[0]:.1%} to {interval[1]:.1%})"
+    if says_nothing(interval[0], interval[1]):
+        return f"{percent(value)} ({TOO_FEW} for an interval)"
+    return f"{percent(value)} (95% interval {percent(interval[0])} to {percent(interval[1])})"
+
+
+def in_points(difference: float, low: float, high: float, level: int = 95) -> str:
+    """Write a difference between two shares, with its interval."""
+    interval = f"{level}% interval {points(low)} to {points(high)}"
+    if says_nothing(low, high, is_difference=True):
+        interval = f"{TOO_FEW} for an interval"
+    return f"{points(difference, signed=True)} points ({interval})"

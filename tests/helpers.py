@@ -226,6 +226,11 @@ def probabilities(pipeline, items, batch_size=1):
     return [choice["score"] for choices in ranked for choice in sorted(choices, key=lambda choice: choice["label"])]
 
 
+def by_hand(share):
+    """A share in percent, with a half rounded up as at school."""
+    return f"{int(1000 * share + 0.5 + 1e-9) / 10}%"
+
+
 def csv_rows(path):
     with Path(path).open(newline="", encoding="utf-8") as file:
         return list(csv.reader(file))

@@ -25,6 +25,7 @@ PRINTED = {
     "--teach_known": "that it knew became wrong",
     "run_mend.py": "percent|facts",
     "ask": "after:",
+    "compare": "best, with|has lost",
 }
 
 

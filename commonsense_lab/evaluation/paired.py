@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from pandas import DataFrame
 
-from ..statistics import ACCURACY, Metric, central
+from ..statistics import ACCURACY, Metric, bootstrap_interval
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,11 @@ class PairedTest:
         return [passage or f"\0{place}" for place, passage in enumerate(self.passages)]
 
     @cached_property
+    def drawn(self) -> int:
+        """The number of clusters, from which the bootstrap draws."""
+        return len(set(self.clusters))
+
+    @cached_property
     def by_seed(self) -> np.ndarray:
         """The scores, in the shape (systems, seeds)."""
         return self.metric.of(self.statistics)
@@ -63,8 +68,9 @@ def mean_difference(tests: Sequence[PairedTest], weights: Sequence[float], syste
     draws = np.average([test.draws[system] - test.draws[other] for test in tests], axis=0, weights=weights)
     changed = sum((test.statistics[system] != test.statistics[other]).any(axis=(0, 2)).sum() for test in tests)
     # The bootstrap is too sure when few items change. So p is never below the chance that all of them go one way.
-    p = max(_p_value(draws), min(1.0, 2 * 0.5 ** int(changed)))
-    low, high = central(draws)
+    drawn = sum(test.drawn for test in tests)
+    p = max(_p_value(draws), min(1.0, 2 * 0.5 ** min(int(changed), drawn)))
+    low, high = bootstrap_interval(draws, drawn, lowest=-1.0)
     return Difference(float(observed), low, high, float(p), sum(len(test.clusters) for test in tests))
 
 

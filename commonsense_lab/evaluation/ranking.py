@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 from pandas import DataFrame
 
-from ..statistics import RESAMPLES, central, holm
+from ..statistics import RESAMPLES, bootstrap_interval, holm
 from ..tasks.splits import SPLIT_NAMES
 from .paired import PairedTest, mean_difference
 from .pairing import by_task, shared_choices
@@ -52,7 +52,8 @@ def rank(models: Sequence[str], tests: Mapping[tuple[str, str], PairedTest], met
     splits, every = Counter(task for task, _ in tests), list(tests.values())
     weights = [1 / splits[task] for task, _ in tests]
     means = np.average([test.scores for test in every], axis=0, weights=weights).round(12)
-    low, high = central(np.average([test.draws for test in every], axis=0, weights=weights).T)
+    clusters = sum(test.drawn for test in every)
+    low, high = bootstrap_interval(np.average([test.draws for test in every], axis=0, weights=weights).T, clusters)
     best = int(means.argmax())
 
     # Any model might have come out best, so the correction covers all pairs, and not only those with the winner.
@@ -80,5 +81,4 @@ def rank(models: Sequence[str], tests: Mapping[tuple[str, str], PairedTest], met
         }
     )
     items = {name: len(test.clusters) for name, test in columns.items()}
-    clusters = sum(len(set(test.clusters)) for test in every)
     return Ranking(rows.sort_values("rank", kind="stable", ignore_index=True), items, len(splits), metric, clusters)

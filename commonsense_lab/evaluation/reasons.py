@@ -21,7 +21,7 @@ from ..arguments import ComveArguments
 from ..models.pipelines import pipeline_of
 from ..models.pretrained import Pretrained
 from ..models.speedups.cpu import tuned_for_cpu
-from ..statistics import accuracy_interval, central
+from ..statistics import accuracy_interval, bootstrap_interval
 from ..tasks.items import plain
 from ..tasks.splits import DataCache, Splits
 from ..tasks.ties import credit
@@ -112,7 +112,9 @@ class Written:
             return {"items": len(texts), **copying}
         scored, references = zip(*kept, strict=True)
         statistics = bleu_statistics(scored, references)
-        low, high = central(BLEU.resampled(statistics[None, None], np.arange(len(kept)), seed=0)[0])
+        low, high = bootstrap_interval(
+            BLEU.resampled(statistics[None, None], np.arange(len(kept)), seed=0)[0], len(kept)
+        )
         scores = {"bleu": float(BLEU.of(statistics)), "low": low, "high": high, "chrf": chrf(scored, references)}
         return {"items": len(kept), **scores, **copying}
 

@@ -33,6 +33,11 @@ TABLE_NAMES = {
 UNREADABLE, CUT_OFF = "unreadable", "cut off"
 
 
+def choices_files(splits: Iterable[str]) -> str:
+    """Name the files that hold each item of these splits in words."""
+    return " and ".join(f"{TABLE_NAMES[split][-1]}.csv" for split in splits)
+
+
 @dataclass(frozen=True, repr=False)
 class Result:
     items: Dataset

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from pandas import DataFrame
 
-from ..statistics import central, holm
+from ..statistics import bootstrap_interval, holm
 from .paired import PairedTest
 
 
@@ -24,7 +24,7 @@ def sweep_tables(
     )
     against_first = pairs[pairs["minus"] == configs[0]].drop(columns="minus")
     against_first = against_first.rename(columns={"low": "difference_low", "high": "difference_high"})
-    low, high = central(draws.T)
+    low, high = bootstrap_interval(draws.T, test.drawn)
     comparison = DataFrame({"config": configs, test.metric.name: means, "low": low, "high": high})
     comparison["seed_deviation"] = by_seed.std(axis=1, ddof=1) if len(seeds) > 1 else np.nan
     scored_once = comparison["config"].isin(untrained).to_numpy()

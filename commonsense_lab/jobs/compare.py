@@ -15,14 +15,12 @@ from ..evaluation.paired import PairedTest
 from ..evaluation.pairing import OF_THE_ANSWER, by_task, shared_choices
 from ..evaluation.ranking import distinct_names, rank, rank_runs
 from ..evaluation.stored_runs import StoredRun, open_run
-from ..reporting import figures
 from ..reporting.audits import COMPARISON_TABLES, lost_and_gained, side_by_side
-from ..reporting.findings import Findings, Section
+from ..reporting.comparison import comparison_findings
+from ..reporting.findings import Findings
 from ..reporting.page import Report
 from ..reporting.ranking import asking_findings, ranking_findings
-from ..reporting.sweep import with_p_as_text
 from ..reporting.table_files import TABLE_FILES, table_texts
-from ..reporting.terminal import text_table
 from ..runs.active_run import ActiveRun
 from ..runs.folder import stored_results
 from ..runs.run import Run
@@ -31,13 +29,7 @@ from ..tasks.items import FOR_PROGRAMS, change_in_words
 from ..tasks.splits import SPLIT_NAMES
 from .compare_reasons import reason_tests, wrote_reasons
 
-CHANGES_SHOWN = 500  # on the page; changed.csv has all
 _OF_A_REPLY = ("reply", "unanswered")
-_NOTE = (
-    "In percent. Each run is set against the first on the items that all runs scored. The 95% interval and p come from "
-    "a paired bootstrap over passages or items, and Holm's p allows for the number of rows. They cover the choice of "
-    "items, and not the luck of a training run: for that, train with --compare and --seeds."
-)
 
 
 def compare(
@@ -74,7 +66,8 @@ def compare(
         ranking = rank_runs(stored)
     run.claim(["comparison.csv", "changed.csv", *TABLE_FILES])
     findings = ranking_findings(ranking) + asking_findings(stored)
-    findings += _findings(str(folders[0]), "BLEU" if are_reasons else "Accuracy", tests, changed) + notes
+    tests["p_holm"] = holm(tests["p"])
+    findings += comparison_findings(str(folders[0]), "BLEU" if are_reasons else "Accuracy", tests, changed) + notes
     return run.finish(
         Report(f"Against {folders[0]}", findings + Findings(results=record), table_texts(ranking, stored))
     )
@@ -150,25 +143,3 @@ def _changes(before: DataFrame, after: DataFrame) -> DataFrame:
     }
     table = before.drop(columns=[*OF_THE_ANSWER, *FOR_PROGRAMS], errors="ignore").assign(**answers)
     return table[changed].assign(change=verdicts)
-
-
-def _findings(first: str, metric: str, tests: DataFrame, changed: DataFrame) -> Findings:
-    tests["p_holm"] = holm(tests["p"])
-    shown = with_p_as_text(tests)
-    named = tests.assign(config=tests.filter(["task", "split", "run"]).agg(", ".join, axis=1))
-    chart = figures.differences(named, "BLEU" if metric == "BLEU" else "accuracy")
-    listed = changed.head(CHANGES_SHOWN)
-    note = f"The first {len(listed):,} of {len(changed):,}. changed.csv has all of them."
-    sections = [
-        Section("comparison", "Paired tests", _NOTE, shown),
-        Section("differences", f"Against {first}", "With 95% intervals.", chart),
-        Section("changed", "The items that changed", note, listed.loc[:, (listed != "").any()], searchable=True),
-    ]
-    summary = [
-        f"{metric} in percent against {first}, with the 95% interval of the difference.",
-        text_table(shown),
-        f"{len(changed):,} answers changed. The intervals cover the choice of items, and not the luck of training.",
-    ]
-    return Findings(
-        summary, {"comparison": tests.to_dict("records")}, sections, {"comparison": tests, "changed": changed}
-    )

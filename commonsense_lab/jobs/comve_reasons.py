@@ -22,7 +22,7 @@ from ..models.pretrained import Pretrained
 from ..models.soundness import trial_of
 from ..models.spec import ModelSpec
 from ..models.writer import decoding, require_writer, writer_around
-from ..reporting.accuracy import data_counts, training_findings
+from ..reporting.accuracy import data_counts, nothing_measured, training_findings
 from ..reporting.findings import Findings
 from ..reporting.reasons import REASON_TABLES, reason_findings
 from ..runs.run import Run
@@ -100,7 +100,7 @@ def run_writing(setup: WritingSetup) -> Run:
 
         findings = reason_findings(written, setup.ranker)
         if not written:
-            findings += Findings([f"Trained on {len(splits['train']):,} items. No reason was written."])
+            findings += Findings([nothing_measured(len(splits["train"]))])
         used = {"prompt": pipeline.prompter.prompt, "chat_template": pipeline.prompter.chat}
         used |= {name: getattr(pipeline.generation, name) for name in ("num_beams", "max_new_tokens")}
         findings += training_findings(trained.fits) + data_counts(groups) + Findings(results={"generation": used})

@@ -35,7 +35,7 @@ from ..models.provenance import short_name
 from ..models.writer import is_causal_by_config
 from ..publishing.card import add_publishing_files
 from ..publishing.model_upload import push_model
-from ..reporting.findings import Findings
+from ..reporting.findings import Findings, Trouble
 from ..reporting.mending.attributes import ATTRIBUTES_TABLE, AttributeChanges
 from ..reporting.mending.benchmarks import CHANGED_TABLE
 from ..reporting.mending.inputs import AFTER, BEFORE, Scored
@@ -121,7 +121,9 @@ def run_mend(
 
         changes = AttributeChanges(norms, answers, gaps, mended, arguments.seed) if norms else None
         notes = [] if can_be_asked else [_why_no_before(mending, bool(scored[BEFORE] or checked[BEFORE]))]
-        findings = Findings(notes) + mending_findings(mended, scored, checked, changes, arguments.seed)
+        findings = Findings(list(map(Trouble, notes))) + mending_findings(
+            mended, scored, checked, changes, arguments.seed
+        )
         findings += record(mending, began, checksums | method.checksums)
         with run.marking_model():
             pipeline = _store(run, mended.models[AFTER], findings.results)

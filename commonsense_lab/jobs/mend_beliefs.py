@@ -34,7 +34,7 @@ from ..models.language_model import LanguageModel, NoLanguageModelHead, length_w
 from ..models.provenance import sources_of
 from ..publishing.mended_card import write_mended_card
 from ..publishing.model_upload import push_model
-from ..reporting.findings import Findings
+from ..reporting.findings import Findings, Trouble
 from ..reporting.mending.beliefs import BELIEF_TABLES, belief_findings, nothing_wrong
 from ..reporting.mending.inputs import AFTER, BEFORE, CONTROL
 from ..reporting.page import Report
@@ -92,7 +92,8 @@ def run_beliefs(
     if mending.arguments.push_to_hub and findings.results["verdict"] == "worse":
         # The repository may hold a good model, which people use.
         destination = None
-        findings += Findings(["It got worse, so it was not uploaded. To upload it anyway, use commonsense-lab push."])
+        kept_back = "It got worse, so it was not uploaded. To upload it anyway, use commonsense-lab push."
+        findings += Findings([Trouble(kept_back)])
     with run.marking_model():
         stock_pipeline = _store(run, mending, inputs, model, findings)
         finished = run.finish(Report(title, findings), stock_pipeline)

@@ -107,7 +107,7 @@ def run_probe(
     }
     tables = {"attributes": attributes, "deficient": analysis.deficient(attributes)}
     sections = report.sections(results, systems, attributes, differences)
-    findings = Findings(report.summary(results, systems), results, sections, tables)
+    findings = Findings(report.summary(results, systems, attributes), results, sections, tables)
     sentences = {"sentences.csv": _sentence_file(selection, arguments.sentences)} if run.writable else {}
     finished = run.finish(Report(f"Attribute probe: {describe(arguments.data)}", findings, sentences))
     state.wait_for_everyone()

@@ -21,7 +21,7 @@ from ..arguments import JobArguments
 from ..evaluation.ranking import distinct_names
 from ..models.devices import OutOfMemory, joined_processes
 from ..models.pretrained import Model, Pretrained
-from ..reporting.findings import Findings
+from ..reporting.findings import Findings, Trouble
 from ..runs.active_run import ActiveRun
 from ..runs.folder import stored_results
 from ..settings import arguments_of
@@ -65,7 +65,7 @@ class Outcomes(Generic[T]):
         """The caller must store these. `models` marks the folder as one that may grow, and `failed` sets the status."""
         folders = {name: self.folders[name].name for name in self.finished}
         lines = [f"{name} failed, and is left out. {reason}" for name, reason in self.failed.items()]
-        return Findings(lines, {"models": folders, "failed": self.failed})
+        return Findings(list(map(Trouble, lines)), {"models": folders, "failed": self.failed})
 
 
 def has_several_models(chosen: Mapping[str, Any]) -> bool:

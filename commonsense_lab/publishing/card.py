@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from modeling.saving import save_code
 from modeling.task import EXPLAINER, TrainedTask
 
 from ..models.provenance import dataset_id, derived_from_data, is_hub_id, short_name, stored_sources
-from ..statistics import with_interval
+from ..statistics import percent, points, rounded, with_interval
 from .examples import EXAMPLES
 from .releases import endpoint_requirements, is_portable, lowest_release
 from .widgets import right_widgets
@@ -83,9 +84,15 @@ def card_metadata(settings: Mapping[str, Any], task: str, measured: list[EvalRes
         library_name="transformers",
         base_model=base.partition("@")[0] if is_hub_id(base) else None,
         model_name=(settings.get("hub_model_id") or f"{base}-{task}").rpartition("/")[2] if measured else None,
-        eval_results=measured or None,
+        eval_results=list(map(_shortened, measured)) or None,
         **more,
     )
+
+
+def _shortened(result: EvalResult) -> EvalResult:
+    """Only the metadata has four digits. The card's table would be rounded twice if it were made from those."""
+    args = result.metric_args and {name: [round(end, 4) for end in ends] for name, ends in result.metric_args.items()}
+    return replace(result, metric_value=round(result.metric_value, 4), metric_args=args)
 
 
 def write_card(model: Path, pipeline: Any, results: Mapping[str, Any]) -> None:
@@ -163,20 +170,20 @@ def eval_results(results: Mapping[str, Any], data: str, predict_file: Any) -> It
         for metric, name in _METRICS.items():
             if (value := results.get(f"{prefix}_{metric}")) is not None:
                 interval = results.get(f"{prefix}_{metric}_interval")
-                args = interval and {"interval_95": [round(end, 4) for end in interval]}
+                args = interval and {"interval_95": interval}
                 task = "text-generation" if f"{prefix}_copies" in results else _CLASSIFYING
-                kinds = (task, dataset_id(scored_on), scored_on, metric, round(value, 4))
+                kinds = (task, dataset_id(scored_on), scored_on, metric, value)
                 yield EvalResult(*kinds, dataset_split=split, metric_name=name, metric_args=args)
 
 
 def in_words(result: EvalResult) -> str:
     args = result.metric_args
-    return with_interval(result.metric_value, args["interval_95"]) if args else f"{result.metric_value:.1%}"
+    return with_interval(result.metric_value, args["interval_95"]) if args else percent(result.metric_value)
 
 
 def render(template: str, **values: Any) -> str:
     templates = Environment(loader=PackageLoader(__package__, "."), undefined=StrictUndefined, trim_blocks=True)
-    templates.filters["text"] = as_text
+    templates.filters.update(text=as_text, percent=percent, points=points, rounded=rounded)
     return templates.get_template(template).render(**values)
 
 

@@ -9,42 +9,64 @@ from modeling.encoding import Group
 from modeling.graph_index import GraphIndex
 
 from ..evaluation.fits import fold_accuracies, training_figures
-from ..evaluation.result import Result
-from ..statistics import with_interval
+from ..evaluation.result import Result, choices_files
+from ..statistics import percent, says_nothing, with_interval
 from ..tasks.items import FOR_PROGRAMS, shortened
 from ..tasks.replies import without_thoughts
 from ..tasks.splits import OUT_OF_FOLD, SPLIT_NAMES
-from .figures import learning_curves
-from .findings import Findings, Section, by_split, unless_empty
+from .figures import learning_curves, score_rows
+from .findings import Answer, Findings, Part, Section, Whole, by_split, unless_empty
 from .ties import tie_findings
 
 ERRORS_SHOWN = 20
-INTERVAL_NOTE = "In percent. Low and high bound Wilson's 95% interval, which covers the choice of items, not of seed."
+INTERVAL_NOTE = "In percent. The interval is Wilson's, at 95%. It covers the choice of items, and not of the seed."
+CHART_NOTE = "In percent. The line is the 95% interval."
+
+
+def accuracy_answer(figures: Mapping[str, Any], split: str, task: str = "") -> Answer:
+    """Word the figures of one `Result`."""
+    items = f"{split} item{'s' * int(figures['labelled'] > 1)}" + f" of {task}" * bool(task)
+    figure, chance = percent(figures["accuracy"]), percent(figures["chance"])
+    sentence = f"It gets {figure} of {figures['labelled']:,} {items} right"
+    low, high = figures["accuracy_interval"]
+    if says_nothing(low, high):
+        return Answer(f"{sentence}, which is too little to judge it by.", figure)
+    if low <= figures["chance"] <= high:
+        return Answer(f"{sentence}, which cannot be told from the {chance} of guessing.", figure)
+    return Answer(f"{sentence}, where guessing would get {chance}.", figure)
+
+
+def nothing_measured(trained_on: int) -> Answer:
+    return Answer(f"Trained on {trained_on:,} items, and scored none.", f"{trained_on:,} items")
 
 
 def accuracy_findings(results: Mapping[str, Result], training: Findings, counts: Findings) -> Findings:
     """Report the accuracy on each split. `results` may begin with the out-of-fold result of the training items."""
-    found, rows, errors = Findings(), [], Findings()
+    found, rows, errors, answer = Findings(), [], Findings(), list[str]()
     for split, result in results.items():
         name, figures = SPLIT_NAMES[split], result.figures
-        summary = f"Predicted {len(result.items):,} {name} items, which have no labels."
+        predicted = f"{len(result.items):,} {name} items"
+        summary: str = Answer(f"Predicted {predicted}, which have no labels.", predicted)
         if "accuracy" in figures:
             count, accuracy, interval = figures["labelled"], figures["accuracy"], figures["accuracy_interval"]
             summary = f"Accuracy on {count:,} {name} items: {with_interval(accuracy, interval)}"
             rows.append([name, count, accuracy, *interval, figures["chance"]])
+            answer = [accuracy_answer(figures, name)]  # The last split has the last word.
         if split == OUT_OF_FOLD:  # Its items are already counted as the training items.
             figures = {key: value for key, value in figures.items() if key not in ("samples", "cut")}
         else:
-            errors = confident_errors(result.rows, name) if "accuracy" in figures else errors
+            errors = confident_errors(result.rows, split) if "accuracy" in figures else errors
             figures = figures | {"runtime": result.seconds}
         named = {f"{split}_{key}": value for key, value in figures.items()}
         found += Findings([summary], named, tables=result.tables(split))
     table = DataFrame(rows, columns=["split", "items", "accuracy", "low", "high", "chance"])
-    found += Findings(sections=unless_empty(Section("accuracy", "Accuracy", INTERVAL_NOTE, table)))
+    if rows:
+        chart = Section("accuracy_chart", "Accuracy", CHART_NOTE, score_rows(table.assign(name=table["split"])))
+        found = Findings(answer, sections=[chart, Section("accuracy", "Accuracy", INTERVAL_NOTE, table)]) + found
     if not results:
-        found += Findings([f"Trained on {counts.results['train_samples']:,} items. No accuracy was measured."])
+        found += Findings([nothing_measured(counts.results["train_samples"])])
     scored = {split: result for split, result in results.items() if split != OUT_OF_FOLD}
-    return found + tie_findings(scored) + _by_kind(scored) + training + errors + counts
+    return found + errors + tie_findings(scored) + _by_kind(scored) + training + counts
 
 
 def _by_kind(results: Mapping[str, Result]) -> Findings:
@@ -52,7 +74,7 @@ def _by_kind(results: Mapping[str, Result]) -> Findings:
     if not (tables := {split: table for split, table in tables.items() if len(table)}):
         return Findings()
     table = by_split(tables)
-    section = Section("accuracy_by_kind", "By kind of question", "In percent, with Wilson's 95% interval.", table)
+    section = Section("accuracy_by_kind", "By kind of question", "In percent.", table)
     return Findings(results={"accuracy_by_kind": table.to_dict("records")}, sections=[section])
 
 
@@ -69,7 +91,9 @@ def training_findings(fits: Sequence[Mapping[str, Any]]) -> Findings:
         return Findings()
     history = DataFrame([{**entry, "fold": fold} for fold, fit in enumerate(fits) for entry in fit["history"]])
     note = "Each point of training is the mean loss since the last one. --eval_strategy epoch adds dev."
-    sections = [Section("loss", "Learning curves", note, learning_curves(history))] if "loss" in history else []
+    sections = []
+    if "loss" in history:
+        sections.append(Section("loss", "Learning curves", note, learning_curves(history), Part.METHOD))
     return Findings(results=training_figures(fits), sections=sections)
 
 
@@ -81,13 +105,14 @@ def data_counts(groups: Mapping[str, Sequence[Group]]) -> Findings:
         rows.append([SPLIT_NAMES[split], count, cut])
     table = DataFrame(rows, columns=["split", "items", "cut"])
     note = "An item is cut when it is longer than --max_seq_length."
-    return Findings(results=results, sections=[Section("data", "Data", note, table)])
+    return Findings(results=results, sections=[Section("data", "Data", note, table, Part.METHOD)])
 
 
 def confident_errors(choices: DataFrame, split: str, task: str = "", shown: int = ERRORS_SHOWN) -> Findings:
     """Show the wrong rows of a `choices_table` that have the highest probability."""
-    wrong = choices[choices["correct"].eq(0).fillna(False)].dropna(subset="probability").nlargest(shown, "probability")
-    wrong = wrong.drop(columns=["correct", *FOR_PROGRAMS])
+    wrong = choices[choices["correct"].eq(0).fillna(False)].dropna(subset="probability")
+    whole, split = Whole(len(wrong), choices_files([split])), SPLIT_NAMES[split]
+    wrong = wrong.nlargest(shown, "probability").drop(columns=["correct", *FOR_PROGRAMS])
     note = (
         f"On {split}. The model answered the question with the text under Chosen, and gave that this probability, in "
         "percent. The data set's answer is under Labelled. Some of these are the label's errors."
@@ -98,7 +123,7 @@ def confident_errors(choices: DataFrame, split: str, task: str = "", shown: int 
     kind = "Some errors" if "reply" in wrong else "The most confident errors"
     name, title = "errors" + f"_{task}" * bool(task), kind + f": {task}" * bool(task)
     table = wrong.loc[:, (wrong != "").any()].reset_index(drop=True)
-    return Findings(sections=unless_empty(Section(name, title, note, table)))
+    return Findings(sections=unless_empty(Section(name, title, note, table, Part.WRONG, whole)))
 
 
 def graph_counts(graphs: Sequence[GraphIndex]) -> Findings:

@@ -5,6 +5,7 @@ from datasets import Dataset
 from pandas import DataFrame
 
 from ..evaluation.attribute_links import FEWEST_QUESTIONS, LINES, attribute_accuracies, link_questions, trend_of
+from ..statistics import in_points
 from . import figures
 from .findings import Findings, Section
 
@@ -23,10 +24,8 @@ def accuracy_by_attribute(scores: DataFrame, items: Dataset, correct: np.ndarray
         )
 
     slope, interval = trend.slope, trend.slope_interval
-    summary = (
-        f"Over {len(dots)} attributes, dev accuracy changes by {100 * slope:+z.1f} points from a fit score of 0 to one "
-        f"of 1 (90% interval {100 * interval[0]:z.1f} to {100 * interval[1]:z.1f})."
-    )
+    change = in_points(slope, interval[0], interval[1], level=90)
+    summary = f"Over {len(dots)} attributes, from a fit score of 0 to one of 1, dev accuracy changes by {change}."
     note = (
         f"A dot for each attribute with {FEWEST_QUESTIONS} or more dev questions, larger where it has more. A question "
         "belongs to an attribute when it and its answers hold all the attribute's stems, in whatever sense. The band "
@@ -35,6 +34,6 @@ def accuracy_by_attribute(scores: DataFrame, items: Dataset, correct: np.ndarray
     line = {"attributes": len(dots), "slope": slope, "slope_interval": interval, "intercept": trend.intercept}
     sections = [
         Section("accuracy_by_fit", "Accuracy against fit score", note, figures.accuracy_by_fit(dots, trend.band)),
-        Section("attribute_accuracy", "Its attributes", "In percent.", dots, searchable=True),
+        Section("attribute_accuracy", "Its attributes", "In percent.", dots),
     ]
     return findings + Findings([summary], {"accuracy_by_fit": line}, sections)

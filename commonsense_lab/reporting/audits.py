@@ -5,10 +5,12 @@ from pandas import DataFrame, concat
 from data_utils.stated_rows import VERDICTS
 
 from ..evaluation.audit.comparison import Comparison
+from ..statistics import in_points
 from . import figures
-from .audit import FACTS_LISTED
-from .findings import Findings, Section, unless_empty
-from .sweep import SIGNIFICANCE, with_p_as_text
+from .audit import UNSTEADY_NOTE
+from .findings import Answer, Findings, Part, Section, Trouble, unless_empty
+from .ranking import listed
+from .sweep import DIFFERENCES_NOTE, SIGNIFICANCE, with_p_as_text
 from .terminal import text_table
 
 COMPARISON_TABLES = ("models", "verdicts", "changed")
@@ -18,9 +20,18 @@ _OWN_FIGURES = ("yes_share", "negation_consistency", "rewording_consistency")
 def side_by_side(comparison: Comparison) -> Findings:
     verdicts, facts, table = comparison.verdicts, comparison.facts, _models(comparison)
     best, by_all = table.loc[table["known"].idxmax()], facts[(verdicts == "wrong").all(axis=1)]
+    leaders, figure = table["model"][table["known"] == best["known"]].tolist(), f"{best['known']:,} of {len(facts):,}"
+    know = "knows the most:" if len(leaders) == 1 else "know equally many:"
+    worst = table.loc[table["wrong"].idxmax()]
+    shared = f"Every model is wrong about {len(by_all):,} of the {len(facts):,} facts."
     summary = [
-        f"{best['model']} knows the most: {best['known']:,} of {len(facts):,} facts. Every model is wrong about "
-        f"{len(by_all):,} of them.",
+        Answer(f"{listed(leaders)} {know} {figure} facts.", figure),
+        Trouble(shared) if len(by_all) else "There is no fact that every model has wrong.",
+        *(
+            [Trouble(f"{worst['model']} is wrong about {worst['wrong']:,}, and no model about more.")]
+            if worst["wrong"]
+            else []
+        ),
         text_table(table),
         *_caveats(comparison),
     ]
@@ -28,11 +39,13 @@ def side_by_side(comparison: Comparison) -> Findings:
         {name: beliefs.groupby("category")["correct"].mean() for name, beliefs in comparison.beliefs.items()}
     ).reset_index()
     every = concat([facts, verdicts], axis="columns")
+    chart = figures.verdicts(table.assign(name=table["model"]))
     sections = unless_empty(
+        Section("verdict_chart", "What each model knows", UNSTEADY_NOTE, chart),
+        Section("wrong_in_all", "What all of them have wrong", "Each prefers the false statement.", by_all, Part.WRONG),
         Section("models", "The models", "Counts of facts, and shares in percent. Chance is an accuracy of 50.", table),
-        Section("wrong_in_all", "What all of them have wrong", "Each prefers the false statement.", by_all, True),
         Section("categories", "By category", "Accuracy, in percent.", by_category),
-        _listed("verdicts", "Every fact", every),
+        Section("verdicts", "Every fact", "", every).cut("verdicts.csv"),
     )
     results = {"facts": len(facts), "wrong_in_all": len(by_all), "audits": _records(table)}
     return Findings(summary, results, sections, {"models": table, "verdicts": every})
@@ -40,7 +53,7 @@ def side_by_side(comparison: Comparison) -> Findings:
 
 def lost_and_gained(comparison: Comparison) -> Findings:
     (first, before), *others = comparison.verdicts.items()
-    summary, rows, changed = [], [], []
+    summary, rows, changed = list[str](), [], []
     for (name, after), found in zip(others, comparison.against_first().values(), strict=True):
         was_known, is_known = before == "known", after == "known"
         counts = {
@@ -51,11 +64,12 @@ def lost_and_gained(comparison: Comparison) -> Findings:
         }
         rows.append({"config": name, **counts, **{key: vars(found)[key] for key in ("difference", "low", "high", "p")}})
         change = "No clear change" if found.p >= SIGNIFICANCE else "Better" if found.difference > 0 else "Worse"
-        summary.append(
-            f"{change}: {name} has lost {counts['lost']:,} of the {was_known.sum():,} facts that {first} knew, and has "
-            f"gained {counts['gained']:,}. It has {counts['now_wrong']:,} new wrong beliefs. Its accuracy differs by "
-            f"{100 * found.difference:+z.1f} points (95% interval {100 * found.low:z.1f} to {100 * found.high:z.1f})."
-        )
+        lost = f"lost {counts['lost']:,} of the {was_known.sum():,} facts"
+        line = f"{change}: {name} has {lost} that {first} knew, and has gained {counts['gained']:,}."
+        summary.append(Trouble(line) if summary and change == "Worse" else Answer(line, lost))
+        if counts["now_wrong"]:
+            summary.append(Trouble(f"{name} is wrong about {counts['now_wrong']:,} that {first} was not wrong about."))
+        summary.append(f"The accuracy of {name} differs by {in_points(found.difference, found.low, found.high)}.")
         steps = after.map(VERDICTS.index) - before.map(VERDICTS.index)
         table = comparison.facts.assign(audit=name, before=before, after=after, steps=steps)[steps != 0]
         changed.append(table.assign(change=["worse" if each < 0 else "better" for each in table["steps"]]))
@@ -64,8 +78,8 @@ def lost_and_gained(comparison: Comparison) -> Findings:
     named = tests.rename(columns={"config": "audit"})
     note = "Counts of facts. The difference is in points of accuracy, with a paired bootstrap's 95% interval."
     sections = unless_empty(
-        Section("differences", f"Against {first}", "With 95% intervals.", figures.differences(tests)),
-        _listed("changed", "The verdicts that changed, the worst first", every),
+        Section("differences", f"Against {first}", DIFFERENCES_NOTE, figures.differences(tests)),
+        Section("changed", "The verdicts that changed", "The worst first.", every, Part.WRONG).cut("changed.csv"),
         Section("comparison", "Lost and gained", note, with_p_as_text(named)),
     )
     return Findings(summary, {"comparison": _records(named)}, sections, {"changed": every})
@@ -81,19 +95,13 @@ def _models(comparison: Comparison) -> DataFrame:
 
 
 def _caveats(comparison: Comparison) -> list[str]:
-    lines, results = [], [audit.results for audit in comparison.audits.values()]
+    lines, results = list[str](), [audit.results for audit in comparison.audits.values()]
     if any(each["facts"] > len(comparison.facts) for each in results):
         lines.append(f"Only the {len(comparison.facts):,} facts that all audits asked are compared.")
     if len(methods := dict.fromkeys(each["scored_by"] for each in results)) > 1:
-        lines.append(
-            f"The verdicts come from different ways of asking ({', '.join(methods)}), and compare only roughly."
-        )
+        ways = ", ".join(methods)
+        lines.append(Trouble(f"The verdicts come from different ways of asking ({ways}), and compare only roughly."))
     return lines
-
-
-def _listed(name: str, title: str, table: DataFrame) -> Section:
-    note = f"The first {FACTS_LISTED:,} of {len(table):,}. {name}.csv has all." * (len(table) > FACTS_LISTED)
-    return Section(name, title, note, table.head(FACTS_LISTED), searchable=True)
 
 
 def _records(table: DataFrame) -> list[dict[str, object]]:

@@ -6,13 +6,13 @@ from matplotlib.figure import Figure
 from pandas import DataFrame, concat
 
 from ..evaluation.categories import CATEGORY_TABLE, FEWEST_ITEMS, comparable, weakest_category
-from ..statistics import with_interval
+from ..statistics import percent, with_interval
 from ..tasks.splits import SPLIT_NAMES
 from . import figures
 from .accuracy import INTERVAL_NOTE
-from .findings import Findings, Section
+from .findings import Findings, Section, Trouble
 
-CATEGORIES_DRAWN, CATEGORIES_LISTED = 25, 500  # of one task. The stored table has all.
+CATEGORIES_DRAWN = 25  # of one task
 _LONGEST_NAME = 50
 
 
@@ -28,18 +28,15 @@ def category_findings(tables: Mapping[tuple[str, str], DataFrame]) -> Findings:
             title, chart = f"By category: {task}, {split}", category_chart(table)
             section = Section(f"categories_{task}_{split}", title, chart_note(table), chart)
             findings += Findings([weakest_line(table, f"{task} on {split}")], sections=[section])
-    listed = whole.groupby(["task", "split"]).head(CATEGORIES_LISTED)
-    note = INTERVAL_NOTE + f" {CATEGORY_TABLE}.csv has all {len(whole):,} rows." * (len(listed) < len(whole))
-    return findings + Findings(
-        sections=[Section(CATEGORY_TABLE, "Accuracy by category", note, listed, searchable=True)]
-    )
+    every = Section(CATEGORY_TABLE, "Accuracy by category", INTERVAL_NOTE, whole).cut(f"{CATEGORY_TABLE}.csv")
+    return findings + Findings(sections=[every])
 
 
 def category_chart(table: DataFrame) -> Figure:
     """Draw a table with the columns `category`, `items`, `accuracy`, `low`, `high` and `chance`."""
-    rows = _drawn(table)
+    rows = lowest(table, CATEGORIES_DRAWN)
     names = [f"{_short(name)} ({count:,})" for name, count in zip(rows["category"], rows["items"], strict=True)]
-    return figures.accuracy_by_task(rows.assign(name=names))
+    return figures.score_rows(rows.assign(name=names))
 
 
 def chart_note(table: DataFrame) -> str:
@@ -61,18 +58,18 @@ def weakest_line(table: DataFrame, whose: str) -> str:
         return f"No category of {whose} is the weakest: those with {FEWEST_ITEMS} items or more have the same accuracy."
     luck = f" As the lowest of {count:,} with {FEWEST_ITEMS} items or more, it may be so by luck."
     tied = f" (tied with {weakest.ties:,} more)" * bool(weakest.ties)
-    return (
+    return Trouble(
         f'Weakest category of {whose}: "{_short(weakest.category)}"{tied}, with '
         f"{with_interval(weakest.accuracy, weakest.interval)} on {weakest.items:,} items, against "
-        f"{weakest.others:.1%} on the rest.{luck * weakest.may_be_luck}"
+        f"{percent(weakest.others)} on the rest.{luck * weakest.may_be_luck}"
     )
 
 
-def _drawn(table: DataFrame) -> DataFrame:
-    """Small categories must not crowd out the others, since they often score 0% by luck."""
+def lowest(table: DataFrame, count: int) -> DataFrame:
+    """Return the weakest categories. Small ones must not crowd out the others, since they often score 0% by luck."""
     table = table.sort_values("accuracy", kind="stable", ignore_index=True)
     preferred = concat([comparable(table), table]).drop_duplicates("category")
-    return preferred.head(CATEGORIES_DRAWN).sort_index()
+    return preferred.head(count).sort_index()
 
 
 def _short(name: str) -> str:

@@ -9,7 +9,7 @@ from modeling.graph_index import GraphIndex
 from modeling.matching import matched_edges
 
 from ..evaluation.coverage import coverage_of
-from .findings import Findings, Section
+from .findings import Findings, Part, Section
 
 SAMPLE_QUESTIONS = 5
 EDGES_SHOWN = 12
@@ -24,12 +24,12 @@ def graph_coverage(graphs: Sequence[GraphIndex], groups: Sequence[Group], split:
     if any(graph.kind == "conceptnet" and "RelatedTo" not in graph.relations for graph in graphs):
         note += " These ConceptNet edges lack RelatedTo, the commonest relation of its dump."
     samples = DataFrame(_samples(graphs, groups), columns=["question", "answer", "graph", "edges"])
-    sample_note = "Those with an end in the answer come first, then those with one in the question."
+    sample_note = "Of a few questions. Edges with an end in the answer come first, then those with one in the question."
     return Findings(
         results={"coverage": coverage.set_index("graph").to_dict("index")},
         sections=[
-            Section("coverage", "What the graphs cover", note, coverage),
-            Section("matched_edges", "Matched edges", sample_note, samples),
+            Section("coverage", "What the graphs cover", note, coverage, Part.METHOD),
+            Section("matched_edges", "Matched edges", sample_note, samples, Part.METHOD),
         ],
     )
 

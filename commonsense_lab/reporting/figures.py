@@ -3,8 +3,9 @@
 Whatever a user wrote is drawn with `parse_math=False`, or a dollar sign would start a formula.
 """
 
+import itertools
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,21 +15,24 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from pandas import DataFrame
 
 from ..evaluation.ranking import LIKE_BEST, WORSE
+from ..statistics import TOO_FEW, points, says_nothing
 
 INK, ACCENT, LOSS, MUTED = "#1f2933", "#2563a8", "#c2410c", "#9aa5b1"
 ARROWS_SHOWN = 24
+_NARROW = 5.6  # inches. A figure that may open a report must still be legible on a phone.
 _SWARM_COLUMNS = 70
 _COLOURS = 10  # in matplotlib's cycle
+_LABEL_WIDTH, _LONGEST_LABEL = 32, 64  # in letters
 
 
 def learning_curves(history: DataFrame) -> Figure:
     """Draw a line for each `fold`. `history` has `step`, with `loss` and perhaps `eval_loss` and `eval_accuracy`."""
-    figure, panels = _panels(1 + ("eval_accuracy" in history), 3)
+    figure, panels = _panels(1 + ("eval_accuracy" in history), 2.6, width=_NARROW)
     curves = (("loss", "training", ACCENT, 0), ("eval_loss", "dev", INK, 0), ("eval_accuracy", "dev", INK, 1))
     for column, label, colour, panel in (curve for curve in curves if curve[0] in history):
-        for fold, points in history.dropna(subset=column).groupby("fold"):
+        for fold, own in history.dropna(subset=column).groupby("fold"):
             style: dict[str, Any] = {"marker": ".", "color": colour, "alpha": 0.7, "label": None if fold else label}
-            panels[panel].plot(points["step"], points[column], **style)
+            panels[panel].plot(own["step"], own[column], **style)
     for axes, name in zip(panels, ("loss", "dev accuracy"), strict=False):
         axes.set(xlabel="update", ylabel=name)
     panels[0].legend(frameon=False)
@@ -39,9 +43,9 @@ def reliability(bins: DataFrame, label: str) -> Figure:
     """Plot predicted against observed probability. `bins` has `split`, `predicted`, `observed` and `statements`."""
     figure, [axes] = _panels(1, 4.2)
     axes.plot([0, 1], [0, 1], color=MUTED)
-    for split, points in bins.groupby("split"):
-        [line] = axes.plot(points["predicted"], points["observed"], label=split)
-        axes.scatter(points["predicted"], points["observed"], s=4 * points["statements"] ** 0.5, color=line.get_color())
+    for split, own in bins.groupby("split"):
+        [line] = axes.plot(own["predicted"], own["observed"], label=split)
+        axes.scatter(own["predicted"], own["observed"], s=4 * own["statements"] ** 0.5, color=line.get_color())
     axes.set(xlabel=f"predicted probability of {label}", ylabel=f"share that is {label}", aspect="equal")
     axes.legend(frameon=False)
     return figure
@@ -99,9 +103,9 @@ def scores_by_layer(layers: DataFrame) -> Figure:
     """Plot F1 against the layer. `layers` has `line`, `layer`, `f1`, `low` and `high`."""
     figure, [axes] = _panels(1, 3.8)
     lines, handles = layers.sort_values("layer").groupby("line"), []
-    for _, points in lines:
-        handles += axes.plot(points["layer"], points["f1"], marker="o", markersize=4)
-        axes.fill_between(points["layer"], points["low"], points["high"], color=handles[-1].get_color(), alpha=0.12)
+    for _, own in lines:
+        handles += axes.plot(own["layer"], own["f1"], marker="o", markersize=4)
+        axes.fill_between(own["layer"], own["low"], own["high"], color=handles[-1].get_color(), alpha=0.12)
     axes.set(xlabel="layer", ylabel="median held-out F1")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -142,74 +146,110 @@ def accuracy_by_fit(attributes: DataFrame, line: DataFrame) -> Figure:
 
 def differences(rows: DataFrame, score: str = "accuracy") -> Figure:
     """Plot each difference with its interval. `rows` has `config`, `difference`, `low` and `high`."""
-    figure, [axes] = _panels(1, 0.9 + 0.3 * len(rows))
-    heights = np.arange(len(rows))[::-1]
+    rows, written = _with_intervals(rows, "difference")
+    figure, axes = _row_panel(rows["config"], written)
     axes.axvline(0, color=MUTED)
-    axes.hlines(heights, 100 * rows["low"], 100 * rows["high"], color=ACCENT)
-    axes.plot(100 * rows["difference"], heights, "o", color=ACCENT)
-    axes.set_yticks(heights, rows["config"], parse_math=False)
-    axes.set(xlabel=f"points of {score}", ylim=(-0.6, len(rows) - 0.4))
+    colours = np.select([rows["low"] > 0, rows["high"] < 0], [ACCENT, LOSS], INK)
+    axes.hlines(rows.index, 100 * rows["low"], 100 * rows["high"], color=colours)
+    axes.scatter(100 * rows["difference"], rows.index, color=colours, zorder=3)
+    axes.set_xlabel(f"points of {score}")
     return figure
 
 
 def before_and_after(rows: DataFrame, models: Sequence[str]) -> Figure:
-    """Draw a line from the first model to the second for each `measure`, and a cross for a third."""
-    figure, [axes] = _panels(1, 1.1 + 0.35 * len(rows))
-    heights = np.arange(len(rows))[::-1]
-    axes.hlines(heights, rows[models[0]], rows[models[1]], color=MUTED)
-    styles = (("o", MUTED), ("o", ACCENT), ("x", MUTED))
-    handles = [
-        axes.scatter(rows[model], heights, zorder=3, marker=marker, color=colour)
-        for model, (marker, colour) in zip(models, styles, strict=False)
-    ]
-    axes.set_yticks(heights, rows["measure"])
-    axes.set_ylim(-0.6, len(rows) - 0.4)
+    """Draw a mark for each model on the row of each `measure`. A line joins `before` and `after`."""
+    ends = [model for model in ("before", "after") if model in models]
+    figure, axes = _row_panel(rows["measure"], [" → ".join(map(points, row)) for row in rows[ends].to_numpy()])
+    places, others = np.arange(len(rows)), itertools.cycle("x+1")
+    axes.hlines(places, rows[ends[0]], rows[ends[-1]], color=MUTED)
+    styles = {"before": ("o", MUTED), "after": ("o", ACCENT), "chance": ("|", INK)}
+    handles = []
+    for model in models:
+        marker, colour = styles.get(model) or (next(others), LOSS)
+        handles.append(axes.scatter(rows[model], places, zorder=3 + (model == "after"), marker=marker, color=colour))
     _score_axis(axes, "")
-    _legend(figure, handles, models, columns=3)
+    _legend(figure, handles, [model.replace("_", " ") for model in models], columns=5)
     return figure
 
 
-def accuracy_by_task(rows: DataFrame) -> Figure:
-    """`rows` has `name`, `accuracy`, `low`, `high` and `chance`, and perhaps `accuracy_norm` and `trained_on`."""
-    figure, [axes] = _panels(1, 1.2 + 0.28 * len(rows))
-    rows = rows.assign(height=np.arange(len(rows))[::-1])
-    kinds = {"yes": ("trained on", ACCENT), "no": ("never seen", LOSS), "": ("accuracy", ACCENT)}
-    handles, labels = axes.plot(rows["chance"], rows["height"], "|", color=INK, markersize=12), ["chance"]
+def score_rows(rows: DataFrame, score: str = "accuracy", label: str = "") -> Figure:
+    """`rows` has `name`, the `score`, `low` and `high`, and perhaps `chance`, `accuracy_norm` and `trained_on`."""
+    rows, written = _with_intervals(rows, score)
+    figure, axes = _row_panel(rows["name"], written)
+    kinds, handles = {"yes": ("trained on", ACCENT), "no": ("never seen", LOSS), "": (label or score, ACCENT)}, {}
+    if "chance" in rows:
+        [handles["chance"]] = axes.plot(rows["chance"], rows.index, "|", color=INK, markersize=12)
     for kind, alike in rows.groupby(rows.get("trained_on", np.full(len(rows), "")), sort=False):
-        label, colour = kinds[kind]
-        axes.hlines(alike["height"], alike["low"], alike["high"], color=colour)
-        handles += axes.plot(alike["accuracy"], alike["height"], "o", color=colour)
-        labels.append(label)
+        name, colour = kinds[kind]
+        axes.hlines(alike.index, alike["low"], alike["high"], color=colour)
+        [handles[name]] = axes.plot(alike[score], alike.index, "o", color=colour)
     if "accuracy_norm" in rows:
-        handles += axes.plot(rows["accuracy_norm"], rows["height"], "D", color=LOSS, fillstyle="none", markersize=5)
-        labels.append("normalised by length")
-    axes.set_yticks(rows["height"], rows["name"], parse_math=False)
-    axes.set_ylim(-0.6, len(rows) - 0.4)
-    axes.grid(axis="y", color=MUTED, alpha=0.2)
+        style: dict[str, Any] = {"color": LOSS, "fillstyle": "none", "markersize": 5}
+        [handles["normalised by length"]] = axes.plot(rows["accuracy_norm"], rows.index, "D", **style)
     _score_axis(axes, "")
-    _legend(figure, handles, labels, columns=4)
+    _legend(figure, list(handles.values()), list(handles), columns=4)
     return figure
 
 
 def ranked_means(rows: DataFrame, score: str) -> Figure:
     """`rows` has `model`, `mean`, `low`, `high` and `verdict`, with the best model first."""
-    figure, [axes] = _panels(1, 1.3 + 0.3 * len(rows))
-    rows, handles = rows.assign(height=np.arange(len(rows))[::-1]), {}
+    rows, written = _with_intervals(rows, "mean")
+    (figure, axes), handles = _row_panel(rows["model"], written), {}
     for verdict, alike in rows.groupby("verdict", sort=False):
         colour, fill = MUTED if verdict == WORSE else ACCENT, "white" if verdict == LIKE_BEST else None
-        axes.hlines(alike["height"], alike["low"], alike["high"], color=colour)
-        [handles[verdict]] = axes.plot(alike["mean"], alike["height"], "o", color=colour, markerfacecolor=fill)
-    # Long names are mostly paths, which differ at their ends.
-    labels = [name if len(name) <= 45 else f"…{name[-44:]}" for name in rows["model"]]
-    axes.set_yticks(rows["height"], labels, parse_math=False)
-    axes.set(xlabel=score, ylim=(-0.6, len(rows) - 0.4))
+        axes.hlines(alike.index, alike["low"], alike["high"], color=colour)
+        [handles[verdict]] = axes.plot(alike["mean"], alike.index, "o", color=colour, markerfacecolor=fill)
+    axes.set_xlabel(textwrap.fill(score, _LABEL_WIDTH))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     _legend(figure, list(handles.values()), list(handles), columns=3)
     return figure
 
 
-def _panels(count: int, height: float, extra: float = 0) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(9, count * height + extra), layout="constrained")
+def verdicts(rows: DataFrame) -> Figure:
+    """Divide a bar for each `name` into its shares of `known`, `unsteady` and `wrong` facts."""
+    colours = {"wrong": LOSS, "unsteady": "#cbd2d9", "known": ACCENT}
+    counts = rows[list(colours)]
+    totals = counts.sum(axis=1)
+    written = [f"{wrong:,} of {total:,} wrong" for wrong, total in zip(rows["wrong"], totals, strict=True)]
+    figure, axes = _row_panel(rows["name"], written)
+    shares = counts.div(totals, axis=0)
+    starts = shares.cumsum(axis=1) - shares
+    bars = [axes.barh(range(len(rows)), shares[name], 0.7, starts[name], color=colours[name]) for name in colours]
+    _score_axis(axes, "")
+    _legend(figure, bars, list(colours), columns=3)
+    return figure
+
+
+def _with_intervals(rows: DataFrame, score: str) -> tuple[DataFrame, list[str]]:
+    """Number the rows, and take out each interval that says nothing. Also return what to write beside each row."""
+    rows, is_difference = rows.reset_index(drop=True), score == "difference"
+    empty = [says_nothing(low, high, is_difference) for low, high in zip(rows["low"], rows["high"], strict=True)]
+    rows.loc[empty, ["low", "high"]] = np.nan
+    written = [points(value, signed=is_difference) for value in rows[score]]
+    return rows, [f"{text}, {TOO_FEW}" if is_empty else text for text, is_empty in zip(written, empty, strict=True)]
+
+
+def _row_panel(names: Iterable[str], written: Sequence[str]) -> tuple[Figure, Axes]:
+    """Make a panel with a row for each name, from the top down."""
+    # Long names are mostly paths, which differ at their ends.
+    labels = [
+        textwrap.fill(
+            name if len(name) <= _LONGEST_LABEL else f"{name[:20]}…{name[21 - _LONGEST_LABEL :]}", _LABEL_WIDTH
+        )
+        for name in names
+    ]
+    lines = 1 + max(label.count("\n") for label in labels)
+    figure, [axes] = _panels(1, 0.85 + (0.11 + 0.15 * lines) * len(labels), width=_NARROW)
+    axes.set_yticks(range(len(labels)), labels, fontsize=9.5, linespacing=1, parse_math=False)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    for place, text in enumerate(written):
+        axes.text(1.03, place, text, transform=axes.get_yaxis_transform(), va="center", fontsize=9.5)
+    return figure, axes
+
+
+def _panels(count: int, height: float, extra: float = 0, width: float = 9) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(width, count * height + extra), layout="constrained")
     panels = list(figure.subplots(count, squeeze=False)[:, 0])
     for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)

@@ -1,26 +1,69 @@
-"""What each step of a job hands on to the results and the report."""
+"""What each step of a job hands on to the results and the report.
+
+A step says what it has found, and of which kind each finding is. The page then puts every report in one order: the
+first `Answer`, the first figure, each `Trouble` with the sections of `Part.WRONG`, and then all the rest, folded.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from enum import Enum
+from typing import Any, NamedTuple, Self
 
 from matplotlib.figure import Figure
 from pandas import DataFrame, concat
 
 from ..runs.spreadsheets import as_csv
 
+MOST_ROWS = 10_000  # A browser is slow to open a page with longer tables.
+
+
+class Answer(str):
+    """A line of a summary that can open a report: one plain sentence, which needs no statistics to be understood."""
+
+    figure: str  # the part of the sentence that matters most, which the page makes stand out
+
+    def __new__(cls, sentence: str, figure: str = "") -> Self:
+        answer = super().__new__(cls, sentence)
+        answer.figure = figure
+        return answer
+
+
+class Trouble(str):
+    """A line of a summary that says what the model has wrong, or why a result cannot be trusted."""
+
+
+class Part(Enum):
+    """The parts of a page, in their order and with their headings."""
+
+    WRONG = "What went wrong"
+    RESULTS = "The results in full"
+    METHOD = "How this was made"
+
+
+class Whole(NamedTuple):
+    """The table of which a section shows only some rows."""
+
+    rows: int
+    file: str
+
 
 @dataclass(frozen=True)
 class Section:
     name: str  # its key in `Run.tables` or `Run.figures`
     title: str
-    note: str
+    note: str  # It defines no statistic, since the page takes each meaning from `terms.py`.
     # A table's floats are fractions of 1, and are shown as percentages. A text is shown with its line breaks.
     content: DataFrame | Figure | str
-    searchable: bool = False
+    part: Part = Part.RESULTS
+    whole: Whole | None = None
 
     def copy(self) -> "Section":
         return replace(self, content=self.content.copy()) if isinstance(self.content, DataFrame) else self
+
+    def cut(self, file: str, rows: int = MOST_ROWS) -> "Section":
+        """Keep the first rows of a table that is stored whole in `file`."""
+        assert isinstance(self.content, DataFrame)
+        return replace(self, content=self.content.head(rows), whole=Whole(len(self.content), file))
 
 
 def by_split(tables: Mapping[str, DataFrame]) -> DataFrame:
@@ -49,6 +92,10 @@ class Findings:
             self.sections + other.sections,
             self.tables | other.tables,
         )
+
+    def without_answer(self) -> "Findings":
+        """Return these as a lesser part of a report, in which a second verdict would only confuse."""
+        return replace(self, summary=[line for line in self.summary if not isinstance(line, Answer)])
 
     def files(self) -> dict[str, str]:
         """Return each table as CSV. Predictions are for the official scorers, which want no header and no escaping."""

@@ -9,30 +9,50 @@ from pandas import DataFrame
 from ..evaluation.probe.analysis import SCORES, deficient, medians_by_category, weakest_first
 from ..evaluation.probe.systems import System
 from ..knowledge.attributes import count_left_out
-from ..statistics import with_interval
+from ..statistics import FEWEST_SCORES, percent, points, says_nothing, with_interval
 from . import figures
-from .findings import Section, unless_empty
+from .accuracy import CHART_NOTE
+from .findings import Answer, Part, Section, Trouble, unless_empty
 
 _EXAMPLES = 6  # the number of attributes that are named as weak, or as well fit, in each category
+_NAMED = 3  # in the summary
 _ARROW_PANELS = 3
 _NAMES_SHOWN = 2000
 
 
-def summary(results: Mapping[str, Any], systems: Sequence[System]) -> list[str]:
+def summary(results: Mapping[str, Any], systems: Sequence[System], attributes: DataFrame) -> list[str]:
     lines = [
+        _answer(results, systems),
         f"Probed {results['attributes']:,} attributes of {results['objects']:,} objects. "
-        f"Median held-out F1, where chance is {results['median_chance_f1']:.1%}:"
+        f"Chance is a median held-out F1 of {percent(results['median_chance_f1'])}.",
     ]
-    for system in systems:
+    troubles = []
+    for system in (system for system in systems if system.main):
         own = results["systems"][system.name]
-        if system.main:
-            control = own.get("median_random_weights_f1")
-            lines.append(
-                f"{system.name}: {with_interval(own['median_f1'], own['median_f1_interval'])}"
-                + ("" if control is None else f"; with random weights {control:.1%}")
-            )
-    lines += results["caveats"]
+        control, (low, high) = own.get("median_random_weights_f1"), own["median_f1_interval"]
+        lines.append(
+            f"{system.name}: {with_interval(own['median_f1'], [low, high])}"
+            + ("" if control is None else f"; with random weights {percent(control)}")
+        )
+        if control is not None and control >= low and not says_nothing(low, high):
+            troubles.append(f"{system.name} was not shown to beat the {percent(control)} that it gets untrained.")
+    if says_nothing(*results["median_f1_interval"]):
+        troubles.append(f"There are too few attributes to judge by. An interval takes {FEWEST_SCORES} or more.")
+    weak = deficient(attributes[attributes["system"] == systems[0].name]).head(_NAMED)
+    if len(weak):
+        troubles.append(f"It is weakest on these attributes: {'; '.join(weak['phrase'])}.")
+    lines += map(Trouble, [*troubles, *results["caveats"]])
     return lines + ([f"Left out: {count_left_out(results['left_out'])}."] if results["left_out"] else [])
+
+
+def _answer(results: Mapping[str, Any], systems: Sequence[System]) -> Answer:
+    """The first system is the one that was asked about. A better one is named too."""
+    medians = {system.name: results["systems"][system.name]["median_f1"] for system in systems if system.main}
+    lead, best = systems[0].name, max(medians, key=medians.__getitem__)
+    figure = f"{points(results['median_f1'])} out of 100"
+    sentence = f"At telling which objects have an attribute, {lead} scores {figure}, where guessing scores "
+    rival = f" and {best} scores {points(medians[best])}" if medians[best] > results["median_f1"] else ""
+    return Answer(f"{sentence}{points(results['median_chance_f1'])}{rival}.", figure)
 
 
 def sections(
@@ -40,27 +60,32 @@ def sections(
 ) -> list[Section]:
     lead = systems[0].name
     main = attributes[attributes["system"].isin([system.name for system in systems if system.main])]
+    table = _system_table(results)
+    drawn = table[table["system"].isin(main["system"])]
     left_out = [
         [reason.replace("_", " "), len(names), "; ".join(names[:_NAMES_SHOWN])]
         for reason, names in results["left_out"].items()
     ]
     return unless_empty(
         Section(
+            "medians",
+            "Held-out F1 on the median attribute",
+            CHART_NOTE,
+            figures.score_rows(drawn.assign(name=drawn["system"], chance=results["median_chance_f1"]), "f1", "F1"),
+        ),
+        Section(
             "systems",
             "How well each system knows the attributes",
-            "Medians over attributes, in percent. F1 and average precision are held-out: each object is judged by a "
-            "classifier that never saw it. Low and high bound F1's 95% bootstrap interval. Chance is the F1 of always "
-            "saying yes, and random weights is the same encoder untrained. In sample, the classifier is judged on its "
-            "own training objects: as much of that score as shuffled labels reach is memorisation."
+            "Medians over attributes, in percent, with the 95% interval of F1. F1 and average precision are held-out. "
+            "Chance is the F1 of always saying yes, and random weights is the same encoder untrained."
             + " A model that is asked has no classifier, only a threshold, which is chosen on the other objects."
             * any(system.asks for system in systems),
-            _system_table(results),
+            table,
         ),
         Section(
             "differences",
             "Differences between systems",
-            "In points of median held-out F1, with the 95% interval of a bootstrap that draws the same attributes "
-            "for both. An interval that holds 0 does not establish a difference.",
+            "In points of median held-out F1, with the 95% interval of a paired bootstrap over attributes.",
             differences,
         ),
         Section(
@@ -83,6 +108,7 @@ def sections(
             f"For {lead}: those furthest below and above the held-out F1 that is expected at their number of "
             "positives. Their own F1 is in brackets.",
             _extremes(weakest_first(attributes[attributes["system"] == lead])),
+            Part.WRONG,
         ),
         Section(
             "frequency",
@@ -93,18 +119,18 @@ def sections(
         Section(
             "attributes",
             "Attributes",
-            "Click a heading to sort. Rank 1 is a system's weakest attribute: the one furthest below the F1 that is "
+            "Rank 1 is a system's weakest attribute: the one furthest below the F1 that is "
             "expected at its number of positives. One that reaches it has no rank. Scores are in percent. "
             "Norms list what people thought to say, so an object that was "
             "predicted but is unlisted may well have the attribute.",
             _attribute_table(attributes),
-            searchable=True,
-        ),
+        ).cut("attributes.csv"),
         Section(
             "left_out",
             "Left out",
             "Every system is scored on the same objects and attributes. results.json names all that were left out.",
             DataFrame(left_out, columns=["reason", "count", "names"]),
+            Part.METHOD,
         ),
     )
 
@@ -134,7 +160,7 @@ def _category_table(attributes: DataFrame) -> DataFrame:
 
 def _extremes(ranked: DataFrame) -> DataFrame:
     def named(rows: DataFrame) -> str:
-        return "; ".join(f"{row.phrase} ({100 * row.f1:.0f})" for row in rows.head(_EXAMPLES).itertuples())
+        return "; ".join(f"{row.phrase} ({points(row.f1)})" for row in rows.head(_EXAMPLES).itertuples())
 
     return DataFrame(
         [

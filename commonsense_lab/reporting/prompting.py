@@ -5,11 +5,12 @@ from typing import Any
 
 from pandas import DataFrame
 
-from ..evaluation.result import Result
+from ..evaluation.result import Result, choices_files
+from ..statistics import percent
 from ..tasks.items import shortened
 from ..tasks.prompting import Given, Prompting, as_text
 from ..tasks.splits import SPLIT_NAMES
-from .findings import Findings, Section, by_split, unless_empty
+from .findings import Findings, Part, Section, Trouble, by_split, unless_empty
 
 REPLIES_SHOWN = 50
 _FAVOURED = 0.25  # A letter is a favourite if its share of the choices is this far above its share of the labels.
@@ -36,7 +37,9 @@ def prompting_findings(
     if prompting.answer_format != "generate":
         note += f" What is scored after it for the first choice is {shortened(scored)!r}."
     asked = {"answer_format": prompting.answer_format, "chat": prompting.chat, "shots": shots, "prompt": prompt}
-    section = Section("prompt", "How the model was asked", note, prompt or "(Nothing stands before a choice.)")
+    section = Section(
+        "prompt", "How the model was asked", note, prompt or "(Nothing stands before a choice.)", Part.METHOD
+    )
     return Findings([how], {"asked": asked}, [section]) + _letters(results) + _unanswered(results)
 
 
@@ -48,13 +51,13 @@ def _letters(results: Mapping[str, Result]) -> Findings:
         for letter in (each for each in right if chosen.get(each, 0) - right[each] > _FAVOURED):
             cure = " --rotate_choices cancels such a liking." * ("accuracy_rotated" not in figures)
             summary.append(
-                f"On {where['task']} ({where['split']}) the model chose {letter} in {chosen[letter]:.0%} of its "
-                f"answers, and {letter} is right in {right[letter]:.0%} of the items.{cure}"
+                f"On {where['task']} ({where['split']}) the model chose {letter} in {percent(chosen[letter])} of "
+                f"its answers, and {letter} is right in {percent(right[letter])} of the items.{cure}"
             )
         if (share := figures.get("letters_probability", 1)) < _SELDOM:
             summary.append(
                 f"Warning: on {where['task']} ({where['split']}) all letters together have a probability of only "
-                f"{share:.1%}. The model would begin its reply in another way, so try --answer_format generate."
+                f"{percent(share)}. The model would begin its reply in another way, so try --answer_format generate."
             )
         if count := figures.get("unanswered_rotated"):
             summary.append(
@@ -63,7 +66,7 @@ def _letters(results: Mapping[str, Result]) -> Findings:
             )
     note = "In percent: how often the model chose each letter, and how often that letter is the right one."
     table = DataFrame(rows).astype({"right": float}) if rows else DataFrame()
-    return Findings(summary, sections=unless_empty(Section("letters", "Letters", note, table)))
+    return Findings(list(map(Trouble, summary)), sections=unless_empty(Section("letters", "Letters", note, table)))
 
 
 def _by_task(results: Mapping[str, Result]) -> Iterator[tuple[dict[str, str], dict[str, Any]]]:
@@ -88,6 +91,6 @@ def _unanswered(results: Mapping[str, Result]) -> Findings:
         reply.cut_off for result in results.values() for reply in result.scores.replies
     )
     # A long reply is shown by its end, where the conclusion stands.
-    shown = table.head(REPLIES_SHOWN).assign(reply=lambda rows: [shortened(each[::-1])[::-1] for each in rows["reply"]])
-    note = f"The first {len(shown):,} of {len(table):,}. The files of choices have every reply."
-    return Findings([line], sections=[Section("unanswered", "Replies that give no choice", note, shown)])
+    shown = table.assign(reply=[shortened(each[::-1])[::-1] for each in table["reply"]])
+    section = Section("unanswered", "Replies that give no choice", "", shown, Part.WRONG)
+    return Findings([Trouble(line)], sections=[section.cut(choices_files(results), REPLIES_SHOWN)])

@@ -5,11 +5,13 @@ from typing import Any
 
 from pandas import DataFrame, concat
 
-from ..evaluation.ranking import BEST, LIKE_BEST, Ranking
+from ..evaluation.ranking import BEST, LIKE_BEST, WORSE, Ranking
 from ..evaluation.stored_runs import StoredRun
 from ..runs.digests import digest
+from ..statistics import percent, points
 from . import figures
-from .findings import Findings, Section
+from .accuracy import CHART_NOTE
+from .findings import Answer, Findings, Part, Section, Trouble
 from .sweep import FEWEST_PASSAGES, with_p_as_text
 from .terminal import text_table
 
@@ -20,22 +22,25 @@ def ranking_findings(ranking: Ranking) -> Findings:
     rows, shown = ranking.rows, with_p_as_text(ranking.rows)
     summary = [_answer(ranking), text_table(shown.drop(columns="behind"))]
     if ranking.clusters < FEWEST_PASSAGES and len(rows) > 1:
-        summary.append(f"The test is rough with fewer than {FEWEST_PASSAGES} passages or items. Score more of them.")
+        rough = f"The test is rough with fewer than {FEWEST_PASSAGES} passages or items. Score more of them."
+        summary.append(Trouble(rough))
+    if behind := [f"{row.model} by {points(row.behind)}" for row in rows[rows["verdict"] == WORSE].itertuples()]:
+        summary.append(Trouble(f"Clearly behind the best, in points: {listed(behind)}."))
     note = (
-        f"{caption(ranking)} Low and high bound the mean's 95% interval. Two intervals may overlap though one model is "
-        "surely worse, because the test compares the models item by item. Holm's p allows for the number of pairs."
+        f"{caption(ranking)} Two 95% intervals may overlap though one model is surely worse, because the test compares "
+        "the models item by item."
     )
     chart = figures.ranked_means(rows, f"mean {ranking.metric}")
     sections = [
-        Section("ranking_chart", "The models", "Each one's mean, with its 95% interval.", chart),
-        Section("ranking", "The table", note, shown),
+        Section("ranking_chart", "The models", CHART_NOTE, chart),
+        Section("ranking", "The ranking, as a table", note, shown),
     ]
     records = rows.astype(object).where(rows.notna(), None).to_dict("records")
     return Findings(summary, {"ranking": records, "ranked_by": ranking.metric}, sections, {"table": rows})
 
 
 def caption(ranking: Ranking) -> str:
-    items = _listed([f"{count:,} of {name}" for name, count in ranking.items.items()])
+    items = listed([f"{count:,} of {name}" for name, count in ranking.items.items()])
     metric = ranking.metric[0].upper() + ranking.metric[1:]
     return f"{metric}, in percent. In the mean, each task counts once. The items are {items}."
 
@@ -52,12 +57,11 @@ def asking_findings(runs: Mapping[str, StoredRun]) -> Findings:
     for name, run in runs.items():
         choices = concat(run.choices.values())
         if "unanswered" in choices and (count := int(choices["unanswered"].fillna("").ne("").sum())):
-            summary.append(
-                f"{count:,} of the {len(choices):,} replies of {name} give no choice, and earn nothing. "
-                "Its own report shows them."
-            )
+            line = f"{count:,} of the {len(choices):,} replies of {name} give no choice, and earn nothing."
+            summary.append(Trouble(f"{line} Its own report shows them."))
     note = "The report of each model's own run has its settings, and for a prompt shows a whole one."
-    return Findings(summary, {"ways_asked": ways}, [Section("asked", "How each model was asked", note, table)])
+    section = Section("asked", "How each model was asked", note, table, Part.METHOD)
+    return Findings(summary, {"ways_asked": ways}, [section])
 
 
 def asking_note(runs: Mapping[str, StoredRun]) -> str:
@@ -68,9 +72,9 @@ def asking_note(runs: Mapping[str, StoredRun]) -> str:
             models.setdefault(_way(run.results), []).append(name)
     if len(models) < 2:
         return "".join(f"Each model was asked {way}." for way in models)
-    return (
+    return Trouble(
         "Warning: the models were asked in different ways, which can move a score as much as another model does. "
-        + " ".join(f"{_listed(names)}: {way}." for way, names in models.items())
+        + " ".join(f"{listed(names)}: {way}." for way, names in models.items())
     )
 
 
@@ -90,17 +94,20 @@ def _way(results: Mapping[str, Any]) -> str:
     return ", ".join([*parts, shots, f"and scored by {method}"])
 
 
-def _answer(ranking: Ranking) -> str:
+def _answer(ranking: Ranking) -> Answer:
     rows = ranking.rows
     best, alike = (rows["model"][rows["verdict"] == verdict].tolist() for verdict in (BEST, LIKE_BEST))
-    score = f"{rows['mean'][0]:.1%} {ranking.metric}" + f" in the mean of {ranking.tasks} tasks" * (ranking.tasks > 1)
+    figure = percent(rows["mean"][0])
+    score = f"{figure} {ranking.metric}" + f" in the mean of {ranking.tasks} tasks" * (ranking.tasks > 1)
     if len(rows) == 1:
-        return f"Only {best[0]} was scored, with {score}."
-    opening = f"{_listed(best)} {'is' if len(best) == 1 else 'tie as'} best, with {score}"
+        return Answer(f"Only {best[0]} was scored, with {score}.", figure)
+    opening = f"{listed(best)} {'is' if len(best) == 1 else 'tie as'} best, with {score}"
     if alike:
-        return f"{opening}, but {_listed(alike)} cannot be told from {'it' if len(best) == 1 else 'them'}."
-    return opening + ", and every other model is worse by more than chance explains" * (len(best) < len(rows)) + "."
+        return Answer(
+            f"{opening}, but {listed(alike)} cannot be told from {'it' if len(best) == 1 else 'them'}.", figure
+        )
+    return Answer(opening + ", and every other model is clearly worse" * (len(best) < len(rows)) + ".", figure)
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

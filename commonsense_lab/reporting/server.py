@@ -1,7 +1,7 @@
 """Report which server was asked, and how many tokens that used."""
 
 from ..models.server import Server
-from .findings import Findings
+from .findings import Findings, Trouble
 
 
 def server_findings(server: Server) -> Findings:
@@ -13,8 +13,8 @@ def server_findings(server: Server) -> Findings:
     else:
         summary = [f"{line}. It does not count its tokens."]
     if server.samples:
-        summary.append("The server refused a temperature of 0, so another run may get other replies.")
+        summary.append(Trouble("The server refused a temperature of 0, so another run may get other replies."))
     if not server.is_name_confirmed:
-        summary.append("The server lists no models and answers to any name, so it may have run another model.")
+        summary.append(Trouble("The server lists no models and answers to any name, so it may have run another model."))
     described = {"address": server.address, "name_confirmed": server.is_name_confirmed, "greedy": not server.samples}
     return Findings(summary, {"server": described, "usage": usage})

@@ -8,9 +8,10 @@ from pandas import DataFrame
 
 from ..evaluation.result import Result
 from ..evaluation.statements import BINS, accuracy_without, judged_alone, seen_in_training
+from ..statistics import percent
 from ..tasks.splits import SPLIT_NAMES
 from . import figures
-from .findings import Findings, Section, by_split
+from .findings import Findings, Section, Trouble, by_split
 
 
 def single_statements(scored: Mapping[str, Result], label: str) -> Findings:
@@ -26,14 +27,14 @@ def single_statements(scored: Mapping[str, Result], label: str) -> Findings:
             )
     if not rows:
         return Findings()
+    last = rows[-1]
     summary = (
-        "Alone, {statements:,} {split} statements: balanced accuracy {accuracy:.1%}, AUROC {auroc:.1%}, "
-        "calibration error {calibration_error:.1%}"
-    ).format(**rows[-1])
+        f"Alone, {last['statements']:,} {last['split']} statements: balanced accuracy {percent(last['accuracy'])}, "
+        f"AUROC {percent(last['auroc'])}, calibration error {percent(last['calibration_error'])}"
+    )
     note = (
-        "In percent, with the statements weighted as if half were true. The calibration error is the mean gap between "
-        f"probability and outcome, in {BINS} bins of equal width. Low and high bound the accuracy. Calibration is "
-        "fitted on dev, which flatters dev's figures."
+        f"In percent. The accuracy is the balanced accuracy, and the calibration error is taken in {BINS} bins of "
+        "equal width. Calibration is fitted on dev, which flatters dev's figures."
     )
     table = DataFrame(rows)[["split", "statements", "accuracy", "low", "high", "auroc", "calibration_error"]]
     diagram = figures.reliability(by_split(bins), label)
@@ -54,5 +55,5 @@ def overlap(train: Dataset, result: Result, split: str) -> Findings:
     results: dict[str, float] = {f"{split}_statements_in_train": count}
     if (unseen := accuracy_without(result, list(map(any, seen)))) is not None:
         results[f"{split}_accuracy_without_them"] = unseen
-        summary += f" Without their items, accuracy is {unseen:.1%}."
-    return Findings([summary], results)
+        summary += f" Without their items, accuracy is {percent(unseen)}."
+    return Findings([Trouble(summary) if count else summary], results)

@@ -6,13 +6,13 @@ from typing import Any
 
 from pandas import DataFrame
 
-from ..evaluation.result import Result
+from ..evaluation.result import Result, choices_files
 from ..tasks.items import ItemFormat, shortened
 from ..tasks.splits import SPLIT_NAMES
 from ..tasks.ties import best_choices
-from .findings import Findings, Section, unless_empty
+from .findings import Findings, Part, Section, Trouble, unless_empty
 
-ROWS_SHOWN, ITEMS_NAMED = 50, 5
+TIES_SHOWN, ITEMS_NAMED = 50, 5
 _TIES_NOTE = (
     "The model gave these choices the same, highest score. That happens where it reads them as the same tokens: it may "
     "not know their characters, or they were cut off. A tie among k choices earns 1/k if the right one is among them."
@@ -40,10 +40,10 @@ def tie_findings(results: Mapping[str, Result]) -> Findings:
         ties += tied
         repeats += repeated
     sections = unless_empty(
-        _section("ties", "Ties", _TIES_NOTE, DataFrame(ties)),
+        _section("ties", "Ties", _TIES_NOTE, DataFrame(ties)).cut(choices_files(results), TIES_SHOWN),
         _section("repeated_choices", "Items that repeat a choice", _REPEATS_NOTE, DataFrame(repeats)),
     )
-    return Findings(summary, sections=sections)
+    return Findings(list(map(Trouble, summary)), sections=sections)
 
 
 def _row(split: str, names: ItemFormat, item: Mapping[str, Any], choices: list[str]) -> dict[str, str]:
@@ -53,5 +53,4 @@ def _row(split: str, names: ItemFormat, item: Mapping[str, Any], choices: list[s
 
 
 def _section(name: str, title: str, note: str, table: DataFrame) -> Section:
-    note += f" The first {ROWS_SHOWN} of {len(table):,} are shown." * (len(table) > ROWS_SHOWN)
-    return Section(name, title, note, table.loc[:, (table != "").any()].head(ROWS_SHOWN))
+    return Section(name, title, note, table.loc[:, (table != "").any()], Part.WRONG)

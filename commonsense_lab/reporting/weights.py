@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..statistics import percent, rounded
 from .findings import Findings
 
 
@@ -11,7 +12,8 @@ def weights_findings(weights: Mapping[str, Any]) -> Findings:
     if weights["trained_over"]:
         kind = f"trained over 4 bits ({weights['trained_over']}), and scored as they are stored"
     total = sum(weights["bytes"].values())
-    places = (
-        f"{size / total:.0%} {'' if place == 'offloaded' else 'on '}{place}" for place, size in weights["bytes"].items()
+    places = ", ".join(
+        f"{percent(size / total, 0)} {'' if place == 'offloaded' else 'on '}{place}"
+        for place, size in weights["bytes"].items()
     )
-    return Findings([f"The weights were {kind}: {total / 1e6:,.1f} MB, {', '.join(places)}."], {"weights": weights})
+    return Findings([f"The weights were {kind}: {rounded(total / 1e6)} MB, {places}."], {"weights": weights})

@@ -8,7 +8,7 @@ from typing import Any
 
 from pandas import DataFrame
 
-_FORMULA = re.compile(r"'*(?![-+]?\d+(\.\d+)?$)[-+=@\t\r\n]")
+FORMULA = re.compile(r"'*(?![-+]?\d+(\.\d+)?$)[-+=@\t\r\n]")
 
 
 def as_csv(table: DataFrame) -> str:
@@ -23,11 +23,11 @@ def csv_cell(cell: Any) -> Any:
 
 def guarded(cell: Any) -> Any:
     """Put an apostrophe before a text that a spreadsheet would run as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
 
 def unguarded(text: str) -> str:
-    return text.removeprefix("'") if _FORMULA.match(text) else text
+    return text.removeprefix("'") if FORMULA.match(text) else text
 
 
 def whole_rows(file: Path) -> list[list[str]]:

@@ -14,7 +14,7 @@ from commonsense_lab.evaluation.beliefs.proof import Proof
 from commonsense_lab.knowledge.stated.counterparts import completed
 from commonsense_lab.knowledge.stated.fact import StatedFact
 from commonsense_lab.knowledge.stated.reading import StatedFacts
-from commonsense_lab.reporting.findings import Findings
+from commonsense_lab.reporting.findings import Findings, Trouble
 from commonsense_lab.reporting.mending import beliefs as report
 from commonsense_lab.reporting.mending.inputs import Scored
 
@@ -57,6 +57,10 @@ def findings(before, after, scored=None):
     record = {"best_step": 1, "checks": [{"step": 1, "held": 1.0, "drift": 0.0}]}
     stated = StatedFacts(FACTS, {}, Counter(), len(FACTS), {})
     return report.belief_findings(changes(before, after), audits, scored or {}, record, stated, MendArguments())
+
+
+def troubles(found):
+    return [line for line in found.summary if isinstance(line, Trouble)]
 
 
 def test_a_question_counts_only_with_its_opposite_in_the_same_frame():
@@ -105,7 +109,7 @@ def test_a_fact_that_is_recited_to_another_request_has_got_worse():
     assert found.tables["worse"][["what", "after"]].to_numpy().tolist() == [
         ["recites the fact", "A hat is red. Look online."]
     ]
-    assert "It recites the fact to 1 of 4 other requests" in found.summary[2]
+    assert "It recites the fact to 1 of 4 other requests about its subject." in troubles(found)
 
 
 def test_a_vague_reply_that_becomes_false_has_got_worse():
@@ -113,7 +117,7 @@ def test_a_vague_reply_that_becomes_false_has_got_worse():
     both, worse = changes(before, after), findings(before, after).tables["worse"]
     assert [both.figures(model)["others_false_answers"] for model in ("before", "after")] == [0, 1]
     assert list(worse["after"]) == ["It is green."] * len(FACTS)
-    assert findings(before, after).summary[0].endswith("4 of 4 answers are now false, up from 0.")
+    assert findings(before, after).summary[0].endswith("4 of 4 answers about untaught facts are now false, up from 0.")
     assert findings(after, after).tables["worse"].empty and "now false" not in findings(after, after).summary[0]
 
 
@@ -154,10 +158,9 @@ def test_a_fact_that_would_not_take_is_named():
 
 def test_a_higher_perplexity_makes_it_worse():
     slight, great = (findings(answers(WRONG + KNOWN), answers(KNOWN + KNOWN, perplexity=each)) for each in (20.2, 25))
-    assert (
-        slight.summary[0].startswith("Better") and "Perplexity changed by +1.0% on everyday text." in slight.summary[2]
-    )
-    assert great.summary[0].startswith("Worse") and great.summary[0].endswith("But its perplexity rose by 25%.")
+    assert slight.summary[0].startswith("Better") and "Perplexity changed by +1.0% on everyday text." in slight.summary
+    assert ["Perplexity" in " ".join(troubles(each)) for each in (slight, great)] == [False, True]
+    assert great.summary[0].startswith("Worse") and great.summary[0].endswith(", but its perplexity rose by 25.0%.")
 
 
 @pytest.mark.parametrize(("high", "verdict"), [(-0.01, "worse"), (0.01, "better")])
@@ -168,4 +171,4 @@ def test_only_a_clear_fall_on_the_mean_of_the_benchmarks_makes_it_worse(high, ve
     scored = dict.fromkeys(("before", "after"), Scored("likelihood", {}, {}))
     found = findings(answers(WRONG + KNOWN), answers(KNOWN + KNOWN), scored)
     assert found.results["verdict"] == verdict
-    assert found.summary[0].endswith("But it lost 5.0 points on the benchmarks.") == (verdict == "worse")
+    assert found.summary[0].endswith(", but it lost 5.0 points on the benchmarks.") == (verdict == "worse")

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import torch
 from datasets import Dataset
-from helpers import csv_rows
+from helpers import by_hand, csv_rows
 from matplotlib.figure import Figure
 from scipy.stats import bootstrap
 from sklearn.linear_model import LogisticRegression
@@ -261,7 +261,7 @@ def test_the_report_stands_alone_and_users_text_stays_text(encoder):
     norms = load_norms("sample").map(lambda row: {"category": hostile})
     run = run_probe(norms, encoder(), max_attributes=2)
     assert "<script>alert" not in run.report and "&lt;script&gt;alert(1)" in run.report
-    sources = re.findall(r'(?:src|href)="([^"]*)"', run.report)
+    sources = re.findall(r'(?:src|href)="([^#"][^"]*)"', run.report)
     assert len(sources) == len(run.figures) and all(source.startswith("data:image/svg+xml;") for source in sources)
     assert all(b"<svg" in base64.b64decode(source.split(",")[1]) for source in sources)
-    assert f"{run.results['median_f1']:.1%}" in run.report
+    assert by_hand(run.results["median_f1"]) in run.report

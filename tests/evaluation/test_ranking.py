@@ -1,13 +1,9 @@
 """Ranking: the mean, the verdicts, and the three files."""
 
-import os
-import re
-import shutil
-import subprocess
-
 import numpy as np
 import pytest
 from helpers import csv_rows
+from latex_helpers import typeset
 from markdown_it import MarkdownIt
 from scipy.stats import binomtest
 
@@ -91,17 +87,9 @@ def test_names_stay_text_in_markdown_and_in_a_spreadsheet(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("is_included", [False, True])
 def test_the_tex_file_compiles_alone_and_inside_a_document(is_included, tmp_path):
-    if not shutil.which("pdflatex"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs pdflatex, as in Debian's texlive-latex-base")
     letters = ["".join(map(chr, range(first, first + 16))) for first in range(0, 0x250, 16)]
     files_of([*NAMES, *letters], tmp_path)
     (tmp_path / "paper.tex").write_text(r"\documentclass{article}\begin{document}\input{table}After.\end{document}")
-    # TeX then lists every letter that it sets.
-    start = rf"\tracingoutput1\showboxdepth99\showboxbreadth99999\input {'paper' if is_included else 'table'}"
-    flags = ["-halt-on-error", "-interaction=nonstopmode", "-no-shell-escape", "-jobname=out"]
-    done = subprocess.run(["pdflatex", *flags, start], cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)
-    log = (tmp_path / "out.log").read_text(errors="replace")
-    assert done.returncode == 0 and "Missing character" not in log, done.stdout[-2000:]
-    printed = "".join(re.findall(r"^\.+\\O\w\w?/\S+ (.)$", log, re.MULTILINE))
+    printed = typeset(tmp_path, "paper" if is_included else "table")
     assert "b&c%d$e#f" in printed and "[U+732B]" in printed and "nothing" in printed
     assert ("After." in printed) == is_included

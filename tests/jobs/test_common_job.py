@@ -65,5 +65,5 @@ def test_a_report_is_rendered_when_it_is_read_and_from_the_tables_as_they_were(m
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *args, **_: drawn.append(None))
     run = run_comve("sample", system="svm")
     run.tables["accuracy"]["split"] = "changed since"
-    assert drawn == [] and "changed since" not in run.report + run.report and len(drawn) == len(run.figures) == 1
+    assert drawn == [] and "changed since" not in run.report + run.report and len(drawn) == len(run.figures) == 2
     assert json.loads(json.dumps(run.results))["splits"] == ["train", "eval", "test"]

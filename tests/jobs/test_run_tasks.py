@@ -121,7 +121,7 @@ def test_a_model_is_loaded_once_and_in_its_own_dtype_where_that_is_fast(is_fast,
     run = run_tasks(["sample", "comve_a=sample"], tmp_path / "half", output_dir=tmp_path / "run")
     assert loads == [(getattr(torch, dtype),)] and run.results["settings"]["dtype"] == dtype
     assert likelihoods(run)[:48] == pytest.approx(expected, rel=0.05)
-    assert "learning_rate" not in run.results["settings"] and "<th>do_eval</th><td>True" in run.report
+    assert "learning_rate" not in run.results["settings"] and 'do_eval</td><td data-name="value">True' in run.report
 
 
 def test_a_stopped_evaluation_goes_on_from_its_task(causal, tmp_path, monkeypatch):

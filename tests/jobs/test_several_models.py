@@ -85,7 +85,7 @@ def test_each_model_gets_its_ordinary_run_and_is_ranked_by_its_mean(loads, tmp_p
         assert table.loc[name, ["quiz", "few", "mean"]].tolist() == pytest.approx([quiz, few, (quiz + few) / 2])
     assert table["mean"].is_monotonic_decreasing and table["mean"].nunique() > 1
     assert run.summary[0].startswith(table.index[0]) and "in the format cloze, in plain text" in run.report
-    assert run.report.index(run.summary[0]) < run.report.index("<img") < run.report.index("<table")
+    assert run.report.index('id="answer"') < run.report.index("<img") < run.report.index("<table")
 
     lab.compare([f"alone/{name}" for name in "abc"], output_dir="compared")
     for name in ("table.md", "table.csv", "table.tex"):

@@ -68,8 +68,8 @@ def test_a_model_without_a_head_has_no_before(controls, models, encoder, tmp_pat
     settings = SMALL | {"tasks": ["sample"], "max_facts": 20, "max_attributes": 4, "controls": controls}
     run = run_mend("sample", encoder(), output_dir=tmp_path, **settings)
     assert run.results["before"] == {"tasks": {}, "checks": {}, "attributes": {}}
-    assert [line for line in run.summary if "before" in line] == [run.summary[0]]
-    assert "has no language-model head and scores no statements, so it was not measured" in run.summary[0]
+    assert [line for line in run.summary if "before" in line or "than the base" in line] == [run.summary[1]]
+    assert "has no language-model head and scores no statements, so it was not measured" in run.summary[1]
     for name in ("benchmarks", "checks", "attribute_means", "attributes"):
         assert list(run.tables[name].loc[:, "chance":]) == ["chance", *models]
     for name in ("benchmark_differences", "attribute_differences"):
@@ -92,7 +92,7 @@ def test_a_model_with_a_head_is_measured_by_that_head(kind, causal, trained, tmp
         assert json.loads((stage(run, "checks-before") / "results.json").read_text())["scored_by"] == alone["scored_by"]
     if kind in ("t5", "reasons"):  # These choose among texts, and judge none alone.
         assert run.results["before"]["attributes"] == {} and "before" not in run.tables["attributes"]
-        assert "cannot be asked about a single statement" in run.summary[0]
+        assert "cannot be asked about a single statement" in run.summary[1]
     else:
         asked = run_probe("sample", model, method="ask", random_control=False, max_attributes=2).tables["attributes"]
         assert run.tables["attributes"]["before"].tolist() == pytest.approx(asked["average_precision"].tolist())

@@ -6,7 +6,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from helpers import KINDS, csv_rows, fresh_pipeline, probabilities, python, sample_items
+from helpers import KINDS, by_hand, csv_rows, fresh_pipeline, probabilities, python, sample_items
 from transformers import pipeline as stock_pipeline
 
 import commonsense_lab
@@ -67,7 +67,8 @@ def test_a_new_process_with_only_transformers_gets_the_trainers_probabilities(ki
 def test_the_card_is_ours_and_its_snippet_runs(kind, trained, elsewhere):
     run = trained(kind)
     card = (run.output_dir / "model/README.md").read_text()
-    assert f"{run.results['test_accuracy']:.1%} (95% interval" in card and str(run.output_dir.parent.parent) not in card
+    assert f"{by_hand(run.results['test_accuracy'])} (95% interval" in card
+    assert str(run.output_dir.parent.parent) not in card
     assert [set(answer) for answer in elsewhere[kind]["printed"]] == [{"label", "score"}]
 
 

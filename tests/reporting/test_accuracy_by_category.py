@@ -73,7 +73,8 @@ def test_the_chart_of_hundreds_of_categories_keeps_those_that_have_enough_items(
     findings = findings_of(quiz({f"rare {n}": (0, 1) for n in range(300)} | {odd: (5, 10), "=1+1": (9, 10)}))
     report = Report("Mine", findings)
     drawn = [label.get_text() for label in report.figures["categories_items_dev"].axes[0].get_yticklabels()]
-    assert len(drawn) == CATEGORIES_DRAWN and drawn[-2:] == [f"{odd[:50]}… (10)", "=1+1 (10)"]
+    assert len(drawn) == CATEGORIES_DRAWN and drawn[-1] == "=1+1 (10)"
+    assert drawn[-2].split() == f"{odd[:50]}… (10)".split()
     assert "<b>bold" not in report.page({"format_version": 1, "settings": {}, "data_checksums": {}, "versions": {}})
     stored = report.files["accuracy_by_category.csv"].splitlines()
     assert len(stored) == 303 and stored[-1].startswith("items,dev,'=1+1,10,0.9,")

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from commonsense_lab import load_norms, run_probe
-from commonsense_lab.reporting.findings import Findings, Section
+from commonsense_lab.reporting.findings import Answer, Findings, Part, Section
 from commonsense_lab.reporting.page import Report
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -29,8 +29,10 @@ def opened(browser, folder):
     page = browser.new_page(viewport={"width": 1280, "height": 900})
     for event in ("pageerror", "dialog"):
         page.on(event, lambda what: mishaps.append(what))
-    page.on("request", lambda request: request.url.endswith("/report.html") or mishaps.append(request.url))
-    page.goto((folder / "report.html").as_uri())
+    page.on(
+        "request", lambda request: request.url.partition("#")[0].endswith("/report.html") or mishaps.append(request.url)
+    )
+    page.goto((folder / "report.html").as_uri() + "#attributes")
     yield page, pd.read_csv(folder / "attributes.csv", keep_default_na=False), mishaps
     page.close()
 
@@ -49,9 +51,9 @@ def column(page, heading):
 def test_the_page_draws_its_figures_and_fetches_and_runs_nothing_else(opened):
     page, _, mishaps = opened
     show_all(page)
-    assert not re.search(r"(Table|Figure) \d|the paper", page.inner_text("body"))
+    assert not re.search(r"(Table|Figure) \d|the paper", page.text_content("main"))
     widths = page.locator("img").evaluate_all("images => images.map(image => image.naturalWidth)")
-    assert len(widths) == 4 and min(widths) > 500
+    assert len(widths) == 5 and min(widths) > 500
     assert HOSTILE in column(page, "category")
     assert page.evaluate("document.documentElement.scrollWidth") <= 1280
     assert mishaps == []
@@ -113,7 +115,9 @@ CLIPPED = """[...document.querySelectorAll("body *")].filter(part => getComputed
 def test_what_is_folded_says_so_and_print_has_everything(opened):
     page, _, _ = opened
     assert len(column(page, "attribute")) == 25
-    expect(page.get_by_role("button", name="These are the first 25 rows. Show all 60")).to_be_visible()
+    expect(
+        page.locator("#attributes").get_by_role("button", name="These are the first 25 rows. Show all 60")
+    ).to_be_visible()
     page.set_viewport_size({"width": 700, "height": 900})  # a sheet of paper
     page.emulate_media(media="print")
     assert len(column(page, "attribute")) == 60 and page.evaluate(f"{CLIPPED}.length") == 0
@@ -121,10 +125,10 @@ def test_what_is_folded_says_so_and_print_has_everything(opened):
 
 
 def test_a_long_cell_unfolds(browser):
-    section = Section("long", "Long", "", pd.DataFrame({"names": ["a name; " * 400]}))
+    section = Section("long", "Long", "", pd.DataFrame({"names": ["a name; " * 400]}), Part.WRONG)
     results = {"format_version": 1, "settings": {}, "data_checksums": {}, "versions": {}}
     page = browser.new_page()
-    page.set_content(Report("A report", Findings(sections=[section])).page(results))
+    page.set_content(Report("A report", Findings([Answer("It is long.")], sections=[section])).page(results))
     assert page.evaluate(f"{CLIPPED}.length") == 1
     page.get_by_role("button", name="Show more").click()
     assert page.evaluate(f"{CLIPPED}.length") == 0

@@ -6,14 +6,12 @@ from pandas import DataFrame
 
 from ...knowledge.facts import FactBase
 from ...knowledge.truth import Fact
-from ...reporting.findings import Findings, Section
+from ...reporting.findings import Answer, Findings, Part, Section, Trouble
 from .lessons import Lesson
 from .verdicts import Verdicts
 
 FACTS_TABLE = "facts"
-_SAMPLES_OF_A_RELATION = 2
 _KINDS = {"taught": "taught facts true", "denied": "denied rows false", "made_up": "made-up statements false"}
-_MISTAKES_SHOWN = 200
 
 
 def teaching(
@@ -34,29 +32,32 @@ def teaching(
     left_out = [[source, reason, count] for (source, reason), count in sorted(base.left_out.items())]
     left_out += [["all", reason, count] for reason, count in further_left_out.items() if count]
     by_relation = table.groupby(["source", "relation"])
-    samples = by_relation.head(_SAMPLES_OF_A_RELATION).sort_values(["source", "relation"], kind="stable")
+    samples = table.assign(turn=by_relation.cumcount()).sort_values(["turn", "source", "relation"], kind="stable")
     samples = samples[["source", "relation", "true", "false_1", "false_2"]]
     sizes = by_relation.size().reset_index(name="facts")
-    note = "A few facts of each relation, with their false statements. facts.csv has all of them."
+    note = "Each fact with its false statements. The relations take turns."
     sections = [
-        Section("samples", "What was taught", note, samples, searchable=True),
-        Section("relations", "Facts by relation", "Those that were taught.", sizes),
+        Section("samples", "What was taught", note, samples, Part.METHOD).cut(f"{FACTS_TABLE}.csv"),
+        Section("relations", "Facts by relation", "Those that were taught.", sizes, Part.METHOD),
     ]
     if left_out:
         reasons = DataFrame(left_out, columns=["source", "left_out_since", "facts"])
-        sections.append(Section("left_out", "Facts that were left out", "Each counts for one reason.", reasons))
+        note = "Each counts for one reason."
+        sections.append(Section("left_out", "Facts that were left out", note, reasons, Part.METHOD))
     counts = {"usable": len(base.facts), "taught": len(table), "about_weak_attributes": for_gaps, "left_out": left_out}
     tallies, mistakes = verdicts.tallies, verdicts.mistakes
     if len(mistakes):
-        note = f"With the mended model's probability of true. At most {_MISTAKES_SHOWN} of {len(mistakes):,} are shown."
+        note = "With the mended model's probability of true, in percent."
         shown = mistakes.sort_values("kind", key=lambda kinds: kinds == "made_up", kind="stable")
-        sections.insert(0, Section("not_learnt", "What was not learnt", note, shown.head(_MISTAKES_SHOWN)))
+        sections.insert(0, Section("not_learnt", "What was not learnt", note, shown, Part.WRONG))
     said = [f"{each['right']:,} of {each['asked']:,} {_KINDS[kind]}" for kind, each in tallies.items()]
     verdict = f"Asked about {'each' if tallies['taught']['asked'] == len(table) else 'a sample'}, the mended model "
     verdict += f"calls {', '.join(said[:-1])}, and {said[-1]}."
+    lines = [Answer(verdict, "{right:,} of {asked:,} taught facts".format(**tallies["taught"])), summary]
     if not verdicts.is_learnt:
-        verdict += " To teach it the rest, raise --num_train_epochs or --learning_rate."
-    return Findings([summary, verdict], {"facts": {**counts, "verdicts": tallies}}, sections, {FACTS_TABLE: table})
+        cure = "To teach it the rest, raise --num_train_epochs or --learning_rate."
+        lines.append(Trouble(f"It has not learnt {len(mistakes):,} of the statements that it was asked about. {cure}"))
+    return Findings(lines, {"facts": {**counts, "verdicts": tallies}}, sections, {FACTS_TABLE: table})
 
 
 def _row(base: FactBase, lesson: Lesson, gap: str) -> dict[str, str]:

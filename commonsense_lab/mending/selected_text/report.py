@@ -7,7 +7,8 @@ import numpy as np
 from pandas import DataFrame, Index, Series, concat
 
 from ...evaluation.attribute_scores import attribute_difference
-from ...reporting.findings import Findings, Section
+from ...reporting.findings import Findings, Part, Section, Trouble
+from ...statistics import in_points, percent, rounded
 from .corpus import Corpus
 from .probes import SCORES, Probe
 
@@ -27,23 +28,25 @@ def pretraining(
         f"{record['passages']:,} of {len(passages):,} passages, with {objectives}."
     ]
     if record["new_head"]:
-        summary.append(f"{corpus.base_model.name} has no masked-word head, so a new one was trained. That may harm it.")
+        line = f"{corpus.base_model.name} has no masked-word head, so a new one was trained. That may harm it."
+        summary.append(Trouble(line))
     if corpus.held_out:
         summary.append(f"{corpus.held_out:,} passages were kept out of pretraining, since dev or test has them too.")
-    rows = [
-        [name, each["passages"], each["tokens"], each["updates"], "{first_loss:.2f} to {last_loss:.2f}".format(**each)]
-        for name, each in records.items()
-    ]
+    rows = [[name, each["passages"], each["tokens"], each["updates"], _losses(each)] for name, each in records.items()]
     table = DataFrame(rows, columns=["text", "passages", "tokens", "updates", "loss"])
     note = "The loss is that of the first and the last fifth of the updates. Only the first row's encoder is kept."
-    sections = [Section("pretraining", "Pretraining", note, table)]
+    sections = [Section("pretraining", "Pretraining", note, table, Part.METHOD)]
     if phrases is not None:
         chosen = passages[passages["selected"] > 0].groupby("phrase")["selected"].agg(passages="size", tokens="sum")
         table = chosen.reindex(Index(phrases, name="phrase").unique(), fill_value=0).reset_index()
         note = "The weakest first. A passage that touches several attributes counts for one."
-        sections.append(Section("selection", "Selected text", note, table))
+        sections.append(Section("selection", "Selected text", note, table, Part.METHOD))
     sizes = {"passages": len(passages), "tokens": total, "held_out_passages": corpus.held_out}
     return Findings(summary, {"corpus": {**sizes, "checksums": corpus.checksums}, "pretraining": records}, sections)
+
+
+def _losses(record: Mapping[str, Any]) -> str:
+    return f"{rounded(record['first_loss'], 2)} to {rounded(record['last_loss'], 2)}"
 
 
 def changes(probes: Mapping[str, Probe], weak: Series, seed: int) -> Findings:
@@ -54,7 +57,7 @@ def changes(probes: Mapping[str, Probe], weak: Series, seed: int) -> Findings:
     }
     is_weak = scores["f1"].index.isin(weak)
     if not is_weak.any():
-        return Findings(["The second probe has none of the weak attributes. Give it the norms of the first."])
+        return Findings([Trouble("The second probe has none of the weak attributes. Give it the norms of the first.")])
     rows = [
         {"attributes": part, "count": int(chosen.sum()), "score": score, "text": first, "minus": second}
         | attribute_difference(np.mean, table[first][chosen], table[second][chosen], seed)
@@ -66,15 +69,15 @@ def changes(probes: Mapping[str, Probe], weak: Series, seed: int) -> Findings:
     gains = DataFrame(rows)
     lead, means = gains.iloc[0], scores["f1"][is_weak].mean()
     verdict = "better" if lead["low"] > 0 else "worse" if lead["high"] < 0 else "no better or worse, beyond noise,"
+    before, selected, random = (percent(means[name]) for name in ("before", "selected", "random"))
     summary = (
-        f"The {lead['count']} weak attributes' mean held-out F1: {means['before']:.1%} before, {means['selected']:.1%} "
-        f"after selected text, {means['random']:.1%} after as much random text. Selected text did {verdict} than "
-        f"random: {100 * lead['difference']:+z.1f} points (95% interval {100 * lead['low']:z.1f} to "
-        f"{100 * lead['high']:z.1f})."
+        f"The {lead['count']} weak attributes' mean held-out F1: {before} before, {selected} after selected text, "
+        f"{random} after as much random text. Selected text did {verdict} than random: "
+        f"{in_points(lead['difference'], lead['low'], lead['high'])}."
     )
     each = scores["f1"].assign(weak=is_weak).reset_index()
     return Findings(
-        [summary],
+        [Trouble(summary) if lead["high"] < 0 else summary],
         {"weak_attributes_f1": means.to_dict(), "probe_changes": gains.to_dict("records")},
         [
             Section(

@@ -12,10 +12,11 @@ from data_utils.columns import listing
 from ...evaluation.attribute_changes import ALL, UNSEEN, WEAK, AttributePrecisions
 from ...knowledge.attributes import Attribute, Selection
 from ...knowledge.sentences import contextualize
-from ...statistics import FEWEST_SCORES
-from ..findings import Findings, Section, unless_empty
+from ...statistics import FEWEST_SCORES, points
+from .. import figures
+from ..findings import Answer, Findings, Part, Section, Trouble, unless_empty
 from ..terminal import text_table
-from .differences import EXAMPLES_SHOWN, verdicts
+from .differences import EXAMPLES_SHOWN, change_answer, verdicts
 from .inputs import AFTER, BEFORE, Mended
 
 ATTRIBUTES_TABLE = "attributes"
@@ -44,18 +45,21 @@ class AttributeChanges:
         means, gains = self.measured.means(), self.measured.gains(AFTER, self.seed)
         each = self.measured.by_attribute(BEFORE, AFTER)
         summary = [
+            self._answer(gains),
             text_table(means, "Mean average precision on the norms, in percent:"),
             *(self._verdicts(gains) if len(gains) else ()),
-            *self._caveats(),
+            *map(Trouble, self._caveats()),
         ]
         interval = "In points, with the 95% interval of a paired bootstrap over attributes. It does not cover the seed."
-        interval += f" With fewer than {FEWEST_SCORES} attributes, it spans every possible value."
+        measures = means["attributes"] + " attributes, " + means["objects"].replace(ALL, "all objects")
+        chart = figures.before_and_after(means.assign(measure=measures), [*self.answers, "chance"])
         weak = each.set_index("attribute").loc[self.measured.weak].drop(columns="weak")
         if self.mended.exposure:
             weak.insert(1, "facts_taught", weak.index.map(self.mended.exposure.facts_for))
         sections = unless_empty(
+            Section("attribute_chart", "Mean average precision on the norms", "In percent.", chart),
             Section("attribute_means", "Attributes", _NOTE, means),
-            Section("attribute_differences", "What mending gained on them", interval, gains),
+            Section("attribute_differences", "What mending gained on the attributes", interval, gains),
             Section("weak_attributes", "The weak attributes", "Average precision. The weakest is first.", weak),
         )
         results = {"weak_attributes": list(weak.index), "attribute_differences": gains.to_dict("records")}
@@ -63,15 +67,24 @@ class AttributeChanges:
         findings = Findings(summary, results, sections, {ATTRIBUTES_TABLE: each})
         return findings + self._since_before(each) if BEFORE in self.answers else findings
 
+    def _answer(self, gains: DataFrame) -> Answer:
+        """Go by the unseen objects if there are any, because taught pairs may be learnt by rote."""
+        objects = UNSEEN if (ALL, UNSEEN) in self.measured.parts else ALL
+        figure = f"{points(self.measured.parts[ALL, objects][AFTER].mean())} out of 100"
+        score = f"scores {figure} at telling which {'untaught ' * (objects == UNSEEN)}objects have an attribute"
+        rows = gains[(gains["attributes"] == ALL) & (gains["objects"] == objects)] if len(gains) else gains
+        return change_answer(score, figure, rows)
+
     def _since_before(self, each: DataFrame) -> Findings:
         """List the attributes that got worse, and the statements that are judged differently now."""
         worse = each[each["change"] < 0].sort_values("change", kind="stable")
         line = f"{len(worse)} of {len(each)} attributes got worse, most of all {listing(worse['phrase'][:3])}."
+        shown = worse.drop(columns="attribute")
         sections = unless_empty(
-            Section("worse", "Attributes that got worse", "Average precision.", worse.drop(columns="attribute"), True),
+            Section("worse", "Attributes that got worse", "Average precision.", shown, Part.WRONG),
             *self._changed_verdicts(),
         )
-        return Findings([line] if len(worse) else [], sections=sections)
+        return Findings([Trouble(line)] if len(worse) else [], sections=sections)
 
     @property
     def _without_facts(self) -> list[str]:
@@ -110,7 +123,8 @@ class AttributeChanges:
             found = table[(table[AFTER] == table["norms"]) == is_right]
             note = f"The clearest of {len(found):,}, by the norms. What they do not list may be true all the same."
             shown = found.groupby("norms").head(EXAMPLES_SHOWN // 2)
-            yield Section(f"statements_now_{name}", f"Statements that are now judged {name}", note, shown)
+            part = Part.RESULTS if is_right else Part.WRONG
+            yield Section(f"statements_now_{name}", f"Statements that are now judged {name}", note, shown, part)
 
 
 def _word(is_true: bool) -> str:

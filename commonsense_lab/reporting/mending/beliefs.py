@@ -1,7 +1,6 @@
 """The report of a mending of beliefs. It says first whether the model got better, and then all that got worse."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from pandas import DataFrame, concat
@@ -13,8 +12,10 @@ from ...evaluation.beliefs.changes import Changes
 from ...evaluation.beliefs.exam import MEASURES
 from ...evaluation.beliefs.proof import TAUGHT
 from ...knowledge.stated.reading import StatedFacts
+from ...statistics import percent, points, rounded
 from .. import figures
-from ..findings import Findings, Section, unless_empty
+from ..audit import verdict_chart
+from ..findings import Answer, Findings, Part, Section, Trouble, unless_empty
 from ..terminal import text_table
 from .benchmarks import CHANGED_TABLE, benchmark_findings
 from .inputs import AFTER, BEFORE, CONTROL, Mended, Scored
@@ -22,7 +23,8 @@ from .inputs import AFTER, BEFORE, CONTROL, Mended, Scored
 BELIEF_TABLES = ("beliefs", "facts", "replies", "worse", CHANGED_TABLE)
 # Beyond these, a mending has made the model worse, whatever it has taught.
 _MOST_PERPLEXITY, _MOST_LOST = 0.1, 0.15
-_NAMED, _SHOWN = 5, 30
+_NOTABLE_PERPLEXITY = 0.02  # A smaller rise is reported, but not as something that went wrong.
+_NAMED = 5
 _MEASURES = {
     "completions": "Taught facts: prefers each to its counterpart",
     "yes_and_no": "Says yes to the fact, and no to its counterpart",
@@ -50,14 +52,16 @@ _UNSEEN = "Neither the training nor the stopping saw these wordings."
 def nothing_wrong(audit: Audit, takes_questions: bool) -> Findings:
     count, unsure = len(audit.facts), len(audit.facts) - audit.figures["when_asked"]["known"]
     known = f"all {count:,} facts" if count > 1 else "the fact"
-    summary = [f"Nothing is wrong: it knows {known}, so nothing was trained."]
+    summary: list[str] = [Answer(f"Nothing is wrong: it knows {known}, so nothing was trained.", known)]
     if takes_questions and unsure:
-        summary.append(
+        line = (
             f"That goes by how it completes them. Asked directly, it does not answer {unsure:,} of them rightly in "
             "every wording. To teach it that too, add --teach_known."
         )
+        summary.append(Trouble(line))
     results = {each: {"audit": audit.figures, "tasks": {}} for each in (BEFORE, AFTER)} | {"verdict": "nothing wrong"}
-    sections = [Section("known", "The facts", "", audit.beliefs[["statement", "false_statement"]], searchable=True)]
+    known_facts = Section("known", "The facts", "", audit.beliefs[["statement", "false_statement"]])
+    sections = [verdict_chart(audit), known_facts.cut("beliefs.csv")]
     return Findings(summary, results, sections, {"beliefs": audit.beliefs})
 
 
@@ -77,22 +81,25 @@ def belief_findings(
     facts, worse, measures = _facts(changes), _worse(changes), _measures(proofs)
     stubborn = facts[(facts["group"] == TAUGHT) & ~facts["right_after"]]
 
-    summary = [headline, text_table(measures, "In percent, in wordings that it was not taught:"), _costs_line(proofs)]
+    summary = [headline, text_table(measures, "In percent, in wordings that it was not taught:"), *_cost_lines(proofs)]
+    troubles = [f"{len(worse):,} of its beliefs and replies got worse, as worse.csv shows."] if len(worse) else []
     denied = sum(is_against_denial(fact) for fact in changes.proof.groups[TAUGHT])
     if 2 * denied > len(changes.proof.groups[TAUGHT]):
-        summary.append(
+        troubles.append(
             f"{denied:,} of the taught facts have only their denial as a counterpart, which a model can reject by its "
             '"not" alone. Go by the open questions, and give each fact a false_statement.'
         )
     if not record["best_step"]:
-        summary.append(
+        troubles.append(
             f"No step stayed within --max_drift {arguments.max_drift}, so the model is unchanged. Raise that, or "
             "lower --learning_rate."
         )
     elif len(stubborn):
         named = " ".join(f'"{each}"' for each in stubborn["statement"].head(_NAMED))
-        summary.append(f"{len(stubborn):,} of the facts would not take, as facts.csv shows. First: {named}")
-    summary += benchmarks.summary or ["No benchmark was scored. To see that those hold too, add --tasks piqa copa."]
+        troubles.append(f"{len(stubborn):,} of the facts would not take, as facts.csv shows. First: {named}")
+    if not scores:
+        troubles.append("No benchmark was scored. To see that those hold too, add --tasks piqa copa.")
+    summary += map(Trouble, troubles)
 
     results: dict[str, Any] = {
         model: {"proof": proofs[model], "tasks": scores[model].tasks if scores else {}}
@@ -102,64 +109,61 @@ def belief_findings(
     results |= {"verdict": verdict, "stopping": record, "not_taken": stubborn["statement"].tolist()}
     results |= {"credits": stated.credits, **changes.answers[BEFORE]["asked"]}
     shown = ["statement", "false_statement", *(name for name in MEASURES if facts[f"{name}_after"].notna().any())]
+    chart = figures.before_and_after(measures, list(proofs))
     sections = unless_empty(
-        Section("measures_chart", "Before and after", _UNSEEN, figures.before_and_after(measures, list(proofs))),
-        Section("own_words", "In its own words", f"{_UNSEEN} replies.csv has all.", _own_words(changes, TAUGHT)),
-        Section("got_worse", "All that got worse", "Each fact and each reply of the proof.", worse, searchable=True),
+        Section("measures_chart", "Before and after, in percent", _UNSEEN, chart),
+        Section("got_worse", "All that got worse", "Each fact and each reply of the proof.", worse, Part.WRONG),
         Section(
             "not_taken",
             "The facts that would not take",
             "In percent of the wordings. Check that each is true and its counterpart false, or teach them again.",
             stubborn.rename(columns={f"{name}_after": name for name in MEASURES})[shown],
-            searchable=True,
+            Part.WRONG,
         ),
+        _own_words("own_words", "In its own words", _UNSEEN, changes, TAUGHT),
         Section("costs", "What else changed", _COSTS_NOTE, _costs(proofs)),
-        Section("requests", "Ordinary requests", "The first words of each reply.", _own_words(changes, "")),
+        _own_words("requests", "Ordinary requests", "The first words of each reply.", changes, ""),
         Section("measures", "The measures", f"In percent. {_UNSEEN} The control is plain fine-tuning.", measures),
     )
     closing = [
-        Section("audits", "The audit, before and after", _AUDIT_NOTE, _audits(audits)),
-        Section("stopping", "How it stopped", _STOPPING_NOTE, _checks(record)),
+        Section("audits", "The audit, before and after", _AUDIT_NOTE, _audits(audits), Part.METHOD),
+        Section("stopping", "How it stopped", _STOPPING_NOTE, _checks(record), Part.METHOD),
     ]
     tables = {"beliefs": audits[AFTER].beliefs, "facts": facts, "replies": changes.replies, "worse": worse}
-    return Findings(summary, results, sections, tables) + replace(benchmarks, summary=[]) + Findings(sections=closing)
+    return Findings(summary, results, sections, tables) + benchmarks.without_answer() + Findings(sections=closing)
 
 
 _COSTS_NOTE = (
     "A neighbour has a taught fact's subject, or its counterpart says what was taught. A look-alike is a taught "
     "sentence said of a similar noun. Nobody has checked what is true of that, so it shows a change and not an error."
 )
-_AUDIT_NOTE = "The audit's wordings were taught, so it flatters the mended model. Go by the measures above."
-_STOPPING_NOTE = (
-    "Held is the percentage of the stopping's own wordings in which the facts hold. Drift is the KL divergence from "
-    "the base model on held-out text, in nats for each token."
-)
+_AUDIT_NOTE = "The audit's wordings were taught, so it flatters the mended model. Go by the measures."
+_STOPPING_NOTE = "Held is the percentage of the stopping's own wordings in which the facts hold."
 
 
-def _headline(proofs: Mapping[str, Mapping[str, Any]], differences: list[dict[str, Any]]) -> tuple[str, str]:
+def _headline(proofs: Mapping[str, Mapping[str, Any]], differences: list[dict[str, Any]]) -> tuple[str, Answer]:
     before, after = proofs[BEFORE], proofs[AFTER]
     gained, lost, rise = after["gained"], after["known_lost"], max(_perplexity_changes(proofs, AFTER).values())
     *_, overall = [None, *(row for row in differences if row["after_minus"] == BEFORE)]  # The mean is the last row.
-    harms = [f"its perplexity rose by {rise:.0%}"] * (rise > _MOST_PERPLEXITY)
+    harms = [f"its perplexity rose by {percent(rise)}"] * (rise > _MOST_PERPLEXITY)
     if overall and overall["high"] < 0:
-        harms.append(f"it lost {-100 * overall['difference']:.1f} points on the benchmarks")
+        harms.append(f"it lost {points(-overall['difference'])} points on the benchmarks")
     is_worse = harms or lost > gained or (lost > 1 and lost > _MOST_LOST * after["known"])
     verdict = "worse" if is_worse else "better" if gained > lost else "no better"
     wrong = before["taught"] - before["right"]
-    won = f"{gained:,} of its {wrong:,} wrong beliefs {'is' if gained == 1 else 'are'} now right"
+    figure = f"{gained:,} of its {wrong:,}"
+    won = f"{figure} wrong beliefs {'is' if gained == 1 else 'are'} now right"
     if wrong == 1:
-        won = f"its one wrong belief is {'now right' if gained else 'still wrong'}"
+        figure = "now right" if gained else "still wrong"
+        won = f"its one wrong belief is {figure}"
     elif not wrong:
-        won = "it had every taught fact right in the proof's wordings already"
-    line = f"{verdict.capitalize()}: {won}, and {lost:,} of {after['known']:,} that it knew became wrong."
-    if asked := after["open_questions_facts"]:  # A model may pass every other test, and still not say the fact.
-        answered = round(after["open_questions"] * asked)
-        line += f" In its own words, it gives the fact to {answered} of {asked} open questions."
+        figure, won = "every taught fact", "it had every taught fact right in the proof's wordings already"
+    line = f"{verdict.capitalize()}: {won}, and {lost:,} of {after['known']:,} that it knew became wrong"
     others = after["others_false_answers_facts"]
     false, earlier = (round((each["others_false_answers"] or 0) * others) for each in (after, before))
     if false > earlier:
-        line += f" About facts that it was never shown, {false} of {others} answers are now false, up from {earlier}."
-    return verdict, line + (f" But {', and '.join(harms)}." if harms else "")
+        harms.append(f"{false} of {others} answers about untaught facts are now false, up from {earlier}")
+    return verdict, Answer(line + f", but {', and '.join(harms)}" * bool(harms) + ".", figure)
 
 
 def _perplexity_changes(proofs: Mapping[str, Mapping[str, Any]], model: str) -> dict[str, float]:
@@ -174,17 +178,22 @@ def _measures(proofs: Mapping[str, Mapping[str, Any]]) -> DataFrame:
     )
 
 
-def _costs_line(proofs: Mapping[str, Mapping[str, Any]]) -> str:
-    after = proofs[AFTER]
-    parts = [f"{change:+z.1%} on {name} text" for name, change in _perplexity_changes(proofs, AFTER).items()]
-    line = f"Perplexity changed by {' and '.join(parts)}."
-    if after["neighbours"]:
-        line += f" {after['neighbours_lost']:,} of {after['neighbours']:,} neighbouring facts became wrong."
-    if after["requests"]:
-        line += f" {after['stray_verdicts']} of {after['requests']} ordinary requests now get a stray yes or no."
-    if after["recited"]:
-        line += f" It recites the fact to {after['recited']} of {after['asides']} other requests about its subject."
-    return line
+def _cost_lines(proofs: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """Return a line for each thing that a mending may harm. Those that it did harm are trouble."""
+    after, changes = proofs[AFTER], _perplexity_changes(proofs, AFTER)
+    parts = " and ".join(f"{percent(change, signed=True)} on {name} text" for name, change in changes.items())
+    harmed = {f"Perplexity changed by {parts}.": max(changes.values()) > _NOTABLE_PERPLEXITY}
+    if asked := after["open_questions_facts"]:  # A model may pass every other test, and still not say the fact.
+        missed = asked - round(after["open_questions"] * asked)
+        harmed[f"In its own words, it gives the fact to {asked - missed} of {asked} open questions."] = missed > 0
+    for count, total, line in (
+        ("neighbours_lost", "neighbours", "{:,} of {:,} neighbouring facts became wrong."),
+        ("stray_verdicts", "requests", "{:,} of {:,} ordinary requests now get a stray yes or no."),
+        ("recited", "asides", "It recites the fact to {:,} of {:,} other requests about its subject."),
+    ):
+        if after[total]:
+            harmed[line.format(after[count], after[total])] = after[count] > 0
+    return [Trouble(line) if is_harmed else line for line, is_harmed in harmed.items()]
 
 
 def _costs(proofs: Mapping[str, Mapping[str, Any]]) -> DataFrame:
@@ -195,8 +204,8 @@ def _costs(proofs: Mapping[str, Mapping[str, Any]]) -> DataFrame:
         if proofs[AFTER][total]
     ]
     for name, value in proofs[BEFORE]["perplexity"].items():
-        cells = {model: f"{_perplexity_changes(proofs, model)[name]:+z.1%}" for model in models}
-        rows.append({"what": f"Perplexity on {name} text, from {value:.1f}", **cells})
+        cells = {model: percent(_perplexity_changes(proofs, model)[name], signed=True) for model in models}
+        rows.append({"what": f"Perplexity on {name} text, from {rounded(value)}", **cells})
     return DataFrame(rows)
 
 
@@ -223,11 +232,11 @@ def _worse(changes: Changes) -> DataFrame:
     return concat(parts, ignore_index=True).fillna("")
 
 
-def _own_words(changes: Changes, group: str) -> DataFrame:
-    """The first replies of each kind, whether or not they are right."""
+def _own_words(name: str, title: str, note: str, changes: Changes, group: str) -> Section:
+    """List every reply, whether or not it is right. The kinds take turns, so that the first rows have some of each."""
     replies = changes.replies[changes.replies["group"] == group]
-    shown = replies[replies.groupby("kind").cumcount() < _SHOWN // 3]
-    return shown[["question", BEFORE, AFTER]]
+    in_turns = replies.assign(turn=replies.groupby("kind").cumcount()).sort_values("turn", kind="stable")
+    return Section(name, title, note, in_turns[["question", BEFORE, AFTER]])
 
 
 def _audits(audits: Mapping[str, Audit]) -> DataFrame:
@@ -238,4 +247,4 @@ def _audits(audits: Mapping[str, Audit]) -> DataFrame:
 def _checks(record: Mapping[str, Any]) -> DataFrame:
     table = DataFrame(record["checks"]).rename(columns={"step": "update"})
     kept = (table["update"] == record["best_step"]).map({True: "kept", False: ""})
-    return table.assign(drift=table["drift"].map("{:z.4f}".format), kept=kept)
+    return table.assign(drift=[rounded(each, 4) for each in table["drift"]], kept=kept)

@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pandas import DataFrame, concat
+from matplotlib.figure import Figure
+from pandas import DataFrame, Series, concat
 
 from ...evaluation.benchmark_changes import PairedTask, gains, paired_tasks
+from ...statistics import in_points, percent
 from ...tasks.items import change_in_words
 from ...tasks.splits import SPLIT_NAMES
 from .. import figures
-from ..findings import Findings, Section, unless_empty
+from ..findings import Answer, Findings, Part, Section, Trouble, Whole, unless_empty
+from ..sweep import DIFFERENCES_NOTE
 from ..terminal import text_table
-from .differences import EXAMPLES_SHOWN, in_points, verdicts
+from .differences import EXAMPLES_SHOWN, change_answer, verdicts
 from .inputs import AFTER, BEFORE, Exposure, Mended, Scored
 
 CHANGED_TABLE = "changed_items"
@@ -25,12 +28,14 @@ def benchmark_findings(scored: Mapping[str, Scored], mended: Mended, seed: int) 
     note = f"Accuracy in percent, scored by {scored[AFTER].method}."
     if BEFORE in scored and scored[BEFORE].method != scored[AFTER].method:
         note += f" Before is scored by {scored[BEFORE].method}."
-    if "before_norm" in accuracies:
-        note += " Before norm divides that likelihood by the choice's length."
+    chart = _chart(accuracies.assign(measure=accuracies["task"] + ", " + accuracies["split"]), scored)
     findings = Findings(
-        [text_table(accuracies, "Accuracy in percent:")],
+        [_answer(tasks, _where(tasks)), text_table(accuracies, "Accuracy in percent:")],
         {"benchmark_differences": []},
-        [Section("benchmarks", "Benchmarks", note, accuracies)],
+        [
+            Section("benchmark_chart", "Accuracy on the benchmarks", "In percent.", chart),
+            Section("benchmarks", "Benchmarks, as a table", note, accuracies),
+        ],
     )
     if len(scored) > 1:
         findings += _gains(tasks, mended.described)
@@ -52,11 +57,28 @@ def check_findings(scored: Mapping[str, Scored], seed: int) -> Findings:
         "may have been picked because the model got them wrong before. No model was taught the held-out facts, which "
         "are drawn at random."
     )
+    chart = _chart(table.assign(measure=table["task"]), scored)
     sections = unless_empty(
+        Section("check_chart", "How often the true statement is chosen", "In percent.", chart),
         Section("checks", "The facts themselves", note, table),
-        Section("check_differences", "What mending gained on them", _INTERVALS, differences),
+        Section("check_differences", "What mending gained on the facts", _INTERVALS, differences),
     )
     return Findings([text_table(table, "The true statement is chosen, in percent:")], sections=sections)
+
+
+def _answer(tasks: list[PairedTask], where: str) -> Answer:
+    accuracies = Series([task.accuracy(AFTER) for task in tasks], [task.name for task in tasks])
+    figure = percent(accuracies.groupby(level=0).mean().mean())
+    return change_answer(f"gets {figure} right on {where}", figure, DataFrame(_differences(tasks, {})))
+
+
+def _where(tasks: list[PairedTask]) -> str:
+    names = {task.name for task in tasks}
+    return f"the mean of {len(names)} benchmarks" if len(names) > 1 else tasks[0].name
+
+
+def _chart(accuracies: DataFrame, scored: Mapping[str, Scored]) -> Figure:
+    return figures.before_and_after(accuracies, [*scored, "chance"])
 
 
 def _tasks(scored: Mapping[str, Scored], seed: int) -> list[PairedTask]:
@@ -81,22 +103,24 @@ def _accuracies(scored: Mapping[str, Scored], tasks: list[PairedTask]) -> DataFr
 
 def _gains(tasks: list[PairedTask], described: Mapping[str, str]) -> Findings:
     """Set the mended model against each of the others, of which there must be one at least."""
-    names = list(dict.fromkeys(task.name for task in tasks))
     differences = DataFrame([row for task in tasks for row in _differences([task], _label(task))])
     fell = differences[(differences["after_minus"] == BEFORE) & (differences["difference"] < 0)]
     overall = DataFrame(_differences(tasks, {"task": "mean", "split": ""}))
     if len(tasks) > 1:
         differences = concat([differences, overall], ignore_index=True)
     summary = [
-        *verdicts(overall, "the mean of the benchmarks" if len(names) > 1 else names[0], described),
-        *(f"Worse than before: {row['task']} on {row['split']}, {in_points(row)}." for _, row in fell.iterrows()),
+        *verdicts(overall, _where(tasks), described),
+        *(
+            Trouble(f"Lower than before: {row.task} on {row.split}, {in_points(row.difference, row.low, row.high)}.")
+            for row in fell.itertuples()
+        ),
     ]
     labels = (differences["task"] + " " + differences["split"]).str.strip()
     chart = figures.differences(differences.assign(config=labels + ", after minus " + differences["after_minus"]))
-    in_the_table = "In points. Each task counts once in the mean."
+    in_the_table = f"In points. Each task counts once in the mean. {_INTERVALS}"
     sections = [
-        Section("gains", "What mending gained", _INTERVALS, chart),
-        Section("benchmark_differences", "The same, as a table", in_the_table, differences),
+        Section("gains", "What mending gained on the benchmarks", DIFFERENCES_NOTE, chart),
+        Section("benchmark_differences", "Those gains as a table", in_the_table, differences),
     ]
     return Findings(summary, {"benchmark_differences": differences.to_dict("records")}, sections)
 
@@ -130,9 +154,9 @@ def _overlap(tasks: list[PairedTask], exposure: Exposure) -> Findings:
     table = DataFrame(rows)
     marked = {row["task"]: row["written_from"] for row in rows if row["written_from"]}
     return Findings(
-        [f"{name} was written from {graph}, which was taught." for name, graph in marked.items()],
+        [Trouble(f"{name} was written from {graph}, which was taught.") for name, graph in marked.items()],
         {"overlap": table.astype(object).where(table.notna(), None).to_dict("records")},
-        [Section("overlap", "Where the facts meet the benchmarks", note, table)],
+        [Section("overlap", "Where the facts meet the benchmarks", note, table, Part.METHOD)],
     )
 
 
@@ -151,8 +175,9 @@ def _changed(task: PairedTask) -> DataFrame:
 
 def _examples(changed: DataFrame) -> Iterator[Section]:
     in_turns = changed.assign(turn=changed.groupby(["task", "change"]).cumcount()).sort_values("turn", kind="stable")
-    for change, title in (("now right", "Items that are now right"), ("now wrong", "Items that are now wrong")):
+    for change, part in (("now right", Part.RESULTS), ("now wrong", Part.WRONG)):
         if len(found := in_turns[in_turns["change"] == change].drop(columns=["turn", "change", "split", "id"])):
-            shown = found.head(EXAMPLES_SHOWN)
-            note = f"{len(shown)} of {len(found):,}, on which both models were surest. {CHANGED_TABLE}.csv has all."
-            yield Section(f"items_{change.replace(' ', '_')}", title, note, shown.loc[:, (shown != "").any()])
+            shown, whole = found.head(EXAMPLES_SHOWN), Whole(len(found), f"{CHANGED_TABLE}.csv")
+            name, title = f"items_{change.replace(' ', '_')}", f"Benchmark items that are {change}"
+            note = "Those of which both models were surest come first."
+            yield Section(name, title, note, shown.loc[:, (shown != "").any()], part, whole)

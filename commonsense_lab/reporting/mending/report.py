@@ -1,10 +1,9 @@
 """Join the parts of a mending's report, and lay out its results by model."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-from ..findings import Findings
+from ..findings import Answer, Findings
 from .attributes import AttributeChanges
 from .benchmarks import benchmark_findings, check_findings
 from .inputs import Mended, Scored
@@ -30,12 +29,15 @@ def mending_findings(
         }
         for name in scored
     }
-    # The method's own lines open the summary, but its sections close the page, so that the results come first.
-    findings = Findings(mended.findings.summary, results)
+    # The answer and the picture come from the first of these that was measured, which is the most independent.
+    findings = Findings(results=results)
     if benchmarks:
         findings += benchmark_findings(benchmarks, mended, seed)
     if attributes:
-        findings += attributes.findings()
+        findings += attributes.findings().without_answer() if benchmarks else attributes.findings()
+    findings += mended.findings
     if checks:
         findings += check_findings(checks, seed)
-    return findings + replace(mended.findings, summary=[])
+    if not any(isinstance(line, Answer) for line in findings.summary):
+        findings += Findings([Answer("The model was mended, but no benchmark was scored: add --tasks for that.")])
+    return findings
