@@ -56,8 +56,9 @@ def from_mcrae(phrases, is_new, are_near):
     """Things that have exactly one of the phrases exchange them, as in the mixture."""
     listed = defaultdict(list)
     for row in lab.load_norms("mcrae"):
-        if row["phrase"] in phrases and row["object"].isalpha() and not is_plural_noun(row["object"]):
-            listed[row["object"]].append(row["phrase"])
+        phrase = f"is {row['phrase'].removeprefix('is ')}"
+        if phrase in phrases and row["object"].isalpha() and not is_plural_noun(row["object"]):
+            listed[row["object"]].append(phrase)
     facts = [(with_article(thing), *own) for thing, own in listed.items() if len(own) == 1 and is_new(thing)]
     for one, other in partners(facts, lambda one, other: not are_near(one[1], other[1]), Random(0)):
         for (thing, true), false in ((one, other[1]), (other, one[1])):
@@ -90,7 +91,7 @@ def statement_sets():
     }
     sets = {name: [(text, not side) for pair in each for side, text in enumerate(pair)] for name, each in pairs.items()}
     stories = dict.fromkeys(item[part] for item in items_of("anli", "validation") for part in ("question", "after"))
-    return sets | {"story sentences kept": [(text, True) for text in list(stories)[:1000]]}
+    return sets | {"story sentences kept": [(text, True) for text in list(stories)[-1000:]]}
 
 
 def calibration_error(probabilities, truths):

@@ -41,7 +41,8 @@ TRAINING_SETTINGS = (
     *("learning_rate", "num_train_epochs", "max_steps", "per_device_train_batch_size", "gradient_accumulation_steps"),
     *("warmup_steps", "weight_decay", "bf16", "attention_dropout", "frozen_layers", "layer_decay", "statement_loss"),
     *("calibrate", "reasons", "train_tasks", "pretrain_epochs", "pretrain_learning_rate", "pretrain_batch_size"),
-    *("mixture", "pretrain_length", "race", "race_selection", "selection_rule", "token_budget", "max_race_passages"),
+    *("mixture", "true_sentences"),
+    *("pretrain_length", "race", "race_selection", "selection_rule", "token_budget", "max_race_passages"),
     *LORA_SETTINGS,
 )
 # These say how a language model is asked, and do nothing for a trained classifier.
@@ -265,6 +266,9 @@ class TasksArguments(PlaceArguments, TrainerArguments):
     )
     mixture: Amount = flag(
         0.0, "For each training item, add so many pairs of a true and a false everyday statement, from public sets."
+    )
+    true_sentences: Amount = flag(
+        0.15, "For each pair of the mixture, add so many sentences of stories. More make a judge reject fewer of those."
     )
     num_fewshot: Annotated[int, Range(0)] = flag(0, "Show a causal model this many solved items before each one.")
     fewshot_seed: Seed = flag(1234, "Draws those items. The default draws the ones that lm-evaluation-harness does.")

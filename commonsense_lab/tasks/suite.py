@@ -58,7 +58,7 @@ class Mixture(NamedTuple):
     """A task that is made from other data, and is trained on beside the named ones."""
 
     task: Task
-    readers: Callable[[int], SplitReaders]  # It is given the number of training items.
+    readers: Callable[[int, int], SplitReaders]  # It is given the numbers of pairs and of true sentences.
     data: Sequence[str]  # the names of what it is made from
 
 
@@ -126,7 +126,8 @@ def _mixed(
     if any(reader.chosen.task.name == mixture.task.name for reader in others):
         raise InputError(f"--mixture adds a task named {mixture.task.name}. Give yours another name, as NAME=PATH.")
     count = ceil(arguments.mixture * sum(len(items) for _, items in _within_limit(train, "train", arguments)))
-    return [_Reader(ChosenTask(mixture.task, KnownData(mixture.task.name)), cache(mixture.readers, count), cache)]
+    readers = cache(mixture.readers, count, ceil(arguments.true_sentences * count))
+    return [_Reader(ChosenTask(mixture.task, KnownData(mixture.task.name)), readers, cache)]
 
 
 def _items_to_score(reader: _Reader, required: set[str], optional: set[str]) -> Iterator[tuple[str, Dataset]]:

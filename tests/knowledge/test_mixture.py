@@ -116,7 +116,7 @@ def test_a_judge_trains_on_the_mixture_and_its_card_has_the_terms_and_its_weakne
     settings = {"config": "judge-small", "max_train_samples": 20, "max_eval_samples": 200, "max_steps": 2}
     run = run_tasks(["comve_a"], encoder(), output_dir=tmp_path / "out", **settings)
     mixture = run.results["tasks"]["everyday_mixture"]
-    assert 80 <= mixture["train_samples"] <= 80 + 2 * len(SOURCES) and mixture["trained_on"]
+    assert 80 + 12 <= mixture["train_samples"] <= 80 + 12 + 2 * len(SOURCES) and mixture["trained_on"]
     assert run.results["calibration"][0]["statements"] == mixture["eval_samples"] == 200
     assert set(run.pipeline.model.config.id2label.values()) == {"true", "false"}
     card = ModelCard.load(run.output_dir / "model/README.md").text

@@ -32,6 +32,7 @@ SOURCES: dict[str, tuple[Callable[[], Source], float]] = {
 }
 # The public data that these read, whose terms a model's card states.
 _DATA = ("comve", "mcscript1", "socialiqa", "pep3k", "20q", "xcslb", "coda", "numersense", "verbphysics")
+_SHORT = 14  # words. Otherwise, length would tell the label.
 _HELD_OUT_PAIRS = 150  # of each source, in dev and in test
 
 
@@ -46,17 +47,21 @@ def pairs_of(name: str, source: Source, split: str, count: int) -> list[Pair]:
     return found
 
 
-def _readers(count: int) -> SplitReaders:
-    """`count` is the number of training pairs."""
+def _readers(count: int, true_count: int) -> SplitReaders:
+    """The training split has `count` pairs, and `true_count` ordinary sentences that stand alone."""
     sources = {name: read() for name, (read, _) in SOURCES.items()}
     held_out = {split: partial(_shuffled, partial(_statements, sources, split)) for split in ("validation", "test")}
-    return {"train": partial(_shuffled, partial(_pairs, sources, count)), **held_out}
+    return {"train": partial(_shuffled, partial(_training_items, sources, count, true_count)), **held_out}
 
 
-def _pairs(sources: Mapping[str, Source], count: int) -> Iterator[Item]:
+def _training_items(sources: Mapping[str, Source], count: int, true_count: int) -> Iterator[Item]:
     for name, source in sources.items():
         for pair in pairs_of(name, source, "train", ceil(SOURCES[name][1] * count)):
             yield Item("", list(pair), label=0, form=SENTENCES, category=name)
+    # From pairs alone, a model learns that half of the sentences of a story are nonsense, and then rejects many.
+    short = [text for text in texts.story_sentences("train") if len(text.split()) <= _SHORT] if true_count else []
+    for text in Random(0).sample(short, min(len(short), true_count)):
+        yield Item(text, label=1, category="stories")
 
 
 def _statements(sources: Mapping[str, Source], split: str) -> Iterator[Item]:

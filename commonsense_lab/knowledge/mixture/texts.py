@@ -110,11 +110,7 @@ def stories() -> Source:
 
     @cache
     def sentences(split: str) -> list[_Sentence]:
-        passages = dict.fromkeys(
-            item["passage"] for task in ("mcscript1", "socialiqa") for item in items_of(task, split)
-        )
-        texts = dict.fromkeys(text for passage in passages for text in sentences_of(passage))
-        return [_Sentence(text, nouns) for text in texts if (nouns := tuple(_nouns(text)))]
+        return [_Sentence(text, nouns) for text in story_sentences(split) if (nouns := tuple(_nouns(text)))]
 
     def drawn(split: str, random: Random) -> list[Set]:
         alike = defaultdict(list)
@@ -131,7 +127,13 @@ def stories() -> Source:
     return drawn
 
 
-def sentences_of(passage: str) -> list[str]:
+def story_sentences(split: str) -> list[str]:
+    items = (item for task in ("mcscript1", "socialiqa") for item in items_of(task, split))
+    passages = dict.fromkeys(item["passage"] for item in items)
+    return list(dict.fromkeys(text for passage in passages for text in _sentences_of(passage)))
+
+
+def _sentences_of(passage: str) -> list[str]:
     """Return the sentences that are of an ordinary length."""
     texts = re.findall(rf".+?(?:{SENTENCE_END}|$)", " ".join(passage.split()))
     return [as_sentence(text.strip()) for text in texts if len(text.split()) in _STORY_WORDS]
