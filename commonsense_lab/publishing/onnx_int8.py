@@ -21,7 +21,7 @@ from numpy.linalg import norm
 from onnx_ir.passes.common import RemoveUnusedNodesPass
 
 _LEAST_WIDTH = 32  # A head's two logits keep their precision.
-_ZERO = np.uint8(128)  # The fast kernels take unsigned tokens, and this byte stands for 0.
+_STEPS = 255  # of a token's unsigned bytes
 _TINY = 1e-12
 _STRENGTHS = (0, 0.25, 0.5)  # how much of a channel's spread is moved into the weights
 
@@ -69,7 +69,7 @@ def _best_conditioning(usual: np.ndarray, weights: np.ndarray) -> tuple[np.ndarr
         weight_size, weight_step = norm(sizes / factors), norm(_weight_steps(weights / factors[:, None]))
         for centre in (np.zeros_like(factors), np.median(usual, axis=0)):
             tokens = (usual - centre) * factors
-            noise = np.hypot(np.abs(tokens).max(axis=1) / 127 * weight_size, norm(tokens, axis=1) * weight_step)
+            noise = np.hypot(np.ptp(tokens, axis=1) / _STEPS * weight_size, norm(tokens, axis=1) * weight_step)
             # The logarithm keeps a few huge tokens, such as the separator, from deciding for all.
             ways.append((np.log(noise + _TINY).mean(), centre, factors))
     return min(ways, key=itemgetter(0))[1:]
@@ -102,14 +102,16 @@ def _round_layers(builder: _Builder, source: ir.Value, linears: Sequence[_Linear
     centre, factors = _best_conditioning(usual, np.hstack([each.weights for each in linears]))
     source = add("Sub", source, centre) if centre.any() else source
     source = add("Mul", source, factors) if (factors != 1).any() else source
-    largest = add("ReduceMax", add("Abs", source), np.array([-1]))
-    steps = add("Div", add("Max", largest, _TINY), 127.0)
-    tokens = add("QuantizeLinear", add("Mul", source, add("Reciprocal", steps)), 1.0, _ZERO)
+    # A token's bytes count the steps from its lowest value. After an activation function, that is nearly 0.
+    lowest, highest = (add(operator, source, np.array([-1])) for operator in ("ReduceMin", "ReduceMax"))
+    steps = add("Div", add("Max", add("Sub", highest, lowest), _TINY), float(_STEPS))
+    tokens = add("QuantizeLinear", add("Mul", add("Sub", source, lowest), add("Reciprocal", steps)), 1.0, np.uint8(0))
     for linear in linears:
         scales = _weight_steps(scaled := linear.weights / factors[:, None])
-        weights = np.rint(scaled / scales).astype(np.int8)
-        sums = add("Cast", add("MatMulInteger", tokens, weights, _ZERO), to=ir.DataType.FLOAT)
-        result = add("Add", add("Mul", add("Mul", sums, scales), steps), linear.bias + centre @ linear.weights)
+        weights = np.rint(scaled / scales)
+        sums = add("Cast", add("MatMulInteger", tokens, weights.astype(np.int8)), to=ir.DataType.FLOAT)
+        products = add("Add", add("Mul", sums, steps), add("Mul", lowest, weights.sum(axis=0)))
+        result = add("Add", add("Mul", products, scales), linear.bias + centre @ linear.weights)
         linear.node.outputs[0].replace_all_uses_with(result)
 
 
