@@ -35,14 +35,14 @@ def main() -> None:
     asking = command("ask", _ask, "model", "a language model, or a mending's --output_dir to see before and after")
     asking.add_argument("questions", nargs="+", help="each is asked in a chat of its own")
     asking.add_argument("--max_new_tokens", type=int, default=48, help="the most tokens in a reply")
-    serving = command("serve", _serve, "model", _MODEL_OR_EXPORT)
+    serving = command("serve", _serve, "model", f"{_MODEL_OR_EXPORT}, or a mending's --output_dir")
     serving.add_argument("--host", default="127.0.0.1", help="by default, only this machine can reach the page")
     serving.add_argument("--port", type=int, help="by default, the first free one from 7860")
     space = command("space", _space, "model", _MODEL)
     space.add_argument("folder", type=Path, help="a new folder")
     space.add_argument("--push_triples", action="store_true", help=_TRIPLES)
-    pushing = command("push", _push, "folder", "a finished run's --output_dir, its model/, or a Space's folder")
-    pushing.add_argument("repository", help="OWNER/NAME")
+    pushing = command("push", _push, "folder", "a finished run, its model/, a folder of runs, or a Space's folder")
+    pushing.add_argument("repository", help="OWNER/NAME, or for a folder of runs only OWNER")
     pushing.add_argument(
         "--private", action="store_true", default=None, help="create it as private; refuse a public one"
     )
@@ -98,6 +98,7 @@ def _try(model: str, texts: list[str], passage: str, explainer: str | None) -> N
     from .errors import as_input_errors
     from .models.pipelines import explainer_pipeline
     from .publishing.examples import MEANINGS, choices_of, named_scores, nonsense_among, unread_parts
+    from .statistics import percent
 
     check_characters([*texts, passage], lambda: "The command line")
     explain, choose = explainer_pipeline(explainer, model), lab.load_pipeline(model)
@@ -115,11 +116,12 @@ def _try(model: str, texts: list[str], passage: str, explainer: str | None) -> N
     if name in MEANINGS and len(texts) > 1:
         print(f"{MEANINGS[name]}:")
     for label, score in named_scores(ranked, choices_of(example)).items():
-        print(f"{score:6.1%}  {label}")
+        print(f"{percent(score):>6}  {label}")
     for key, part in unread_parts(ranked):
         print(f"The model is given more than it can read, and did not read this part of the {key}: {part}")
     if explain and (nonsense := nonsense_among(texts, ranked, name)):
-        print(f"Why {nonsense!r} makes no sense, as a model writes it: {explain(nonsense)['reason']}")
+        verdict = "makes no sense" if len(texts) == 1 else "is the least plausible"
+        print(f"Why {nonsense!r} {verdict}, as a model writes it: {explain(nonsense)['reason']}")
 
 
 def _ask(model: str, questions: list[str], max_new_tokens: int) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from data_utils.errors import InputError
 
-from ..statistics import accuracy_interval, with_interval
+from ..statistics import accuracy_interval, percent, with_interval
 
 FEWEST_KEPT = 5  # The surest one or two rows are nearly always right, so any precision would seem within reach.
 _LEAST_GAP = 1e-5  # A checkpoint's probabilities can move by less than this from one batch to another.
@@ -52,9 +52,10 @@ def choose_threshold(
     if not len(reaching):
         best = max(possible, key=lambda place: (right[place] / kept[place], place))
         raise InputError(
-            f"No threshold reaches a precision of {precision:.1%} on the {len(order):,} labelled rows. The best that "
-            f"keeps {FEWEST_KEPT} or more is {right[best] / kept[best]:.1%}, with {right[best]:,} right of "
-            f"{kept[best]:,}. Lower --precision, check the labels, or use a better model."
+            f"No threshold reaches a precision of {percent(precision)} on the {len(order):,} labelled rows. "
+            f"The best that keeps {FEWEST_KEPT} or more is {percent(right[best] / kept[best])}, "
+            f"with {right[best]:,} right of {kept[best]:,}. "
+            "Lower --precision, check the labels, or use a better model."
         )
     place = reaching[right[reaching].argmax()]
     hits, size, wanted = int(right[place]), int(kept[place]), int(right[-1])

@@ -22,6 +22,7 @@ from ..evaluation.threshold import Threshold, choose_threshold
 from ..scorers.judge import Advance, Judge
 from ..scorers.judges import open_judge
 from ..scorers.paragraphs import judge_parts, sentences_of
+from ..statistics import percent
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
@@ -157,7 +158,7 @@ def _chosen_threshold(
     logger.info("%s", chosen)
     if chosen.precision_interval[0] < precision:
         logger.warning(
-            "New rows may fall short of %s. To be surer, label more rows or ask for more.", f"{precision:.1%}"
+            "New rows may fall short of %s. To be surer, label more rows or ask for more.", percent(precision)
         )
     return chosen
 

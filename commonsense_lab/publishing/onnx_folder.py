@@ -21,7 +21,7 @@ from modeling.encoding import CHARACTERS_PER_TOKEN
 from ..scorers.export_files import FORMAT_VERSION, GRAPH, RECORD, TOKENIZER, WEIGHTS
 from ..scorers.exported import ExportedJudge
 from ..scorers.statements import StatementScorer
-from ..statistics import accuracy_interval
+from ..statistics import accuracy_interval, percent
 from ..version import __version__
 from .onnx_graph import cannot_export, traced
 from .onnx_int8 import round_to_8_bits
@@ -110,9 +110,8 @@ def _agreement(found: np.ndarray, expected: np.ndarray) -> dict[str, Any]:
 
 def _judge_rounding(name: str, check: dict[str, Any]) -> None:
     """Refuse only where the whole interval is too low, since one close verdict is much of a small sample."""
-    changed = (
-        f"8 bits change {1 - check['verdicts_unchanged']:.1%} of the verdicts on {check['statements']:,} statements"
-    )
+    share = percent(1 - check["verdicts_unchanged"])
+    changed = f"8 bits change {share} of the verdicts on {check['statements']:,} statements"
     if check["verdicts_unchanged_interval"][1] < _LEAST_UNCHANGED:
         raise InputError(f"{name} was not exported, because {changed}. Leave out --int8.")
     if check["verdicts_unchanged"] < _WANTED_UNCHANGED:
