@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from ...evaluation.audit.items import pair_item
 from ...knowledge.stated.clauses import as_sentence, embedded
 from ...knowledge.stated.cues import cue_question, rough_aside, subject_of
 from ...knowledge.stated.fact import StatedFact
@@ -21,7 +20,7 @@ from .preserved import Part
 
 MARGIN = 3.0  # in nats, beyond the lead that the fact's words have anyway
 # The weights of the exercises.
-_PREFER, _VERDICT, _REPLY, _LOOK_ALIKE, _ASIDE, _KEEP = 0.3, 2.0, 4.0, 2.0, 3.0, 30.0
+_PREFER, _VERDICT, _REPLY, _LOOK_ALIKE, _ITS_REPLY, _ASIDE, _KEEP = 0.3, 2.0, 4.0, 2.0, 6.0, 3.0, 30.0
 # A margin alone is won by making the counterpart unlikely, and one over a denial by shunning the word "not". Neither
 # teaches the model to say the fact.
 _LIKELIHOOD = 2.0
@@ -107,16 +106,15 @@ class Lessons:
                     yield make.say(make.whole_reply(asked, closed(fact.statement)), _REPLY)
 
     def _of_look_alike(self, fact: StatedFact, random: Random, caution: float) -> Iterator[Exercise]:
-        """Only the words that the fact teaches are kept, and not the manner of a reply."""
-        make, weight = self.exercises, caution * _LOOK_ALIKE
+        """A reply is kept from its first word. Once a model has begun as it was taught to, it guesses the rest."""
+        make = self.exercises
         if not (nouns := self.look_alikes.get(subject_noun(fact))):
             return
         other = said_of(fact, random.choice(nouns))
-        wordings = TEACHING.completions(other)
-        yield make.keep(make.ending(random.choice(wordings)), weight, random)
-        if make.model.takes_questions and (question := open_question(other)) and random.random() < 0.5:
-            begun = pair_item(0, wordings[0][:2])["passage"]
-            yield make.keep(make.reply(question.direct, other.statement, begun), weight, random)
+        yield make.keep(make.ending(random.choice(TEACHING.completions(other))), caution * _LOOK_ALIKE, random)
+        if make.model.takes_questions and (question := open_question(other)):
+            asked = random.choice(TEACHING.open_questions(question))
+            yield make.keep(make.reply(asked, other.statement.rstrip(".")), caution * _ITS_REPLY, random)
 
     def _kept(self, is_request: bool, random: Random, caution: float) -> Exercise:
         make, part = self.exercises, self.preserved
