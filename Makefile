@@ -9,7 +9,7 @@ CHECKPOINTS := runs/checkpoints
 RECIPE_judge := run_tasks.py --config judge-base
 RECIPE_judge-small := run_tasks.py --config judge-small
 RECIPE_comve-a := run_comve.py --config roberta-base
-RECIPE_mcscript := run_mcscript.py --config roberta-base --knowledge conceptnet=conceptnet
+RECIPE_mcscript := run_mcscript.py --config roberta-base --data mcscript1 --knowledge conceptnet=conceptnet
 RECIPE_mended := run_mend.py --config published-chat
 
 .PHONY: demo checkpoints test test-slow test-lowest lint gpu-check

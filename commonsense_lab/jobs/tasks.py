@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from datasets import Dataset
@@ -33,7 +34,7 @@ from ..tasks import TASKS
 from ..tasks.prompting import Given
 from ..tasks.selection import Tasks, choose_tasks
 from ..tasks.splits import Splits
-from ..tasks.suite import CALIBRATION, SUITE_ITEMS, Mixture, load_suite, task_ranges
+from ..tasks.suite import CALIBRATION, SUITE_ITEMS, Mixture, load_suite
 from ..training.classifier import train_classifier
 from .flags import (
     Resources,
@@ -148,8 +149,8 @@ def run_suite(setup: Setup) -> Run:
         unused = (*PROMPT_SETTINGS, *SERVER_SETTINGS, *(() if setup.arguments.do_train else TRAINING_SETTINGS))
         settings = {name: value for name, value in setup.settings().items() if name not in unused}
         if setup.arguments.do_train:
-            trained_on = [name for name in task_ranges(setup.splits.used["train"]) if name != MIXTURE_NAME]
-            settings["train_tasks"] = settings["train_tasks"] or trained_on
+            named = takewhile(lambda name: name != MIXTURE_NAME, setup.splits.sources)  # Its data comes after it.
+            settings["train_tasks"] = settings["train_tasks"] or list(named)
         return finish(setup, findings, trained.pipeline, settings)
 
 

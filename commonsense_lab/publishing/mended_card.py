@@ -10,6 +10,7 @@ from pandas import DataFrame
 from data_utils.storage import write_text
 
 from ..knowledge.stated.fact import StatedFact
+from ..knowledge.stated.public import READERS
 from ..models.loading import read_config
 from ..models.provenance import derived_from_data, short_name, stored_sources
 from .card import TAGS, card_metadata, eval_results, in_words, render
@@ -22,7 +23,7 @@ _MEASURES = {
     "open_questions": "Writes the answer to an open question",
 }
 _WIDGETS = 3
-_QUOTABLE_SOURCES = ("coda", "numersense", "verbphysics", "pep3k", "20q")  # Their terms allow it.
+_QUOTABLE_SOURCES = READERS.keys() - {"xcslb"}  # The terms of the other public sets allow it.
 
 
 def write_mended_card(

@@ -333,6 +333,7 @@ def test_a_tasks_name_stands_only_in_its_own_file():
             is_home = name.startswith(file.stem) and path.startswith("tasks/")
             # Two sets of events share a file. They and NumerSense are also kinds of knowledge, by the same names.
             is_home |= file.stem in ("plausibility", "public") and name in ("pep3k", "20q", "numersense")
+            is_home |= path.startswith("knowledge/mixture/")  # It is made from the data of particular benchmarks.
             if not is_home and (name not in older or path.startswith(common)):
                 found.add(path)
     assert found == {"modeling/task.py"}
