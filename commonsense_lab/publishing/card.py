@@ -21,6 +21,7 @@ from modeling.task import EXPLAINER, TrainedTask
 
 from ..models.provenance import dataset_id, derived_from_data, is_hub_id, short_name, stored_sources
 from ..statistics import percent, points, rounded, with_interval
+from ..tasks import TASKS
 from .examples import EXAMPLES
 from .releases import endpoint_requirements, is_portable, lowest_release
 from .widgets import right_widgets
@@ -119,7 +120,8 @@ def write_card(model: Path, pipeline: Any, results: Mapping[str, Any]) -> None:
         space=settings.get("hub_space"),
         data=data,
         has_tasks=bool(of_tasks),
-        unseen_tasks=[name for name, own in of_tasks.items() if not own["trained_on"]],
+        # The name of a user's own task may be private.
+        unseen_tasks=[name for name, own in of_tasks.items() if name in TASKS and not own["trained_on"]],
         kinds=_accuracy_by_kind(of_tasks.get(MIXTURE_NAME, {})),
         derived=derived_from_data(sources, _is_baseline(settings)),
         results=[(each.dataset_name, each.dataset_split, each.metric_name, in_words(each)) for each in measured],
