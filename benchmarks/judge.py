@@ -1,6 +1,6 @@
 """Test judges on statements that no training saw, each alone and at the threshold of one half.
 
-    python benchmarks/judge.py MODEL [MODEL ...] [--errors 10]
+    python benchmarks/judge.py MODEL [MODEL ...] [--errors 10] [--dev]
 
 NEG-136, McRae's norms and the stories of Abductive NLI are outside the mixture. The other sets are its test splits.
 Every set but the stories is half true. It needs NEG-136 in $COMMONSENSE_DATA/statements/neg-136, or the network.
@@ -65,9 +65,7 @@ def from_mcrae(phrases, is_new, are_near):
             yield Pair(as_sentence(f"{thing} {true}"), as_sentence(f"{thing} {false}"))
 
 
-def statement_sets():
-    sources = {name: read() for name, (read, _) in SOURCES.items()}
-    own = {name: pairs_of(name, source, "test", 1000 if name == "comve" else 300) for name, source in sources.items()}
+def outside_pairs(sources):
     in_xcslb = set().union(*read_properties(open_source(CATALOG["xcslb"], None))[1].values())
     group = {f"is {article(kind)} {kind}": place for place, kinds in enumerate(KINDS) for kind in kinds}
     said = " ".join(pair.true.lower() for pair in pairs_of("colours", sources["colours"], "train", 1000))
@@ -75,23 +73,29 @@ def statement_sets():
         f"is {one}": {f"is {each}" for each in (one, *others.split())}
         for one, others in everyday()["near_colours"].items()
     }
-    pairs = {
+    return {
         "NEG-136, simple": denials("simp"),
         "NEG-136, natural": denials("nat"),
         "McRae's kinds": from_mcrae(group, lambda thing: thing not in in_xcslb, lambda a, b: group[a] == group[b]),
         "McRae's colours": from_mcrae(
             {f"is {each}" for each in COLOURS}, lambda thing: thing not in said, lambda a, b: b in near[a]
         ),
-        "which is heavier": [
-            pair
-            for pair in pairs_of("comparisons", sources["comparisons"], "test", 1000)
-            if {"heavier", "lighter", "weighs"} & set(pair.true.split())
-        ],
-        **own,
+        "McRae's colours, of trained things too": from_mcrae(
+            {f"is {each}" for each in COLOURS}, lambda thing: True, lambda a, b: b in near[a]
+        ),
     }
+
+
+def statement_sets(is_dev):
+    sources, split = {name: read() for name, (read, _) in SOURCES.items()}, "validation" if is_dev else "test"
+    pairs = {} if is_dev else outside_pairs(sources)
+    compared = pairs_of("comparisons", sources["comparisons"], split, 1000)
+    pairs["which is heavier"] = [pair for pair in compared if {"heavier", "lighter", "weighs"} & set(pair.true.split())]
+    pairs |= {name: pairs_of(name, source, split, 1000 if name == "comve" else 300) for name, source in sources.items()}
     sets = {name: [(text, not side) for pair in each for side, text in enumerate(pair)] for name, each in pairs.items()}
     stories = dict.fromkeys(item[part] for item in items_of("anli", "validation") for part in ("question", "after"))
-    return sets | {"story sentences kept": [(text, True) for text in list(stories)[-1000:]]}
+    kept = list(stories)[:1000] if is_dev else list(stories)[-1000:]
+    return sets | {"story sentences kept": [(text, True) for text in kept]}
 
 
 def calibration_error(probabilities, truths):
@@ -103,14 +107,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("models", nargs="+")
     parser.add_argument("--errors", type=int, default=0, help="print so many of the worst errors on each set")
+    parser.add_argument("--dev", action="store_true", help="for choosing a recipe: dev splits, and other stories")
     flags = parser.parse_args()
-    rows = DataFrame(
-        [(name, *each) for name, own in statement_sets().items() for each in own], columns=["set", "text", "true"]
-    )
+    sets = statement_sets(flags.dev)
+    rows = DataFrame([(name, *each) for name, own in sets.items() for each in own], columns=["set", "text", "true"])
     for model in flags.models:
         rows["p"] = [row["probability"] for row in lab.score(model, rows["text"].tolist())]
         print(f"\n{model}\n| Set | Statements | Accuracy | Calibration error |\n|---|---|---|---|")
-        outside = rows[rows["set"].str.match("NEG|McRae")].assign(set="NEG-136 and McRae together")
+        outside = rows[rows["set"].str.fullmatch(r"NEG.*|McRae's \w+")].assign(set="NEG-136 and McRae together")
         for name, own in [*rows.groupby("set", sort=False), *outside.groupby("set")]:
             right = int(((own["p"] > 0.5) == own["true"]).sum())
             error = "" if own["true"].all() else f"{calibration_error(own['p'], own['true']):.3f}"

@@ -29,7 +29,6 @@ from helpers import KINDS, save_tiny_causal_model, save_tiny_encoder, save_tiny_
 from hub_stand_in import WRITER, Hub  # noqa: E402
 from huggingface_hub import constants  # noqa: E402
 from hypothesis import settings  # noqa: E402
-from playwright.sync_api import sync_playwright  # noqa: E402
 from transformers import AutoConfig, AutoModelForMaskedLM, AutoTokenizer  # noqa: E402
 
 import commonsense_lab  # noqa: E402
@@ -102,6 +101,8 @@ def trained(tmp_path_factory, encoder):
 
 @pytest.fixture(scope="module")
 def browser():
+    from playwright.sync_api import sync_playwright  # The check of a GPU runs without it.
+
     found = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
     chromium = os.environ.get("CHROMIUM") or next(filter(None, found), None)
     if not chromium:

@@ -54,7 +54,7 @@ def words(sentences):
     return Counter(word for sentence in sentences for word in re.findall(r"[\w']+", sentence.lower()))
 
 
-@pytest.mark.parametrize("name", ["basics", "kinds", "properties", "colours", "comparisons", "stories"])
+@pytest.mark.parametrize("name", ["basics", "opinions", "kinds", "properties", "colours", "comparisons", "stories"])
 def test_every_word_is_as_often_false_as_true(name):
     pairs = drawn(name)
     true, false = (words(side) for side in zip(*pairs, strict=True))
@@ -75,13 +75,25 @@ def test_a_denial_is_as_often_true_as_false():
 
 def test_a_statement_is_true_exactly_if_its_fact_is_listed_or_else_denied():
     facts = [("a lemon", "is yellow"), ("a crow", "is black")]
-    pairs = {pair for seed in range(30) for own in exchanged(facts, lambda *_: True, Random(seed)) for pair in own}
+    pairs = {pair for seed in range(300) for own in exchanged(facts, lambda *_: True, Random(seed)) for pair in own}
     assert {pair for pair in pairs if "emon" in pair.true} == {
         ("A lemon is yellow.", "A lemon is black."),
         ("Lemons are yellow.", "Lemons are black."),
         ("A lemon is not black.", "A lemon is not yellow."),
         ("Lemons are not black.", "Lemons are not yellow."),
+        ("A lemon isn't black.", "A lemon isn't yellow."),
+        ("Lemons aren't black.", "Lemons aren't yellow."),
+        ("A lemon is never black.", "A lemon is never yellow."),
+        ("Lemons are never black.", "Lemons are never yellow."),
     }
+
+
+def test_an_opinion_is_true_with_its_own_adjective_or_with_the_other_one_denied():
+    pairs = [pair for pair in drawn("opinions", count=6000) if "valanches" in pair.true]
+    assert len(pairs) > 5
+    for true, false in pairs:
+        is_denied = bool(re.search(r"are not|aren't", true))
+        assert true.endswith((" safe.", "harmless.")) == is_denied != false.endswith((" safe.", "harmless."))
 
 
 def test_nothing_that_may_be_true_is_made_false():

@@ -110,9 +110,10 @@ def _of_xcslb(kinds_only: bool) -> Source:
 
 def colours() -> Source:
     """CoDa's raters say which colours are typical and which never occur. things.yaml adds some things."""
-    typical, absent = {}, {}
+    typical, absent, unused = {}, {}, _things()["not_from_coda"].split()
     for name, rated in read_colours(open_source(CATALOG["coda"], None)).items():
-        if rated[best := max(rated, key=rated.__getitem__)] >= _TYPICAL_COLOUR and not is_plural_noun(name.split()[-1]):
+        is_used = name.replace(" ", "_") not in unused and not is_plural_noun(name.split()[-1])
+        if is_used and rated[best := max(rated, key=rated.__getitem__)] >= _TYPICAL_COLOUR:
             typical[thing := with_article(name)] = best
             absent[thing] = {colour for colour, rating in rated.items() if rating <= _ABSENT_COLOUR}
     near = everyday()["near_colours"]

@@ -4,6 +4,7 @@ Two true statements exchange their values: "Snow is white" and "Coal is black" g
 Each word and each length is then as often false as true. All four are reworded alike, so that holds for "not" too.
 """
 
+import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
@@ -19,6 +20,7 @@ _HELD_OUT = {0: "validation", 1: "test"}  # by a concept's hash, which has _HASH
 _HASHES = 14
 _TRIES = 60  # to find a partner, so that the time stays linear
 _DENIED_SHARE, _PLURAL_SHARE = 0.35, 0.4
+_CONTRACTED_SHARE, _NEVER_SHARE = 0.3, 0.15  # of the denials
 
 
 class Pair(NamedTuple):
@@ -65,7 +67,22 @@ def reworded(pairs: Set, random: Random) -> Set:
         pairs = _changed(pairs, _plural) or pairs
     if random.random() < _DENIED_SHARE and (denied := _changed(pairs, denial)):
         pairs = [Pair(false, true) for true, false in denied]
+        return (random.random() < _NEVER_SHARE and _changed(pairs, _with_never)) or informal(pairs, random)
     return pairs
+
+
+def informal(pairs: Set, random: Random) -> Set:
+    """Sometimes write "isn't" and "can't" in all of the sentences."""
+
+    def contracted(text: str) -> str:
+        return re.sub(r"\b(do|does|is|are|should) not\b", r"\1n't", text).replace("cannot", "can't")
+
+    return _changed(pairs, contracted) if random.random() < _CONTRACTED_SHARE else pairs
+
+
+def _with_never(sentence: str) -> str | None:
+    changed = re.sub(r"\b(is|are|can) ?not\b", r"\1 never", sentence).replace(" do not ", " never ")
+    return changed if changed != sentence else None
 
 
 def _changed(pairs: Set, change: Callable[[str], str | None]) -> Set:

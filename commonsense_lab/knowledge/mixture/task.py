@@ -15,20 +15,22 @@ from data_utils.forms import SENTENCES
 from ...tasks.custom import table_task
 from ...tasks.suite import Mixture
 from . import facts, texts
+from .opinions import opinions
 from .pairs import Pair, Source
 
 # Each source, with its share of the training pairs. One that has too few is drawn again, with other partners.
 SOURCES: dict[str, tuple[Callable[[], Source], float]] = {
-    "comve": (texts.comve, 0.30),
+    "comve": (texts.comve, 0.25),
     "reasons": (texts.reasons, 0.07),
     "stories": (texts.stories, 0.11),
     "events": (texts.events, 0.03),
-    "audited": (facts.audited, 0.07),
+    "audited": (facts.audited, 0.06),
     "basics": (facts.basics, 0.09),
+    "opinions": (opinions, 0.08),
     "kinds": (facts.kinds, 0.06),
     "properties": (facts.properties, 0.08),
-    "colours": (facts.colours, 0.06),
-    "comparisons": (facts.comparisons, 0.13),
+    "colours": (facts.colours, 0.07),
+    "comparisons": (facts.comparisons, 0.10),
 }
 # The public data that these read, whose terms a model's card states.
 _DATA = ("comve", "mcscript1", "socialiqa", "pep3k", "20q", "xcslb", "coda", "numersense", "verbphysics")

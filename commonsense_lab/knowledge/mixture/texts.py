@@ -7,6 +7,8 @@ from functools import cache
 from random import Random
 from typing import Any, NamedTuple
 
+from sentencex import segment
+
 from data_utils import benchmarks
 from data_utils.columns import Columns
 from data_utils.comve import load_comve
@@ -15,11 +17,10 @@ from ...tasks import TASKS
 from ...tasks.comve import as_sentence
 from ..grammar import article
 from ..lexicon import lemma
-from ..stated.clauses import SENTENCE_END, analysed, denial
+from ..stated.clauses import analysed, denial
 from ..stated.word_classes import FUNCTION_WORDS, is_plural, listed, readings
-from .pairs import Pair, Set, Source, T, partners
+from .pairs import Pair, Set, Source, T, informal, partners
 
-_CONTRACTED_SHARE = 0.3
 _STORY_WORDS = range(5, 21)
 _MOST_SPOILT = 2  # nouns of a sentence. With one alone, the copy is too often as sensible as the sentence.
 _NOUN_PHRASE = re.compile(r"\b(an?|the|my|our|his|her|their|your|some) ([a-z]{3,})\b(?= ?([a-z]*))(?![-'])", re.I)
@@ -65,21 +66,13 @@ def reasons() -> Source:
         return list(found.values())
 
     def drawn(split: str, random: Random) -> list[Set]:
-        found = (list(both) for sides in by_auxiliary(split) for both in _matched(*sides, random))
-        return [_contracted(both) if random.random() < _CONTRACTED_SHARE else both for both in found]
+        return [informal(list(both), random) for sides in by_auxiliary(split) for both in _matched(*sides, random)]
 
     return drawn
 
 
 def _matched(ones: list[T], others: list[T], random: Random) -> Iterator[tuple[T, T]]:
     return zip(random.sample(ones, len(ones)), random.sample(others, len(others)), strict=False)
-
-
-def _contracted(pairs: Set) -> Set:
-    def short(text: str) -> str:
-        return re.sub(r"\b(do|does|is|are|should) not\b", r"\1n't", text).replace("cannot", "can't")
-
-    return [Pair(short(true), short(false)) for true, false in pairs]
 
 
 def events() -> Source:
@@ -135,7 +128,7 @@ def story_sentences(split: str) -> list[str]:
 
 def _sentences_of(passage: str) -> list[str]:
     """Return the sentences that are of an ordinary length."""
-    texts = re.findall(rf".+?(?:{SENTENCE_END}|$)", " ".join(passage.split()))
+    texts = segment("en", " ".join(passage.split()))
     return [as_sentence(text.strip()) for text in texts if len(text.split()) in _STORY_WORDS]
 
 

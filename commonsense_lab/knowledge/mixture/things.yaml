@@ -114,18 +114,23 @@ families:
   - is bright / shines: the_sun star lamp -lightning flame spotlight -daylight headlight
     is dark: -night cave shadow -midnight tunnel cellar the_deep_sea -soot
 
+# CoDa's names that give no English sentence with "a": mass nouns, and plurals that it cut down to a singular.
+not_from_coda: >-
+  auto_part baked_good binocular blood cut_board drink_straw guacamole headphone hippopotamuse human_hair ivory jade jean
+  lavender leave mangoe mayonnaise popcorn radishe rhinocero scissor sky smoke soil steel sunglass
+
 colours:
-  red: -blood ruby strawberry fire_engine poppy -ketchup cranberry stop_sign ripe_tomato raspberry cherry ladybird -rust radish pomegranate -paprika cardinal -raw_beef -lava -tomato_sauce -chili_powder garnet redcurrant
-  orange: carrot pumpkin tangerine apricot basketball goldfish traffic_cone -marmalade clementine papaya marigold -carrot_juice mandarin persimmon life_jacket clownfish
-  yellow: banana lemon daffodil canary -butter -mustard egg_yolk sunflower -corn buttercup -custard dandelion chick -sulphur school_bus -straw -margarine rubber_duck -pollen -gold -turmeric -honey primrose
-  green: -grass -spinach emerald cucumber -broccoli lime -moss pea -lettuce -parsley fern cactus -celery -basil -ivy frog -clover -jade -mint -kale -seaweed lawn grasshopper -pesto shamrock
-  blue: the_sky the_sea sapphire blueberry -denim the_ocean bluebell cornflower bluebird -cobalt -lapis_lazuli forget-me-not swimming_pool lagoon -Neptune
-  purple: -lavender amethyst aubergine plum violet lilac eggplant -heather -grape_juice bruise iris -wisteria
-  pink: flamingo pig -ham -bubble_gum tongue -candyfloss piglet -cherry_blossom cooked_shrimp -salmon_flesh -strawberry_milk earthworm
-  brown: -chocolate -coffee -mud -soil -cinnamon -cocoa -bark walnut -toast acorn -gravy -cardboard beaver chestnut -toffee -caramel pretzel -wood -leather camel hazelnut -tea cork
-  black: -coal -tar crow raven -soot -charcoal tyre -ink -liquorice panther -asphalt -ebony the_night_sky -crude_oil pupil blackbird -obsidian -caviar
-  gray: elephant -concrete -ash -steel -cement rhinoceros dolphin -granite -lead -slate koala -smoke donkey -fog storm_cloud -graphite -gravel hippo
-  white: -snow -milk -salt -sugar -flour -chalk -cotton swan polar_bear -rice -cream pearl tooth -ivory cauliflower -yogurt dove -paper snowman -mayonnaise bone -frost golf_ball wedding_dress -tofu -garlic
+  red: -blood ruby strawberry fire_engine poppy -ketchup cranberry stop_sign ripe_tomato raspberry cherry ladybird -rust radish pomegranate -paprika cardinal -raw_beef -lava -tomato_sauce -chili_powder garnet redcurrant lobster_shell postbox -red_wine -tomato_juice -salsa rosehip holly_berry fire_extinguisher -pepperoni brake_light -strawberry_jam -sunburnt_skin brick -Mars -cayenne_pepper
+  orange: carrot pumpkin tangerine apricot basketball goldfish traffic_cone -marmalade clementine papaya marigold -carrot_juice mandarin persimmon life_jacket clownfish cantaloupe -orange_juice -pumpkin_soup sweet_potato kumquat monarch_butterfly nectarine tiger -cheddar orangutan -amber
+  yellow: banana lemon daffodil canary -butter -mustard egg_yolk sunflower -corn buttercup -custard dandelion chick -sulphur school_bus -straw -margarine rubber_duck -pollen -gold -turmeric -honey primrose -lemonade -scrambled_egg omelette duckling -sweetcorn pineapple -polenta -lemon_curd -banana_peel -beeswax -hay smiley_face tennis_ball -cheese -urine the_sun
+  green: -grass -spinach emerald cucumber -broccoli lime -moss pea -lettuce -parsley fern cactus -celery -basil -ivy frog -clover -jade -mint -kale -seaweed lawn grasshopper -pesto shamrock leaf avocado -asparagus -cabbage courgette zucchini -algae -watercress pine_tree gherkin pickle artichoke -guacamole -wasabi -coriander meadow hedge -chlorophyll iguana crocodile -bamboo leek kiwi_fruit
+  blue: the_sky the_sea sapphire blueberry -denim the_ocean bluebell cornflower bluebird -cobalt -lapis_lazuli forget-me-not swimming_pool lagoon -Neptune blue_jay -turquoise -indigo glacier_lake clear_sky
+  purple: -lavender amethyst aubergine plum violet lilac eggplant -heather -grape_juice bruise iris -wisteria beetroot blackcurrant orchid crocus thistle -red_cabbage fig
+  pink: flamingo pig -ham -bubble_gum tongue -candyfloss piglet -cherry_blossom cooked_shrimp -salmon_flesh -strawberry_milk earthworm -cotton_candy -rosé_wine -raw_salmon peony
+  brown: -chocolate -coffee -mud -soil -cinnamon -cocoa -bark walnut -toast acorn -gravy -cardboard beaver chestnut -toffee -caramel pretzel -wood -leather camel hazelnut -tea cork grizzly_bear deer moose coconut almond -peanut_butter tree_trunk -dirt -cola brownie pine_cone violin -maple_syrup sparrow -beef_stew -nutmeg -manure -whisky kangaroo potato
+  black: -coal -tar crow raven -soot -charcoal tyre -ink -liquorice panther -asphalt -ebony the_night_sky -crude_oil pupil blackbird -obsidian -caviar -black_pepper blackberry bat gorilla tuxedo -gunpowder -mascara -tarmac shadow -onyx top_hat vinyl_record -outer_space -soy_sauce
+  gray: elephant -concrete -ash -steel -cement rhinoceros dolphin -granite -lead -slate koala -smoke donkey -fog storm_cloud -graphite -gravel hippo pigeon wolf mouse shark seal boulder -dust -pewter -aluminium pavement -iron rat -flint
+  white: -snow -milk -salt -sugar -flour -chalk -cotton swan polar_bear -rice -cream pearl tooth -ivory cauliflower -yogurt dove -paper snowman -mayonnaise bone -frost golf_ball wedding_dress -tofu -garlic sheep snowflake igloo marshmallow -shaving_foam -whipped_cream -baking_soda lab_coat -milk_powder egg_white daisy -coconut_milk -mozzarella -porcelain aspirin skeleton -toilet_paper seagull cloud
 
 # Each line is a rung, from the least to the greatest. Only things that are at least two rungs apart are compared.
 ladders:
