@@ -36,6 +36,7 @@ _PREPARE = """
 import pathlib, sys, torch
 if not torch.accelerator.is_available() and sys.argv[2] == "False":
     sys.exit("torch sees no GPU. Install a build of torch that suits your driver, or try --rehearse.")
+sys.path.append("tests")
 import helpers
 helpers.save_tiny_encoder("bert", pathlib.Path(sys.argv[1]))
 helpers.save_tiny_causal_model("llama", sys.argv[1], sys.argv[1] + "-causal")
@@ -111,7 +112,7 @@ def main() -> None:
         scratch = Path(folder)
         os.environ.update(HF_HUB_OFFLINE="1", COMMONSENSE_CACHE=str(scratch / "cache"))
         preparing = ["-c", _PREPARE, scratch / "model", given.rehearse]
-        prepared = run("Finding the device", preparing, began + 600, PYTHONPATH=str(ROOT / "tests"))
+        prepared = run("Finding the device", preparing, began + 600)
         if prepared.failure:
             sys.exit(prepared.errors.strip())
         # These are not timed, so they run side by side.

@@ -15,7 +15,7 @@ from data_utils.columns import Columns
 from data_utils.errors import InputError
 from data_utils.forms import WITH_BLANK
 from data_utils.sources import describe, is_one_table
-from data_utils.spool import recorded_checksums, to_dataset
+from data_utils.spool import BATCH_ROWS, recorded_checksums, to_dataset
 
 from ..arguments import TasksArguments
 from ..errors import FlagError
@@ -232,7 +232,8 @@ def _joined(split: str, parts: list[_Part], arguments: TasksArguments) -> Datase
 def _rows(split: str, reader: _Reader, items: Dataset, arguments: TasksArguments) -> Iterator[dict[str, Any]]:
     task = reader.chosen.task
     shots = _shots(reader, split, arguments) if arguments.num_fewshot else None
-    for row in items:
+    # Row by row, `datasets` takes several times as long.
+    for row in (row for batch in items.with_format("arrow").iter(BATCH_ROWS) for row in batch.to_pylist()):
         item = _with_one_right(Item(**row)) if split in ("train", CALIBRATION) else Item(**row)
         prompt, solved = task.prompt(item), [_shot(task, shot) for shot in shots.before(item)] if shots else []
         opening = solved_text([(shot["context"], shot["continuation"]) for shot in solved])
