@@ -40,6 +40,8 @@ class Handler(BaseHTTPRequestHandler):
             self.validate(json.loads(self.body)["content"])
         elif path == "/api/repos/create":
             self.create(json.loads(self.body))
+        elif path == "/api/repos/delete":
+            self.delete(json.loads(self.body))
         elif found := re.fullmatch(r"/api/collections(?:/([^/]+/[^/]+)(/items)?)?", path):
             self.collection(*found.groups())
         elif found := re.fullmatch(r"/api/(model|dataset|space)s/([^/]+/[^/]+)(?:/([^/]+)(?:/([^/]+)(/.*)?)?)?", path):
@@ -49,7 +51,7 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self.answer({}, 404)
 
-    do_GET = do_HEAD = do_POST = handle_any
+    do_GET = do_HEAD = do_POST = do_DELETE = handle_any
 
     def validate(self, card):
         """The Hub wants a name for each data set of the results, and a type that could be a repository's id."""
@@ -69,6 +71,14 @@ class Handler(BaseHTTPRequestHandler):
             self.server.private.add((kind, name))
         self.server.commits.setdefault((kind, name), {"0" * 40: {}})
         return self.answer({"url": f"{self.server.url}/{f'{kind}s/' * (kind != 'model')}{name}"}, status)
+
+    def delete(self, asked):
+        if self.token != WRITER:
+            return self.answer({"error": "No rights"}, 403)
+        key = asked.get("type", "model"), f"{asked['organization']}/{asked['name']}"
+        del self.server.commits[key]
+        self.server.private.discard(key)
+        return self.answer({})
 
     def collection(self, slug, items):
         """The Hub answers 409 to a second collection of one title, and to a second item of one id."""

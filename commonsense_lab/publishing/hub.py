@@ -4,10 +4,9 @@ import logging
 import re
 import shlex
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -35,7 +34,7 @@ _TEMPORARY_FAULTS = (None, 408, 429, 500, 502, 503, 504)  # None is a broken con
 
 @dataclass(frozen=True)
 class Destination:
-    """A repository that exists, and that the token may write to."""
+    """A repository that the token may write to. If it is new, only the upload creates it."""
 
     repository: str
     kind: str  # "model", "dataset" or "space"
@@ -59,21 +58,44 @@ class Destination:
 
     @classmethod
     def open(cls, repository: str, kind: str, token: str | None, private: bool | None) -> "Destination":
-        api = HfApi(token=(token := checked_token(token)))
+        """Check the right to write. The Hub has no dry run, so a new repository is created and removed again.
 
-        def check() -> str:
-            sdk = "gradio" if kind == "space" else None
-            created = api.create_repo(repository, repo_type=kind, private=private, exist_ok=True, space_sdk=sdk)
+        Otherwise a run that fails, or that has nothing to upload, would leave an empty one.
+        """
+        api = HfApi(token=(token := checked_token(token)))
+        wanted = cls(repository, kind, token, private)
+        name, is_new = with_retries(wanted._create, token, opening := f"Cannot write to {repository} on the Hub.")
+
+        def check() -> None:
             try:
-                api.auth_check(created.repo_id, repo_type=kind, write=True)  # create_repo needs only read access
+                api.auth_check(
+                    name, repo_type=kind, write=True
+                )  # For one that exists, creating needs only read access.
             except HfHubHTTPError as error:
                 if _status(error) != 404:  # The repository exists, so a 404 comes from a mirror without this check.
                     raise
-            return created.repo_id
 
-        destination = cls(with_retries(check, token, f"Cannot write to {repository} on the Hub."), kind, token, private)
-        destination._check_privacy()
+        destination = replace(wanted, repository=name)
+        try:
+            with_retries(check, token, opening)
+            destination._check_privacy()
+        finally:
+            if is_new:
+                with suppress(InputError):  # A token that may not delete can still upload.
+                    with_retries(partial(api.delete_repo, name, repo_type=kind), token, opening)
         return destination
+
+    def _create(self) -> tuple[str, bool]:
+        """Return the repository's whole name, and whether this very call has created it."""
+        api, sdk = HfApi(token=self.token), "gradio" if self.kind == "space" else None
+        create = partial(api.create_repo, self.repository, repo_type=self.kind, private=self.private, space_sdk=sdk)
+        if is_private(self.repository, self.kind, self.token) is None:
+            try:
+                return create(exist_ok=False).repo_id, True
+            except HfHubHTTPError as error:
+                if _status(error) not in (401, 402, 403, 409):  # With these it may exist, under its owner's name.
+                    raise
+        return create(exist_ok=True).repo_id, False
 
     def is_private(self, repository: str, kind: str) -> bool | None:
         """Ask the Hub, with this token, whether any repository is private."""
@@ -87,19 +109,20 @@ class Destination:
     def advising_retry(self, folder: Path, *flags: str) -> AbstractContextManager[None]:
         return advising_retry(str(folder), self.repository, *flags, *["--private"] * bool(self.private))
 
-    def upload(self, files: Mapping[str, Path | bytes], replaced: Sequence[str]) -> str:
-        """Commit the files, delete older ones that match a `replaced` pattern, and return the commit's id."""
+    def upload(self, files: Mapping[str, Path | bytes], replaced: str = "") -> str:
+        """Commit the files, delete older ones whose names match the pattern `replaced`, and return the commit's id."""
+        with_retries(self._create, self.token, failed := f"The upload to {self.repository} failed.")
         self._check_privacy()  # It may have been made public during the training.
         api = HfApi(token=self.token)
 
         def commit() -> str:
             old = [name for name in api.list_repo_files(self.repository, repo_type=self.kind) if name not in files]
             operations: list[Any] = [CommitOperationAdd(name, content) for name, content in files.items()]
-            operations += [CommitOperationDelete(n) for n in old if any(fnmatchcase(n, each) for each in replaced)]
+            operations += [CommitOperationDelete(name) for name in old if re.fullmatch(replaced, name)]
             message = "Upload with commonsense-lab"
             return api.create_commit(self.repository, operations, commit_message=message, repo_type=self.kind).oid
 
-        revision = with_retries(commit, self.token, f"The upload to {self.repository} failed.")
+        revision = with_retries(commit, self.token, failed)
         logger.info("Uploaded to %s, as revision %s.", self.repository, revision)
         return revision
 

@@ -21,13 +21,15 @@ from .restricted_rows import RestrictedRows
 
 logger = logging.getLogger(__name__)
 
-_MODEL_FILES = re.compile(
+_LOADED_FILES = (  # those that transformers reads wherever they are present
     r"(generation_|tokenizer_)?config\.json|(model(-\d+-of-\d+)?|graph-\w+)\.safetensors(\.index\.json)?|"
     r"(tokenizer|special_tokens_map|added_tokens|vocab|merges|spiece|spm|sentencepiece\.bpe)\.(json|txt|model)|"
-    r"((video_)?pre)?processor_config\.json|chat_template\.jinja|README\.md|LICENSE(\.md|\.txt)?|requirements\.txt|handler\.py"
+    r"((video_)?pre)?processor_config\.json|chat_template\.jinja"
 )
+_MODEL_FILES = re.compile(rf"{_LOADED_FILES}|README\.md|LICENSE(\.md|\.txt)?|requirements\.txt|handler\.py")
 _MORE_TEMPLATES = "additional_chat_templates"  # where a tokenizer stores those with a name, such as tool_use
-_EARLIER_WEIGHTS = ("graph-*.safetensors", "model*.safetensors*")
+# An earlier model's tokenizer, template or settings would be loaded with the new weights.
+_OF_AN_EARLIER_MODEL = rf"{_LOADED_FILES}|{_MORE_TEMPLATES}/[^/]+\.jinja"
 
 
 def checked_model(folder: Path, with_triples: bool) -> Path:
@@ -81,7 +83,7 @@ def push_model(model: Path, destination: Destination, with_triples: bool) -> str
 
 def upload_model(files: dict[str, Path | bytes], derived: list[str], destination: Destination) -> str:
     announce(list(files), derived)
-    return destination.upload(files, _EARLIER_WEIGHTS)
+    return destination.upload(files, _OF_AN_EARLIER_MODEL)
 
 
 def announce(names: list[str], derived: list[str]) -> None:

@@ -74,7 +74,7 @@ def _push_space(folder: Path, destination: Destination) -> str:
         derived += lines
     announce(list(files), derived)
     with destination.advising_retry(folder):
-        return destination.upload(files, [f"{name}/*" for name in _SPACE_MODELS])
+        return destination.upload(files, f"({'|'.join(_SPACE_MODELS)})/.*")
 
 
 def push_probe(folder: Path, destination: Destination) -> str:
@@ -94,7 +94,7 @@ def push_probe(folder: Path, destination: Destination) -> str:
     files = {"attributes.csv": table.to_csv(index=False, lineterminator="\n"), "README.md": card}
     announce(list(files), [f"attributes.csv has the attributes' names and counts from {norms}. It names no object."])
     with destination.advising_retry(folder):
-        return destination.upload({name: text.encode() for name, text in files.items()}, ())
+        return destination.upload({name: text.encode() for name, text in files.items()})
 
 
 def _public_system(system: str, results: Mapping[str, Any], names: PublicNames) -> str:

@@ -307,7 +307,7 @@ def test_bad_input_is_refused_before_any_work(chat, causal, encoder, trained, sa
 def test_with_nothing_wrong_it_trains_and_pushes_nothing(chat, known, hub, tmp_path):
     run = mend(chat, known, output_dir=tmp_path, push_to_hub=True, hub_model_id="me/mended")
     assert run.summary[0].startswith("Nothing is wrong") and "--teach_known" in run.summary[1]
-    assert not list(tmp_path.rglob("*.safetensors")) and run.pipeline is None and not hub.files("me/mended")
+    assert not list(tmp_path.rglob("*.safetensors")) and run.pipeline is None and not hub.commits
     assert stored(tmp_path / "results.json")["after"]["audit"]["known"] == len(known)
     assert group(mend(chat, known, teach_known=True), "taught") == set(known)
 
@@ -315,7 +315,7 @@ def test_with_nothing_wrong_it_trains_and_pushes_nothing(chat, known, hub, tmp_p
 def test_a_model_that_got_worse_is_stored_and_not_pushed(chat, hub, last_step, monkeypatch, tmp_path):
     monkeypatch.setattr(report, "_MOST_PERPLEXITY", -1)  # Any perplexity is then too high.
     run = mend(chat, output_dir=tmp_path, push_to_hub=True, hub_model_id="me/worse")
-    assert run.summary[0].startswith("Worse") and "not uploaded" in run.summary[-1] and not hub.files("me/worse")
+    assert run.summary[0].startswith("Worse") and "not uploaded" in run.summary[-1] and not hub.commits
     lab.push(tmp_path, "me/worse")
     assert "model.safetensors" in hub.files("me/worse")
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 from helpers import KINDS, probabilities, python, sample_items
 from hub_stand_in import READER, WRITER
-from huggingface_hub import ModelCard
+from huggingface_hub import HfApi, ModelCard
 from transformers import pipeline as stock_pipeline
 
 from commonsense_lab import InputError, load_norms, load_pipeline, push, run_comve, run_mcscript, run_probe
@@ -271,3 +271,24 @@ def test_one_command_tries_a_checkpoint(trained, command, capsys):
     answer = trained("statement").pipeline("A cat sang.")
     command("try", trained("statement").output_dir / "model", "A cat sang.")
     assert f"{answer['score']:.1%}  {answer['label']}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_run_that_fails_leaves_the_hub_as_it_was(exists, hub, encoder, tmp_path, monkeypatch):
+    if exists:
+        HfApi().create_repo("me/x")
+    monkeypatch.setattr(GroupTrainer, "train", lambda *_, **__: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        run_comve("sample", encoder(), output_dir=tmp_path, push_to_hub=True, hub_model_id="me/x")
+    assert list(hub.commits) == [("model", "me/x")] * exists
+
+
+def test_a_new_model_does_not_inherit_the_tokenizer_files_of_an_earlier_one(hub, trained, tmp_path):
+    model = trained("pair").output_dir / "model"
+    earlier = shutil.copytree(model, tmp_path / "earlier")
+    (earlier / "special_tokens_map.json").write_text(json.dumps({"pad_token": "[MASK]"}))
+    (earlier / "chat_template.jinja").write_text("{{ messages }}")
+    (earlier / "LICENSE").write_text("Mine.")
+    push(earlier, "me/x")
+    push(model, "me/x")
+    assert hub.files("me/x") == contents(model) | {"LICENSE": b"Mine."}
