@@ -1,7 +1,7 @@
 """Tell whether a text in Latin letters is English. This file is copied into a Space.
 
 A language identifier alone takes many terse English sentences, such as "Gorillas grab air", for foreign. So it is asked
-only about a text of which an English dictionary lacks half the words.
+only about a text of which an English dictionary lacks half the words, or knows only words that are very short.
 """
 
 import re
@@ -33,10 +33,14 @@ def englishness(text: str) -> Literal["english", "doubtful", "foreign"]:
     # A capital inside a sentence marks a name, which tells nothing of the language around it.
     counted = [word for place, word in enumerate(words) if not (place and has_lower_case and word.istitle())]
     unknown = [word for word in counted if not _is_in_dictionary(word.lower())]
-    if not unknown or 2 * len(unknown) < len(counted) or (len(unknown) == 1 and len(counted) > 1):
+    has_sign = any(word.lower() in _SHORT_SIGNS or len(word) > 3 for word in counted if word not in unknown)
+    if len(unknown) == 1 and len(counted) > 1:
+        # Many languages share the shortest words, as in "No me gusta". One strange word is too little to refuse a text.
+        is_open = not has_sign and len(words) >= _FEWEST_WORDS
+        return "doubtful" if is_open and max(map(_chance_of_english, (words, unknown))) < _UNLIKELY else "english"
+    if not unknown or 2 * len(unknown) < len(counted):
         return "english"
     chances = _chance_of_english(words), _chance_of_english(unknown)
-    has_sign = any(word.lower() in _SHORT_SIGNS or len(word) > 3 for word in counted if word not in unknown)
     if max(chances) < _UNLIKELY and len(words) >= _FEWEST_WORDS and len(unknown) > 1 and not has_sign:
         return "foreign"
     return "doubtful" if min(chances) < 1 or len(unknown) >= _FEWEST_WORDS else "english"

@@ -71,3 +71,13 @@ def test_english_passes_and_a_stray_emoji_is_named():
 def test_half_a_character_is_refused_with_its_box():
     with pytest.raises(Refusal, match=r"half a character.* box “Statements”"):
         example_of(["Ice is cold \ud83d"], {"task": "comve_a", "input_format": "statement"})
+
+
+@pytest.mark.parametrize("text", ["No me gusta", "Die Sonne scheint.", "Son las dos."])
+def test_short_words_that_english_shares_do_not_earn_a_verdict(text):
+    assert check_language({"statements": [text]})[1]
+
+
+@pytest.mark.parametrize("text", ["My dog meows.", "men use nameplates", "Try my tiramisu", "Eva ran"])
+def test_short_english_with_one_strange_word_keeps_its_verdict(text):
+    assert check_language({"statements": [text]}) == ([], False)
