@@ -6,8 +6,11 @@ from functools import cached_property
 
 import numpy as np
 from pandas import DataFrame
+from scipy import stats
 
-from ..statistics import ACCURACY, Metric, bootstrap_interval
+from ..statistics import ACCURACY, RESAMPLES, Metric, bootstrap_interval
+
+SMALLEST_P = 2 / (RESAMPLES + 1)  # that the draws can show
 
 
 @dataclass(frozen=True)
@@ -62,14 +65,19 @@ class PairedTest:
         return mean_difference([self], [1], system, other)
 
 
-def mean_difference(tests: Sequence[PairedTest], weights: Sequence[float], system: int, other: int) -> Difference:
-    """Return the weighted mean of the differences on several tasks, each of which has drawn its own items."""
+def mean_difference(
+    tests: Sequence[PairedTest], weights: Sequence[float], system: int, other: int, smallest_p: float = SMALLEST_P
+) -> Difference:
+    """Return the weighted mean of the differences on several tasks, each of which has drawn its own items.
+
+    A correction for very many tests needs a `smallest_p` below that which the draws can show.
+    """
     observed = np.average([test.scores[system] - test.scores[other] for test in tests], weights=weights)
     draws = np.average([test.draws[system] - test.draws[other] for test in tests], axis=0, weights=weights)
     changed = sum((test.statistics[system] != test.statistics[other]).any(axis=(0, 2)).sum() for test in tests)
     # The bootstrap is too sure when few items change. So p is never below the chance that all of them go one way.
     drawn = sum(test.drawn for test in tests)
-    p = max(_p_value(draws), min(1.0, 2 * 0.5 ** min(int(changed), drawn)))
+    p = max(_p_value(draws), smallest_p, min(1.0, 2 * 0.5 ** min(int(changed), drawn)))
     low, high = bootstrap_interval(draws, drawn, lowest=-1.0)
     return Difference(float(observed), low, high, float(p), sum(len(test.clusters) for test in tests))
 
@@ -77,4 +85,7 @@ def mean_difference(tests: Sequence[PairedTest], weights: Sequence[float], syste
 def _p_value(differences: np.ndarray) -> float:
     """Return the two-sided p of a difference, given its bootstrap draws."""
     differences = differences.round(12)
-    return min(1.0, 2 * (min((differences <= 0).sum(), (differences >= 0).sum()) + 1) / (len(differences) + 1))
+    if beyond := min((differences <= 0).sum(), (differences >= 0).sum()):
+        return min(1.0, 2 * (beyond + 1) / (len(differences) + 1))
+    # No draw has reached zero, so the normal distribution with their spread says how far off it lies.
+    return min(SMALLEST_P, 2 * stats.norm.sf(abs(differences.mean()) / max(differences.std(), 1e-12)))

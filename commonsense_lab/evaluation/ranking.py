@@ -8,16 +8,15 @@ from itertools import combinations
 import numpy as np
 from pandas import DataFrame
 
-from ..statistics import RESAMPLES, bootstrap_interval, holm
+from ..statistics import bootstrap_interval, holm
 from ..tasks.splits import SPLIT_NAMES
-from .paired import PairedTest, mean_difference
+from .paired import SMALLEST_P, PairedTest, mean_difference
 from .pairing import by_task, shared_choices
 from .stored_runs import StoredRun
 
 BEST, LIKE_BEST, WORSE = "best", "cannot be told from the best", "worse"
 ROTATED = "correct_rotated"
 LEVEL = 0.05
-_SMALLEST_P = 2 / (RESAMPLES + 1)
 _OWN_COLUMNS = ("rank", "model", "mean", "low", "high", "behind", "p_holm", "verdict")
 
 
@@ -58,13 +57,11 @@ def rank(models: Sequence[str], tests: Mapping[tuple[str, str], PairedTest], met
 
     # Any model might have come out best, so the correction covers all pairs, and not only those with the winner.
     pairs = list(combinations(range(len(models)), 2))
-    p_values = [mean_difference(every, weights, *pair).p for pair in pairs]
-    p_holm, is_worse = np.full(len(models), np.nan), np.zeros(len(models), bool)
-    for pair, p, adjusted in zip(pairs, p_values, holm(p_values), strict=True):
+    p_values = [mean_difference(every, weights, *pair, smallest_p=SMALLEST_P / len(pairs)).p for pair in pairs]
+    p_holm = np.full(len(models), np.nan)
+    for pair, adjusted in zip(pairs, holm(p_values), strict=True):
         if best in pair:
-            other = sum(pair) - best
-            # From 17 models on, Holm's method asks for a smaller p than the draws can give. The smallest then counts.
-            p_holm[other], is_worse[other] = adjusted, adjusted < LEVEL or p <= _SMALLEST_P
+            p_holm[sum(pair) - best] = adjusted
 
     columns = {}
     for task, split in sorted(tests, key=lambda key: list(splits).index(key[0])):
@@ -77,7 +74,7 @@ def rank(models: Sequence[str], tests: Mapping[tuple[str, str], PairedTest], met
             **{"mean": means, "low": low, "high": high},
             **{name: test.scores for name, test in columns.items()},
             **{"behind": (means[best] - means).round(12), "p_holm": p_holm},
-            "verdict": np.select([means == means[best], is_worse], [BEST, WORSE], LIKE_BEST),
+            "verdict": np.select([means == means[best], p_holm < LEVEL], [BEST, WORSE], LIKE_BEST),
         }
     )
     items = {name: len(test.clusters) for name, test in columns.items()}

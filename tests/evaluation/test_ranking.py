@@ -93,3 +93,13 @@ def test_the_tex_file_compiles_alone_and_inside_a_document(is_included, tmp_path
     printed = typeset(tmp_path, "paper" if is_included else "table")
     assert "b&c%d$e#f" in printed and "[U+732B]" in printed and "nothing" in printed
     assert ("After." in printed) == is_included
+
+
+def test_the_level_holds_among_so_many_models_that_the_draws_cannot_show_it():
+    # Twenty models make 190 pairs, and thirty make 435. The second model loses 13 items. The others tie.
+    assert 0.05 / 190 > binomtest(0, 13).pvalue > 0.05 / 435  # McNemar's exact test
+    for models, verdict in ((20, WORSE), (30, LIKE_BEST)):
+        correct = {("t", "dev"): [right(13, 20), right(0, 20), *[right(13, 20)] * (models - 2)]}
+        last = ranked(map(str, range(models)), correct).rows.iloc[-1]
+        assert last["verdict"] == verdict
+        assert last["p_holm"] == pytest.approx(binomtest(0, 13).pvalue * models * (models - 1) / 2)
