@@ -228,6 +228,8 @@ def test_a_public_repository_is_refused_before_the_training(mine, hub, encoder, 
 
 
 def test_a_repository_that_is_opened_during_the_training_gets_nothing(mine, hub, encoder):
+    HfApi().create_repo("me/x", private=True)
+
     class Opens(TrainerCallback):
         def on_train_end(self, *args, **kwargs):
             hub.private.clear()
