@@ -1,6 +1,6 @@
 """The intervals that go with reported figures, and how both are written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
@@ -15,7 +15,7 @@ TOO_FEW = "too few items"
 _WIDEST = 0.75  # An interval this wide, such as that of one item, rules out next to nothing.
 
 
-def accuracy_interval(correct: float, total: int) -> list[float]:
+def accuracy_interval(correct: float, total: float) -> list[float]:
     """Return Wilson's 95% interval, which stays sound for few items and for accuracies near 1.
 
     SciPy's version takes only whole numbers, but a tie earns a fraction.
@@ -24,6 +24,26 @@ def accuracy_interval(correct: float, total: int) -> list[float]:
     centre, reach = correct + z**2 / 2, z * np.sqrt(correct * (total - correct) / total + z**2 / 4)
     low, high = (np.array([centre - reach, centre + reach]) / (total + z**2)).tolist()
     return [low if correct > 0 else 0.0, high if correct < total else 1.0]
+
+
+def clusters_of(passages: Iterable[str]) -> list[str]:
+    """Questions on one passage are not independent, so they form a cluster. An item without one is its own."""
+    return [passage or f"\0{place}" for place, passage in enumerate(passages)]
+
+
+def clustered_interval(earned: ArrayLike, passages: Iterable[str] | None) -> list[float]:
+    """Return Wilson's interval for as many independent items as these are worth, which is Kish's effective size.
+
+    A model that misreads a passage misses many of its questions, so the plain interval would be too narrow.
+    """
+    values = np.asarray(earned, dtype=float)
+    total, size, errors = float(values.sum()), len(values), values - values.mean()
+    clusters, owners = np.unique(clusters_of([""] * size if passages is None else passages), return_inverse=True)
+    effect = 1.0
+    if 1 < len(clusters) < size and errors.any():
+        clustered = (np.bincount(owners, errors) ** 2).sum() * len(clusters) / (len(clusters) - 1)
+        effect = max(1.0, clustered / ((errors**2).sum() * size / (size - 1)))
+    return accuracy_interval(total / effect, size / effect)
 
 
 @dataclass(frozen=True)

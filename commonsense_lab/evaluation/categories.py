@@ -6,7 +6,7 @@ from typing import Any
 from pandas import DataFrame
 from scipy import stats
 
-from ..statistics import accuracy_interval
+from ..statistics import clustered_interval
 
 CATEGORY_TABLE = "accuracy_by_category"  # is stored as <name>.csv
 NO_CATEGORY = "(none)"  # stands for an empty cell, so that the categories' items add up to the task's
@@ -27,12 +27,14 @@ class Weakest:
 def accuracy_by_category(items: DataFrame) -> DataFrame:
     """Return `category`, `items`, `accuracy`, `low`, `high` and `chance`, with the lowest accuracy first.
 
-    `items` has a row for each labelled item: its `category`, what it earns as `correct`, and its `chance`.
+    `items` has a row for each labelled item: its `category`, `chance` and any `passage`, and what it earns as
+    `correct`.
     """
     rows = []
     for category, alike in items.groupby(items["category"].replace("", NO_CATEGORY)):
         earned, count = float(alike["correct"].sum()), len(alike)
-        rows.append([category, count, earned / count, *accuracy_interval(earned, count), alike["chance"].mean()])
+        interval = clustered_interval(alike["correct"], alike.get("passage"))
+        rows.append([category, count, earned / count, *interval, alike["chance"].mean()])
     table = DataFrame(rows, columns=["category", "items", "accuracy", "low", "high", "chance"])
     return table.sort_values(["accuracy", "high"], kind="stable", ignore_index=True)
 

@@ -8,7 +8,7 @@ import numpy as np
 from pandas import DataFrame
 from scipy import stats
 
-from ..statistics import ACCURACY, RESAMPLES, Metric, bootstrap_interval
+from ..statistics import ACCURACY, RESAMPLES, Metric, bootstrap_interval, clusters_of
 
 SMALLEST_P = 2 / (RESAMPLES + 1)  # that the draws can show
 
@@ -39,8 +39,8 @@ class PairedTest:
 
     @cached_property
     def clusters(self) -> list[str]:
-        """Questions on one passage are not independent, so they are drawn together as a cluster."""
-        return [passage or f"\0{place}" for place, passage in enumerate(self.passages)]
+        """The items of a cluster are drawn together."""
+        return clusters_of(self.passages)
 
     @cached_property
     def drawn(self) -> int:

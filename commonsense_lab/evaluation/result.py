@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from string import ascii_uppercase
 from typing import Any
 
@@ -14,7 +15,7 @@ from pandas import DataFrame
 from data_utils.errors import InputError
 
 from ..scorers.scores import Scores
-from ..statistics import accuracy_interval, with_interval
+from ..statistics import clustered_interval, with_interval
 from ..tasks.items import ItemFormat
 from ..tasks.splits import OUT_OF_FOLD
 from ..tasks.suite import task_ranges
@@ -72,25 +73,34 @@ class Result:
         chances = [len(right) / len(row) for row, right in zip(probabilities, self.right, strict=True) if right]
         measured = {
             "accuracy": metrics["accuracy"],
-            "accuracy_interval": [metrics["accuracy_low"], metrics["accuracy_high"]],
+            "accuracy_interval": self._interval(self.correct),
             "chance": float(np.mean(chances)),
             "loss": metrics["loss"],
             "labelled": len(chances),
         }
         if self.normalised:
-            earned = float(np.nansum(item_credits(self.normalised, self.right)))
-            measured["accuracy_norm"] = earned / len(chances)
-            measured["accuracy_norm_interval"] = accuracy_interval(earned, len(chances))
+            earned = item_credits(self.normalised, self.right)
+            measured["accuracy_norm"] = float(np.nansum(earned)) / len(chances)
+            measured["accuracy_norm_interval"] = self._interval(earned)
         if self.scores.replies:  # A written answer has no probability.
             del measured["loss"]
             answered = self.correct[np.equal(self.unanswered, "") & ~np.isnan(self.correct)]
             measured |= {"accuracy_answered": float(answered.mean())} if len(answered) else {}
         if earnings := [earned for earned, right in zip(self.rotated, self.right, strict=False) if right]:
-            earned = float(sum(map(np.mean, earnings)))
-            measured["accuracy_rotated"] = earned / len(chances)
-            measured["accuracy_rotated_interval"] = accuracy_interval(earned, len(chances))
+            measured["accuracy_rotated"] = float(sum(map(np.mean, earnings))) / len(chances)
+            measured["accuracy_rotated_interval"] = self._interval(np.array(list(map(np.mean, self.rotated))))
             measured["accuracy_every_rotation"] = float(np.mean([each.min() == 1 for each in earnings]))
         return measured | counts
+
+    @cached_property
+    def passages(self) -> list[str]:
+        """Each item's passage, or "" if it has none."""
+        return self.items["passage"][:] if "passage" in self.items.features else [""] * len(self.items)
+
+    def _interval(self, earned: np.ndarray) -> list[float]:
+        """`earned` has a value for every item. Those without a label are left out."""
+        is_labelled = ~np.isnan(self.correct)
+        return clustered_interval(earned[is_labelled], compress(self.passages, is_labelled))
 
     def _letter_figures(self) -> dict[str, Any]:
         """Count how often each letter was chosen and how often it was right, and the replies that give no choice."""
@@ -159,9 +169,10 @@ class Result:
         """Return the accuracy on each kind of item. A facet, such as the type of question, gives each item a kind."""
         rows = []
         for facet, kinds in facets.items():
-            labelled = DataFrame({"kind": kinds, "correct": self.correct}).dropna()
-            for kind, right in labelled.groupby("kind")["correct"]:
-                rows.append([facet, kind, len(right), right.mean(), *accuracy_interval(right.sum(), len(right))])
+            labelled = DataFrame({"kind": kinds, "correct": self.correct, "passage": self.passages}).dropna()
+            for kind, alike in labelled.groupby("kind"):
+                interval = clustered_interval(alike["correct"], alike["passage"])
+                rows.append([facet, kind, len(alike), alike["correct"].mean(), *interval])
         return DataFrame(rows, columns=["by", "kind", "items", "accuracy", "low", "high"])
 
     def tables(self, split: str) -> dict[str, DataFrame]:

@@ -42,7 +42,8 @@ def categories_by_task(results: Mapping[str, Result]) -> dict[tuple[str, str], D
     tables = {}
     for split, result in results.items():
         chances = [len(right) / len(row) for right, row in zip(result.right, result.scores.probabilities, strict=True)]
-        rows = result.rows.assign(correct=result.correct, chance=chances).dropna(subset="correct")
+        rows = result.rows.assign(correct=result.correct, chance=chances, passage=result.passages)
+        rows = rows.dropna(subset="correct")
         for name, of_task in rows.groupby("task", sort=False):
             if any(of_task.get("category", ())):
                 tables[name, split] = accuracy_by_category(of_task)

@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 import torch
 from helpers import CLAIMS, python, sample_questions
+from pandas import DataFrame
+from scipy.stats import binomtest
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import commonsense_lab as lab
+from commonsense_lab.evaluation.suite import categories_by_task
 
 
 class Prefers:
@@ -136,3 +139,18 @@ numpy.save({str(tmp_path)!r} + "/" + os.environ["RANK"], scores)
     alone = np.array(lab.evaluate(lab.scorer_of(causal()), "sample").scores.log_likelihoods)
     for rank in (0, 1):
         assert np.load(tmp_path / f"{rank}.npy") == pytest.approx(alone, abs=1e-4)
+
+
+def test_questions_that_stand_and_fall_with_their_passage_count_as_one_in_an_interval():
+    rows = [
+        {"passage": f"Story {story}.", "question": f"What is {n}?", "answers": ["long", "no"], "label": int(story < 10)}
+        for story in range(40)
+        for n in range(5)
+    ]
+    table = DataFrame(rows).assign(category="all")
+    result = lab.evaluate(Prefers(len), table)
+    [by_category] = categories_by_task({"eval": result}).values()
+    for found in (result.figures["accuracy_interval"], by_category.loc[0, ["low", "high"]].tolist()):
+        assert found == pytest.approx(binomtest(30, 40).proportion_ci(method="wilson"), abs=0.003)
+    apart = lab.evaluate(Prefers(len), table.assign(passage=[f"Story {n}." for n in table.index]))
+    assert apart.figures["accuracy_interval"] == pytest.approx(binomtest(150, 200).proportion_ci(method="wilson"))
