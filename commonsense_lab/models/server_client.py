@@ -27,6 +27,7 @@ Done = TypeVar("Done")
 Reader = Callable[[Any], Any]  # takes from a reply what is needed, as JSON can hold it. It raises if that is not there.
 
 _KEY = "OPENAI_API_KEY"
+_OPENAIS_MARK = "T3BlbkFJ"  # Every key that OpenAI issues holds its name in base64.
 _SHORTEST_SECRET = 12  # A shorter key is a placeholder such as "none", which a model may well write as a word.
 _HEADERS = ("host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent")
 _TOKENS = ("prompt_tokens", "completion_tokens")
@@ -56,6 +57,7 @@ class Client:
         if not re.fullmatch("[ -~]*", self._key):
             raise InputError(f"{_KEY} holds a line break, or a character that is not ASCII. Set it to the key alone.")
         self.address = _address(arguments.base_url or "", self._key)
+        self._withholds_key = _is_for_another_server(self._key, self.address)
         self.kept = KeptReplies(folder if self.is_main else None, self.address, model)
         self.usage = Counter(dict.fromkeys(("requests", "reused", *_TOKENS), 0))
         self._counted, self._counting = set[int](), threading.Lock()  # A request that is needed twice counts once.
@@ -178,6 +180,11 @@ class Client:
         status, body = error.status_code, error.body
         words = body.get("message") or body.get("detail") or body if isinstance(body, dict) else body
         said = f"{status}: {self.quoted(str(words or 'no reason'))}"
+        if status in (401, 403) and self._withholds_key:
+            return InputError(
+                f"{server} needs a key, and was not sent the one in {_KEY}, which is OpenAI's own. Set {_KEY} to a key "
+                "of that server. If you trust it with this one, set OPENAI_BASE_URL to its address."
+            )
         if status == 401:  # Its words are left out, since they often show a part of the key.
             fault = f"refused the key in {_KEY}" if self._key else "needs a key"
             return InputError(f"{server} {fault}. Set {_KEY} to a key of that server.")
@@ -202,8 +209,16 @@ class Client:
         """Send the key and nothing else of the user's. `openai` adds headers from other OPENAI_* variables."""
         for name in [name for name in request.headers if name not in _HEADERS]:
             del request.headers[name]
-        if self._key:
+        if self._key and not self._withholds_key:
             request.headers["authorization"] = f"Bearer {self._key}"
+
+
+def _is_for_another_server(key: str, address: str) -> bool:
+    """Many shells hold a key to an account at OpenAI, which the owner of any other server could spend."""
+    parts = urlsplit(address)
+    is_openai = parts.scheme == "https" and str(parts.hostname).endswith(".openai.com")
+    is_trusted = address == os.environ.get("OPENAI_BASE_URL", "").strip().rstrip("/")
+    return _OPENAIS_MARK in key and not (is_openai or is_trusted)
 
 
 def _address(base_url: str, key: str) -> str:

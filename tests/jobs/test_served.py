@@ -382,3 +382,16 @@ def test_two_processes_ask_nothing_twice(serve, free_port, tmp_path):
     assert printed.count("Report:") == 1 and '"processes": 2' in (tmp_path / "run/results.json").read_text()
     sent = [(request.path, str(request.body)) for request in server.requests]
     assert len(sent) == len(set(sent)) and len(asked(server)) == 16
+
+
+def test_a_key_that_openai_issued_goes_to_another_server_only_if_that_is_trusted(serve, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", key := "sk-made-up-T3BlbkFJ-0123")
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    server = serve(knowing)
+    run_on(server, max_eval_samples=1)
+    assert not [request for request in server.requests if key in str(request.headers)]
+    with pytest.raises(InputError, match="set OPENAI_BASE_URL"):
+        run_on(serve(lambda request: (401, "", {}), models=()))
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/")
+    run_on(server, max_eval_samples=1)
+    assert server.requests[-1].headers["authorization"] == f"Bearer {key}"
