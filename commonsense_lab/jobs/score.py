@@ -91,9 +91,10 @@ def score(
         from ..scorers.nonsense_reasons import reason_writer
 
         explain = reason_writer(explainer, batch_size)
-    scorer, chosen, keeps_true = _RowScorer(judge, sentences, explain), None, keep != "implausible"
+    filters = any(each is not None for each in (keep, threshold, precision))
+    scorer, chosen, keeps_true = _RowScorer(judge, sentences, filters, explain), None, keep != "implausible"
     if examples and precision:
-        chosen = _chosen_threshold(_RowScorer(judge, sentences), *examples, precision, keeps_true)
+        chosen = _chosen_threshold(scorer, *examples, precision, keeps_true)
         threshold = chosen.value
     elif keep and threshold is None:
         threshold = 0.5
@@ -121,6 +122,7 @@ def _check_filter(keep: str | None, threshold: float | None, precision: float | 
 class _RowScorer:
     judge: Judge
     by_sentence: bool
+    filters: bool
     explain: Callable[[Collection[str]], dict[str, str]] | None = None
 
     @property
@@ -131,7 +133,14 @@ class _RowScorer:
     def __call__(self, texts: Sequence[str], advance: Advance = int) -> list[dict[str, Any]]:
         """Return the cells that we add for each text."""
         found, divided = [], [sentences_of(text) if self.by_sentence else [text] for text in texts]
-        for parts in judge_parts(self.judge, divided, advance):
+        judged = judge_parts(self.judge, divided, advance)
+        if self.filters and not self.by_sentence:
+            # A row must not pass on its beginning alone, since the nonsense may stand in the part that was cut off.
+            long = [parts for parts in judged if parts[0][1].cut]
+            rest = judge_parts(self.judge, [sentences_of(parts[0][0]) for parts in long], advance) if long else []
+            for parts, sentences in zip(long, rest, strict=True):
+                parts += sentences
+        for parts in judged:
             least, verdict = min(parts, key=lambda part: part[1].probability)
             found.append(
                 {
@@ -193,7 +202,9 @@ def _kept(
     if empty:
         fate = "and so no probability" if threshold is None else "and were dropped"
         logger.warning("%d rows have no statement, %s.", empty, fate)
-    if cut and not scorer.by_sentence:
+    if cut and scorer.filters and not scorer.by_sentence:
+        logger.warning("%d rows were too long to read at once, and were also judged sentence by sentence.", cut)
+    elif cut and not scorer.by_sentence:
         logger.warning("The model read only a part of %d long rows. For paragraphs, add --sentences.", cut)
     if threshold is not None:
         side = "at least" if keeps_true else "under"

@@ -127,3 +127,15 @@ def test_an_endless_pipe_is_scored_until_its_reader_leaves(model):
     done = subprocess.run(["bash", "-c", script], cwd=ROOT, capture_output=True, text=True, timeout=300)
     assert [line.split(",")[0] for line in done.stdout.splitlines()] == ["statement", *["Caf\u00e9s bark."] * 2]
     assert done.returncode == 0 and "rror" not in done.stderr
+
+
+def test_a_long_row_does_not_pass_on_its_beginning_alone(model):
+    opening = "A cat sang. " * 60
+    texts = [text.rstrip(".") + "." for pair in lab.load_comve("sample")["train"]["statements"] for text in pair]
+    [start, sentence, *others] = (row["probability"] for row in lab.score(model, [opening, "A cat sang.", *texts]))
+    lowest, nonsense = min(zip(others, texts, strict=True))
+    assert lowest < min(start, sentence)
+    rows, middle = [opening, opening + nonsense], (lowest + min(start, sentence)) / 2
+    assert [row["statement"] for row in lab.score(model, rows, threshold=middle)] == [opening]
+    [dropped] = lab.score(model, rows, threshold=middle, keep="implausible")
+    assert dropped["cut"] and dropped["probability"] == pytest.approx(lowest, abs=1e-5)
