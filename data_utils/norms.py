@@ -4,7 +4,7 @@ import logging
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -226,13 +226,3 @@ def _without_repeats(read: Callable[[], Iterator[Norm]], source: str, repeated: 
             "%s: the rows of %s disagree on its %s, and the first row's is used. A %s belongs to an %s.",
             *(source, listing(names), column, column, "object" if column == "noun" else "attribute"),
         )
-    _report_lookalikes(labels)
-    _report_lookalikes(categories)
-
-
-def _report_lookalikes(names: Iterable[str]) -> None:
-    spellings = defaultdict(list)
-    for name in sorted(names):
-        spellings[_spaced(name).casefold()].append(name)
-    if alike := [" and ".join(map(repr, group)) for group in spellings.values() if len(group) > 1]:
-        logger.warning("These differ only in case or underscores, and count as different: %s", "; ".join(alike[:5]))

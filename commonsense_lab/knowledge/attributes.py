@@ -1,17 +1,22 @@
 """Choose the objects and attributes of the norms that can be probed, and record what is left out."""
 
+import logging
 import zlib
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 import numpy as np
 from datasets import Dataset
+from lemminflect import getAllLemmas
 
 from data_utils.errors import InputError
 
 from ..arguments import ProbeArguments
+from .lexicon import is_name
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -39,11 +44,18 @@ def select(norms: Dataset, arguments: ProbeArguments, with_vectors: Container[st
     nouns: dict[str, str] = {}
     wording: dict[str, tuple[str, str]] = {}
     holders: dict[str, set[str]] = defaultdict(set)
+    denied: list[tuple[str, str]] = []
+    things, features = _first_spellings(norms["object"][:], True), _first_spellings(norms["attribute"][:], False)
     for row in norms:
-        nouns.setdefault(row["object"], row["noun"])
-        wording.setdefault(row["attribute"], (row["phrase"], row["category"]))
+        thing, feature = things[row["object"]], features[row["attribute"]]
+        nouns.setdefault(thing, row["noun"])
+        wording.setdefault(feature, (row["phrase"], row["category"]))
         if row["label"]:
-            holders[row["attribute"]].add(row["object"])
+            holders[feature].add(thing)
+        else:
+            denied.append((thing, feature))
+    if both := [f"{thing} / {feature}" for thing, feature in denied if thing in holders[feature]]:
+        raise InputError(f"The norms say both yes and no to {both[0]!r}, in different spellings. Keep one of the rows.")
 
     objects: list[str] = []
     left_out: dict[str, list[str]] = defaultdict(list)
@@ -78,6 +90,19 @@ def select(norms: Dataset, arguments: ProbeArguments, with_vectors: Container[st
         if number not in drawn:
             left_out["attributes_not_drawn"].append(attribute.name)
     return Selection(objects, [nouns[name] for name in objects], [usable[n] for n in sorted(drawn)], dict(left_out))
+
+
+def _first_spellings(names: Iterable[str], may_be_names: bool) -> dict[str, str]:
+    """Map each name to its first spelling. Apart, `Dog` and `dog` would each be denied what the other has."""
+    first, found = dict[tuple[str, bool], str](), {}
+    for name in dict.fromkeys(names):
+        words = " ".join(name.replace("_", " ").split()) or name
+        # The capital of Turkey makes it another thing than a turkey, but only if the common word exists.
+        is_apart = may_be_names and is_name(words) and bool(getAllLemmas(words.lower()))
+        found[name] = first.setdefault((words.casefold(), is_apart), name)
+    if alike := [f"{own!r} and {name!r}" for name, own in found.items() if name != own]:
+        logger.warning("These differ only in case or underscores, and count as one: %s.", "; ".join(alike[:5]))
+    return found
 
 
 def count_left_out(left_out: dict[str, list[str]]) -> str:

@@ -287,7 +287,6 @@ def test_every_split_is_found(names, tmp_path):
         (load_questions, {"train.xml": MCSCRIPT, "train.csv": "question\n"}, "train.csv"),
         (load_questions, {"q.csv": "body,question,answer1,answer2\nP,Q,x,y\n"}, "1 of 1 questions have no passage"),
         (load_norms, {"norms.csv": "object,attribute\na,b\n", "typo.csv": "objct,attribute\nc,d\n"}, "typo.csv"),
-        (load_norms, {"norms.csv": "object,attribute\nDog,barks\ndog,digs\n"}, "'Dog' and 'dog'"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

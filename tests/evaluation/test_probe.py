@@ -17,9 +17,11 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from transformers import AutoModel, AutoTokenizer
 
 from commonsense_lab import InputError, load_norms, run_probe
+from commonsense_lab.arguments import ProbeArguments
 from commonsense_lab.evaluation.attribute_scores import attribute_difference, median_interval
 from commonsense_lab.evaluation.probe.analysis import deficient
 from commonsense_lab.evaluation.probe.solver import KernelSolver
+from commonsense_lab.knowledge.attributes import select
 from commonsense_lab.knowledge.sentences import contextualize
 from data_utils.sources import SAMPLES
 
@@ -265,3 +267,14 @@ def test_the_report_stands_alone_and_users_text_stays_text(encoder):
     assert len(sources) == len(run.figures) and all(source.startswith("data:image/svg+xml;") for source in sources)
     assert all(b"<svg" in base64.b64decode(source.split(",")[1]) for source in sources)
     assert by_hand(run.results["median_f1"]) in run.report
+
+
+def test_spellings_of_one_name_are_not_denied_each_others_attributes():
+    pairs = [("dog", "has legs"), ("Dog", "is alive"), ("turkey", "Has_legs"), ("turkey", "is alive")]
+    table = pd.DataFrame([*pairs, ("Turkey", "is big"), ("sea", "is big")], columns=["object", "attribute"])
+    chosen = select(load_norms(table), ProbeArguments(min_positives=2))
+    holders = {each.name: np.array(chosen.objects)[each.labels].tolist() for each in chosen.attributes}
+    assert holders == {"has legs": ["dog", "turkey"], "is alive": ["dog", "turkey"], "is big": ["Turkey", "sea"]}
+    both = pd.DataFrame({"object": ["dog", "Dog"], "attribute": "barks", "label": [1, 0]})
+    with pytest.raises(InputError, match="both yes and no to 'dog / barks'"):
+        select(load_norms(both), ProbeArguments())
