@@ -95,11 +95,21 @@ def _lines(file: DataFile) -> Iterator[Row]:
 
 
 def _table_rows(rows: Iterable[Row], is_from_audit: bool) -> Iterator[StatedRow]:
-    unlabelled = []
+    """An empty label means true only where the others say false. Beside true ones, it may mean false or unchecked."""
+    unlabelled, marks_true = [], False
     for row in rows:
-        yield _stated(row, is_from_audit)
-        if "label" in row.cells and not row.text("label", "") and not is_from_audit:
+        yield (stated := _stated(row, is_from_audit))
+        if "label" not in row.cells or is_from_audit:  # An audit's rows were true before anyone labelled them.
+            continue
+        if row.text("label", ""):
+            marks_true |= stated.holds
+        else:
             unlabelled.append(row.place)
+    if unlabelled and marks_true:
+        raise InputError(
+            f"{unlabelled[0]} has no label, while other rows are labelled true, so it may be false. "
+            f"Label every row true or false, or delete it. {len(unlabelled):,} lack a label."
+        )
     if unlabelled:
         logger.warning("%d rows have no label, and count as true. The first is %s.", len(unlabelled), unlabelled[0])
 

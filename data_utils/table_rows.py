@@ -9,6 +9,7 @@ from typing import Any
 
 from .cells import Unreadable, as_text
 from .columns import Header, Layout, column_key, listing
+from .errors import InputError
 from .files import DataFile
 from .formats import Grid, Records
 from .rows import Row
@@ -45,10 +46,13 @@ def grid_rows(file: DataFile, grid: Grid, layout: Layout, first_line: int, spell
     needed = len(names) if is_barred or not spellings else width(spellings)
     lengths: Counter[int] = Counter()
     row, length = None, needed
+    above: dict[tuple[int, str], int] = {}  # the line of each column's text, in full lines above the header
     for line, cells in grid:
         if not (filled := width(cells)) or is_rule(cells):
             continue
         if line < first_line:
+            if filled == needed > 1:
+                above |= {(place, text): line for place, text in enumerate(map(as_text, cells)) if text}
             if filled >= needed > 2:
                 logger.warning(
                     "%s, %s %d is taken for a title, since it stands above the header.", file.label, unit, line
@@ -60,6 +64,12 @@ def grid_rows(file: DataFile, grid: Grid, layout: Layout, first_line: int, spell
         length = len(cells) if unit == "line" else needed  # a sheet stores no empty cells at the end of a row
         if spellings and (line == first_line or _repeats_header(row, cells, spellings, keys)):
             continue
+        # Sorting a whole sheet moves its header down. Unlike a title, a row shares labels or names with other rows.
+        if above and (shared := above.keys() & enumerate(map(as_text, cells))):
+            raise InputError(
+                f"{file.label}, {unit} {above[min(shared)]} looks like a row of data, but stands above the header in "
+                f"{unit} {first_line}. Move the header to the top. If that is a title, delete it."
+            )
         if filled > len(names):
             cure = "Put quotation marks around text with commas." if unit == "line" else "Name its column, or clear it."
             raise row.error(f"{filled} cells under {len(names)} columns. {cure}")

@@ -1,6 +1,5 @@
 """The one table reader. It finds a file's delimiter and header, and yields its rows with their line numbers."""
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -21,8 +20,6 @@ from .rows import Row
 from .table_rows import grid_rows, is_rule, record_rows, width
 from .text import open_text
 from .unread import naming_unread_columns
-
-logger = logging.getLogger(__name__)
 
 HEADER_SEARCH_LINES = 30
 _HEADER_SEARCH_CHARACTERS = 1 << 20
@@ -117,9 +114,12 @@ def find_table(file: DataFile, *layouts: Layout) -> Table | None:
         tables = [table for grid, start in grids[layout.raw_tabs] if (table := _headed(file, layout, grid, start))]
         if tables:
             if len(tables) > 1 and file.suffix == ".xlsx":
-                logger.warning("%s has %d sheets with these columns. Only the first is read.", file.label, len(tables))
+                raise InputError(
+                    f"{file.label} has {len(tables)} sheets with these columns. Put their rows into one sheet, or save "
+                    "each that you need as a file of its own."
+                )
             # Under a wrong delimiter, a header such as `,text` passes for the one column `text`.
-            return tables[0] if file.suffix == ".xlsx" else max(tables, key=lambda table: len(table.header))
+            return max(tables, key=lambda table: len(table.header))
     if table := table_by_places(file, *layouts):
         return table
     for layout in layouts:

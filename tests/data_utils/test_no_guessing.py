@@ -396,3 +396,20 @@ def test_plain_triples_stay_as_they_are_and_one_above_the_header_is_named(saved,
 def test_a_data_frames_numbers_keep_their_digits():
     frame = pd.DataFrame([{"question": "q", "A": 1e-12, "B": 3.14159265358979, "label": pd.NA}])
     assert chosen(load_questions(frame)) == [(["1e-12", "3.14159265358979"], -1)]
+
+
+def test_a_second_sheet_of_rows_is_not_lost(saved):
+    def second(sheet):
+        more = sheet.parent.create_sheet()
+        more.append(["object", "attribute"])
+        more.append(["cat", "purrs"])
+
+    with pytest.raises(InputError, match="has 2 sheets with these columns"):
+        load_norms(saved(workbook([["object", "attribute"], ["dog", "barks"]], second), "a.xlsx"))
+
+
+def test_rows_that_sorting_has_put_above_the_header_are_not_lost(saved):
+    rows = "object,attribute\nowl,has wings\nrat,has a tail\n"
+    with pytest.raises(InputError, match="line 2 looks like a row of data, but stands above the header in line 3"):
+        load_norms(saved(f"cat,purrs\nhen,has wings\n{rows}"))
+    assert load_norms(saved(f"Author,Ann\nYear,2026\n{rows}"))["object"][:] == ["owl", "rat"]

@@ -250,3 +250,18 @@ def test_a_mending_teaches_a_list_of_sentences_and_its_control_the_same_ones(mas
     taught = dict(zip(run.tables["facts"]["true"], run.tables["facts"]["false_1"], strict=True))
     assert taught["Pigs cannot fly."] == "Pigs can fly." and "Ice is cold." in taught
     assert "control" in run.results and "Pigs" not in (tmp_path / "model/README.md").read_text()
+
+
+def test_an_empty_label_means_true_only_where_no_row_says_true(own):
+    with pytest.raises(InputError, match="line 3 has no label, while other rows are labelled true"):
+        own("ticked.csv", "statement,label|Ice is cold.,yes|Fire is wet.,|")
+    crossed = own("crossed.csv", "statement,label|Ice is cold.,|Fire is wet.,no|")
+    assert statements(crossed) == ["Ice is cold.", "Fire is not wet."]
+
+
+@pytest.mark.parametrize("edited", ["Dogs bark and cats do not meow.", "Dogs meow and cats bark."])
+def test_an_edited_statement_without_a_denial_gets_a_new_counterpart(edited, tmp_path):
+    beliefs = beliefs_of(read({"statements": ["Dogs bark and cats meow."]}).facts)
+    beliefs.assign(statement=edited).to_csv(tmp_path / "beliefs.csv", index=False)
+    [fact] = read([tmp_path / "beliefs.csv"]).facts
+    assert fact.false_statement == f"It is not true that {edited.lower()}"

@@ -86,7 +86,10 @@ def _before_editing(fact: StatedFact, by_rule: str | None) -> str | None:
         ):
             return fact.denial  # The statement was turned into its own denial.
     if "false_statement" in fact.made_up and fact.false_statement.startswith(_FRAME):
-        witnesses.append(fact.false_statement.removeprefix(_FRAME))
+        witnesses.append(quoted := fact.false_statement.removeprefix(_FRAME))
+        # The frame quotes its statement, so a new "not" or another order of the words shows an edit too.
+        if not fact.denial and split_words(quoted.lower()) != split_words(fact.statement.lower()):
+            return quoted
     if witnesses and "question" in fact.made_up and fact.answer in ("yes", "no"):
         witnesses.append(fact.question)
     return witnesses[0] if witnesses and _words(fact.statement) not in map(_words, witnesses) else None
