@@ -117,15 +117,8 @@ def main() -> None:
             sys.exit(prepared.errors.strip())
         # These are not timed, so they run side by side.
         deadline, cores = began + CHECKS_END * seconds, os.cpu_count() or 1
-        tests = [
-            "-m",
-            "pytest",
-            "tests/training/test_on_a_gpu.py",
-            "--tb=short",
-            "-rs",
-            "--numprocesses",
-            min(cores // 2, 4),
-        ]
+        tests = ["-m", "pytest", "tests/training/test_on_a_gpu.py", "--numprocesses", min(cores // 2, 6)]
+        tests += ["--tb=short", "--show-capture=no", "--disable-warnings", "-rsf"]  # The page keeps only the end.
         with ThreadPoolExecutor(max(cores // 2, 2)) as pool:
             started = [pool.submit(run, "The tests", tests, deadline, COMMONSENSE_TEST_GPU="1")]
             started += [pool.submit(launch, script, scratch, deadline) for script in JOBS]

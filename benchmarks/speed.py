@@ -8,6 +8,7 @@ It runs on a GPU if there is one. Use an idle machine. docs/speed.md describes t
 
 import argparse
 import contextlib
+import os
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ from turns import DEVICE, ON_CPU, Clock, Record, in_turns, now
 from workloads import Generated, Real
 
 from commonsense_lab.models.devices import bf16_is_faster, describe_device
-from commonsense_lab.models.speedups.cpu import tuned_for_cpu
+from commonsense_lab.models.speedups import tuned_for_device
 
 TURNS = 3  # of scoring, and of epochs on a GPU
 _ROUNDS_BETWEEN_PRODUCTS = 3
@@ -108,7 +109,7 @@ def product_rate(dtype: torch.dtype) -> float:
     layer = torch.nn.Linear(768, 3072, bias=False, device=DEVICE, dtype=dtype).requires_grad_(False)
     tokens, times = torch.randn(rows, 768, device=DEVICE, dtype=dtype), []
     layer.device = DEVICE
-    for way in (contextlib.nullcontext(), tuned_for_cpu(layer)):
+    for way in (contextlib.nullcontext(), tuned_for_device(layer)):
         with way:
             for _ in range(4):
                 began = now()
@@ -157,6 +158,7 @@ def main() -> None:
     parser.add_argument("--tiny", action="store_true", help="The same with tiny models, to see that all of it runs.")
     parser.add_argument("--compile", action="store_true", help="Our side trains with CUDA graphs.")
     given = parser.parse_args()
+    os.environ["USE_HUB_KERNELS"] = "0"  # On a GPU, the stock side would download them.
     dtype = torch.bfloat16 if not given.tiny and bf16_is_faster(768, ON_CPU) else torch.float32
     cpu = torch.cpu.get_capabilities().get("cpu_name")
     print(f"On {describe_device(DEVICE)}, in {dtype}. The CPU is {cpu}.\n")

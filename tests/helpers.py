@@ -156,7 +156,7 @@ def save_tiny_causal_model(family, tokenizer_folder, folder):
 def save_quantized(source, folder, bits, auto_class=AutoModelForCausalLM, **settings):
     """As people store such checkpoints: by transformers alone."""
     settings = BitsAndBytesConfig(**{f"load_in_{bits}bit": True}, **settings)
-    auto_class.from_pretrained(source, quantization_config=settings).save_pretrained(folder)
+    auto_class.from_pretrained(source, quantization_config=settings, use_kernels=False).save_pretrained(folder)
     AutoTokenizer.from_pretrained(source).save_pretrained(folder)
     return folder
 

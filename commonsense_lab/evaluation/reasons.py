@@ -20,7 +20,7 @@ from modeling.explainer import ExplanationPipeline
 from ..arguments import ComveArguments
 from ..models.pipelines import pipeline_of
 from ..models.pretrained import Pretrained
-from ..models.speedups.cpu import tuned_for_cpu
+from ..models.speedups import tuned_for_device
 from ..statistics import accuracy_interval, bootstrap_interval
 from ..tasks.items import plain
 from ..tasks.splits import DataCache, Splits
@@ -125,7 +125,7 @@ def write_reasons(pipeline: ExplanationPipeline, items: Dataset, batch_size: int
     order = sorted(range(len(statements)), key=lambda place: -len(statements[place]))
     batches = [order[first : first + batch_size] for first in range(0, len(order), batch_size)]
     share, written = batches[state.process_index :: state.num_processes], []
-    with tuned_for_cpu(pipeline.model, int8):
+    with tuned_for_device(pipeline.model, int8):
         for places in tqdm(share, f"Writing {name}", unit=" batches", delay=1, disable=not state.is_main_process):
             outputs = pipeline([statements[place] for place in places], batch_size=batch_size)
             written += [(place, output["reason"]) for place, output in zip(places, outputs, strict=True)]

@@ -31,6 +31,7 @@ from ..mending.measuring import score_tasks
 from ..mending.method import Mending
 from ..models.companions import companions_of, copy_processor
 from ..models.language_model import LanguageModel, NoLanguageModelHead, length_within_limit
+from ..models.loading import WITHOUT_HUB_KERNELS
 from ..models.provenance import sources_of
 from ..publishing.mended_card import write_mended_card
 from ..publishing.model_upload import push_model
@@ -189,7 +190,8 @@ def _store(run: ActiveRun, mending: Mending, inputs: BeliefInputs, model: Path, 
     facts = Plan.remembered(inputs.stated.facts, inputs.earlier)
     task: Any = "text-generation" if findings.results["scored_by"] == "likelihood" else "fill-mask"
     tokenizer = mending.base_model.tokenizer_as_stored
-    stock_pipeline = pipeline(task, str(model), tokenizer=tokenizer, device=mending.training.device)
+    options = {"device": mending.training.device, "model_kwargs": dict(WITHOUT_HUB_KERNELS)}
+    stock_pipeline = pipeline(task, str(model), tokenizer=tokenizer, **options)
     # The stage may be temporary. Under this name, a later mending finds the model's tokenizer and its facts.
     name = str(run.path / MODEL_FOLDER) if run.path else ""
     stock_pipeline.model.name_or_path = stock_pipeline.model.config.name_or_path = name

@@ -22,6 +22,9 @@ from ..errors import as_input_errors
 
 Loaded: TypeAlias = tuple[PreTrainedModel, set[str]]  # with the names of the weights that were missing
 
+# On a GPU, transformers would otherwise download compiled kernels from the Hub and run them, and fail when offline.
+WITHOUT_HUB_KERNELS = {"use_kernels": False}
+
 # Words in a failure of transformers, and the advice for it.
 _CURES = {
     "attn_implementation|Flash ?Attention": "Leave out --attn_implementation.",
@@ -82,7 +85,12 @@ def stored_model(name: str, model_class: Any, **options: Any) -> Loaded:
     place, revision = location(name)
     with loading(name):
         model, info = model_class.from_pretrained(
-            place, revision=revision, trust_remote_code=False, output_loading_info=True, **options
+            place,
+            revision=revision,
+            trust_remote_code=False,
+            output_loading_info=True,
+            **WITHOUT_HUB_KERNELS,
+            **options,
         )
     return model, set(info["missing_keys"])
 
@@ -105,7 +113,7 @@ def model_holding(
         if hasattr(getattr(config, "quantization_config", None), "to_dict"):  # Loading expects it as it is stored.
             config.quantization_config = config.quantization_config.to_dict()
         model, info = model_class.from_pretrained(
-            None, config=config, state_dict=dict(weights), output_loading_info=True, **options
+            None, config=config, state_dict=dict(weights), output_loading_info=True, **WITHOUT_HUB_KERNELS, **options
         )
     model.name_or_path = model.config.name_or_path = name
     return model, set(info["missing_keys"])

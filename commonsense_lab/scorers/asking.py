@@ -21,7 +21,7 @@ from modeling.encoding import Group
 
 from ..models.language_model import USUAL_LIMIT, LanguageModel, NoLanguageModelHead
 from ..models.pretrained import Pretrained
-from ..models.speedups.cpu import tuned_for_cpu
+from ..models.speedups import tuned_for_device
 from ..models.speedups.token_batches import BatchLimit
 from ..runs.cache import ArrayCache
 from ..runs.digests import digest, fingerprint
@@ -107,7 +107,7 @@ class Asker:
         with torch.no_grad(), torch.autocast(self.model.device.type, torch.bfloat16, enabled=self._bf16):
             if isinstance(self._scorer, StatementScorer):
                 return self._scorer.log_odds(groups, lambda done: None)
-            with tuned_for_cpu(self.model):
+            with tuned_for_device(self.model):
                 return self._scorer.log_likelihoods_of([group.candidates[0] for group in groups])
 
     @cached_property

@@ -21,8 +21,7 @@ from modeling.task import TrainedTask
 from ..errors import FlagError, diverged
 from ..models.devices import copies_without_blocking
 from ..models.spec import ModelSpec
-from ..models.speedups import sped_up
-from ..models.speedups.cpu import tuned_for_cpu
+from ..models.speedups import sped_up, tuned_for_device
 from ..models.speedups.ordering import LengthOrder
 from ..models.speedups.token_batches import BatchLimit
 from .encoded import Encoder
@@ -116,7 +115,7 @@ def classify(
     `advance` is told how many more are done.
     """
     found, started = {}, _started(model.eval(), Collator(model.config, tokenizer), groups, batches)
-    with tuned_for_cpu(model, int8), sped_up(model):
+    with tuned_for_device(model, int8), sped_up(model):
         while some := list(islice(started, 1 if model.device.type == "cpu" else _BATCHES_IN_FLIGHT)):
             for own, outputs in some:
                 log_probabilities, log_odds = outputs.cpu().double().numpy()

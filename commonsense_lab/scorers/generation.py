@@ -17,7 +17,7 @@ from modeling.encoding import CHARACTERS_PER_TOKEN, NO_LABEL, Candidate, Group
 from modeling.families import encoder_config, rotary_switch
 
 from ..models.language_model import LanguageModel
-from ..models.speedups.cpu import tuned_for_cpu
+from ..models.speedups import tuned_for_device
 from ..models.speedups.token_batches import BatchLimit
 from ..models.writer import decoding
 from ..tasks.prompting import Given, Prompting
@@ -64,7 +64,7 @@ class GenerationScorer(TokenScorer):
         takes_padding = self.language_model.is_t5 or "position_ids" in signature(model.forward).parameters
         is_quiet = self.quiet or not state.is_main_process
         bar = tqdm(desc="Writing", total=len(share), unit=" replies", delay=1, disable=is_quiet)
-        with bar, torch.no_grad(), tuned_for_cpu(model):
+        with bar, torch.no_grad(), tuned_for_device(model):
             for places in limit.row_batches(lengths, model.device, _MOST_PADDING * takes_padding):
                 prompts = [groups[place].candidates[0].tokens for place in places]
                 replies.update(zip(places, self._replies(prompts), strict=True))

@@ -20,7 +20,7 @@ from data_utils.errors import InputError
 from modeling.encoding import CHARACTERS_PER_TOKEN, Candidate, Group
 
 from ..models.language_model import LanguageModel
-from ..models.speedups.cpu import tuned_for_cpu
+from ..models.speedups import tuned_for_device
 from ..models.speedups.token_batches import BatchLimit
 from ..models.speedups.vocabulary import log_probabilities_at
 from ..tasks.prompting import Prompting
@@ -67,7 +67,7 @@ class LikelihoodScorer(TokenScorer):
         share = range(state.process_index, len(groups), state.num_processes)
         is_quiet = self.quiet or not state.is_main_process
         bar = tqdm(desc="Likelihoods", total=len(share), unit=" items", delay=1, disable=is_quiet)
-        with bar, torch.no_grad(), tuned_for_cpu(self.language_model.model):
+        with bar, torch.no_grad(), tuned_for_device(self.language_model.model):
             for first in range(0, len(share), _ITEMS_AT_ONCE):
                 numbers = share[first : first + _ITEMS_AT_ONCE]
                 sums.update(zip(numbers, self.log_likelihoods([groups[n] for n in numbers], bar.update), strict=True))

@@ -16,7 +16,7 @@ from transformers import ProgressCallback, Trainer, TrainerCallback
 from data_utils.errors import InputError
 
 from ..errors import diverged
-from ..models.speedups.cpu import tuned_for_cpu
+from ..models.speedups import tuned_for_device
 from ..models.speedups.ordering import LengthOrder, PaddedOrder
 from ..runs.checkpoints import RecordChecksums
 from ..statistics import with_interval
@@ -60,7 +60,7 @@ class BaseTrainer(Trainer):
     @contextmanager
     def prepared(self) -> Iterator[None]:
         """Call `train` within this. It changes the model and the whole process for the training, and undoes that."""
-        tuned = nullcontext() if self.compiles else tuned_for_cpu(self.model)
+        tuned = nullcontext() if self.compiles and self.args.use_cpu else tuned_for_device(self.model)
         set_tf32(self.args, is_training=True)
         try:
             with saving_on_sigterm(self), tuned:

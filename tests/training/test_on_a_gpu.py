@@ -1,10 +1,12 @@
 """The device's results against the CPU's. They run only with COMMONSENSE_TEST_GPU=1."""
 
+import shutil
+
 import pandas as pd
 import pytest
 import torch
 from helpers import probabilities, sample_items, save_quantized
-from transformers import TrainerCallback
+from transformers import AutoConfig, AutoModelForCausalLM, TrainerCallback
 from transformers.utils import is_flash_attn_2_available, is_torch_tf32_available
 
 from commonsense_lab import InputError, load_pipeline, run_comve, run_mcscript, run_probe, run_tasks
@@ -25,11 +27,11 @@ JOBS = {
 
 @pytest.fixture
 def run(encoder, causal):
-    def start(name, **more):
+    def start(name, model=None, **more):
         family, job, settings = JOBS[name]
         if settings.get("load_in_4bit"):
             pytest.importorskip("bitsandbytes")
-        model = causal(family) if family in ("llama", "t5") else encoder(family)
+        model = model or (causal(family) if family in ("llama", "t5") else encoder(family))
         return job("sample", model, per_device_train_batch_size=8, **EXACT | settings | more)
 
     return start
@@ -86,8 +88,9 @@ def likelihoods(run):
 
 
 @needs_cuda
-@pytest.mark.parametrize("limits", [[], ["0=250KB"], ["0=250KB", "cpu=1KB"]], ids=["gpus", "memory", "disk"])
+@pytest.mark.parametrize("limits", [[], ["0=400KB"], ["0=400KB", "cpu=1KB"]], ids=["gpus", "memory", "disk"])
 def test_a_spread_model_gives_the_cpus_likelihoods(limits, causal):
+    """The model has 434 kB. A GPU takes nothing below 385, since room is kept for the largest offloaded part."""
     others = [f"{number}=1KB" for number in range(1, torch.cuda.device_count())] if limits else []
     spread = run_tasks("sample", causal("llama"), device_map="auto", max_memory=limits + others)
     places = spread.results["weights"]["bytes"]
@@ -112,9 +115,11 @@ def test_a_checkpoint_in_8_bits_stays_near_its_full_weights(causal, tmp_path):
 
 
 @needs_cuda
-def test_a_model_that_fits_only_in_4_bits_is_trained_stored_and_scored(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("commonsense_lab.models.holding.get_max_memory", lambda: {0: 250_000, "cpu": 2**30})
-    trained = run("qlora", bf16=True, gradient_checkpointing=True, output_dir=tmp_path)
+def test_a_model_that_fits_only_in_4_bits_is_trained_stored_and_scored(run, causal, tmp_path, monkeypatch):
+    wide = shutil.copytree(causal("llama"), tmp_path.with_name("wide"))  # It gets 1.8 MB, nearly all in its layers.
+    AutoModelForCausalLM.from_config(AutoConfig.from_pretrained(wide, intermediate_size=2048)).save_pretrained(wide)
+    monkeypatch.setattr("commonsense_lab.models.holding.get_max_memory", lambda: {0: 1_400_000, "cpu": 2**30})
+    trained = run("qlora", wide, bf16=True, gradient_checkpointing=True, output_dir=tmp_path)
     assert trained.results["weights"]["bytes"]["offloaded"]
     expected = probabilities(load_pipeline(tmp_path / "model", device="cpu"), sample_items("statement").to_list())
     assert trained.tables["probabilities"]["probability"].tolist() == pytest.approx(expected, abs=1e-3)

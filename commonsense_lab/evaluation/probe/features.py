@@ -16,7 +16,7 @@ from modeling.plain_text import text_only
 
 from ...knowledge.sentences import Sentence
 from ...models.soundness import sees_later_tokens, sees_padding
-from ...models.speedups.cpu import tuned_for_cpu
+from ...models.speedups import tuned_for_device
 from ...models.speedups.cpu.lean import can_run_lean, lean_forward
 from ...models.speedups.token_batches import BatchLimit
 from ...runs.cache import ArrayCache
@@ -109,7 +109,7 @@ class SentenceEncoder:
         read = torch.stack([shares[view.pooling] > 0 for view in views]).any(dim=0) | chosen["cls"]
         batches, vectors = list(self._batches(lengths)), []
         # One autocast region for all batches, so that the weights are cast once.
-        with torch.autocast(device.type, torch.bfloat16, enabled=self._bf16), tuned_for_cpu(self._model):
+        with torch.autocast(device.type, torch.bfloat16, enabled=self._bf16), tuned_for_device(self._model):
             for batch in batches:
                 part = (batch, slice(lengths[batch].max()))
                 weights = {name: shares[name][part].to(device)[..., None] for name in {view.pooling for view in views}}

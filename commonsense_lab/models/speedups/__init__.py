@@ -5,10 +5,17 @@ from contextlib import AbstractContextManager, contextmanager
 
 from transformers import PreTrainedModel
 
+from .accelerator.attention import without_cudnn_attention
 from .accelerator.masks import masks_without_reads
+from .cpu import tuned_for_cpu
 from .cpu.dropout import dropout_in_bulk
 from .cpu.lean import lean_classifiers
 from .cpu.prefixes import reading_prefixes_once
+
+
+def tuned_for_device(model: PreTrainedModel, int8: bool = False) -> AbstractContextManager[None]:
+    """Choose the kernels that suit the model's device, for a whole training or scoring. Only a CPU has `int8`."""
+    return tuned_for_cpu(model, int8) if model.device.type == "cpu" else without_cudnn_attention()
 
 
 @contextmanager

@@ -16,9 +16,6 @@ from .products import int8_linear, linears_through, onednn_is_faster, onednn_lin
 @contextmanager
 def tuned_for_cpu(model: PreTrainedModel, int8: bool = False) -> Iterator[None]:
     """Only `int8`, which cannot train, changes a result by more than rounding."""
-    if model.device.type != "cpu":
-        yield
-        return
     product = int8_linear if int8 else onednn_linear if onednn_is_faster() else None
     # GPT-2's activation is written out as eight operations, and torch has the same function as one.
     fused = {each: partial(gelu, approximate="tanh") for each in model.modules() if type(each) is NewGELUActivation}
