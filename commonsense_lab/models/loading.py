@@ -83,15 +83,9 @@ def own_config(stored: dict[str, Any], name: str) -> PreTrainedConfig | None:
 
 def stored_model(name: str, model_class: Any, **options: Any) -> Loaded:
     place, revision = location(name)
+    options |= {"revision": revision, "trust_remote_code": False, **WITHOUT_HUB_KERNELS}
     with loading(name):
-        model, info = model_class.from_pretrained(
-            place,
-            revision=revision,
-            trust_remote_code=False,
-            output_loading_info=True,
-            **WITHOUT_HUB_KERNELS,
-            **options,
-        )
+        model, info = model_class.from_pretrained(place, output_loading_info=True, **options)
     return model, set(info["missing_keys"])
 
 

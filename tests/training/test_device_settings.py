@@ -7,8 +7,9 @@ from transformers import AttentionInterface, AttentionMaskInterface, TrainingArg
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import flash_attention_mask
 
-from commonsense_lab import run_comve, run_mcscript, run_tasks
+from commonsense_lab import load_pipeline, run_comve, run_mcscript, run_tasks
 from commonsense_lab.jobs import mcscript
+from commonsense_lab.models.pretrained import Pretrained
 from commonsense_lab.training import tf32
 from commonsense_lab.training import trainer_flags as arguments
 from commonsense_lab.training.base_trainer import BaseTrainer
@@ -27,6 +28,13 @@ def test_a_kernel_that_takes_only_padding_masks_is_given_no_other(monkeypatch):
     usual, found = (run_tasks("sample", model, tokenizer=tokenizer).tables["eval_probabilities"] for model in models)
     assert masks and all(mask is None or mask.dim() == 2 for mask in masks)
     assert found["log_likelihood"].tolist() == pytest.approx(usual["log_likelihood"].tolist(), abs=2e-4)
+
+
+def test_no_model_is_set_to_fetch_kernels_from_the_hub(trained, causal):
+    """On a GPU, transformers does that as a model is loaded, or when it begins to train."""
+    run = trained("statement")
+    models = run.pipeline.model, load_pipeline(run.output_dir / "model").model, Pretrained.open(causal("llama")).model
+    assert not any(model.use_kernels for model in models)
 
 
 def test_the_model_is_on_the_device_before_training_even_with_bf16_full_eval(tmp_path, monkeypatch):

@@ -78,6 +78,14 @@ def test_no_update_waits_for_the_device(name, run):
         torch.cuda.set_sync_debug_mode("default")
 
 
+@needs_cuda
+def test_attention_does_not_go_through_cudnn(run):
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        run("comve", bf16=True)
+    kernels = {event.key for event in profile.key_averages() if event.key.endswith("attention_backward")}
+    assert kernels and not any("cudnn" in name for name in kernels) and torch.backends.cuda.cudnn_sdp_enabled()
+
+
 def test_likelihoods_are_the_cpus(causal):
     tables = (run_tasks("sample", causal(), use_cpu=on_cpu).tables["eval_probabilities"] for on_cpu in (False, True))
     pd.testing.assert_frame_equal(*tables, atol=1e-3)
