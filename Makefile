@@ -6,7 +6,8 @@ RELEASES := $(addprefix .venv/releases/,4.51.3 4.57.6 5.0.0)
 LLAMA_CPP := $(if $(shell command -v micromamba),.venv/llama.cpp)
 WORKERS := --numprocesses 2 --dist worksteal
 CHECKPOINTS := runs/checkpoints
-RECIPE_judge := run_tasks.py --config judge-base
+JUDGE := judge-base-gpu
+RECIPE_judge := run_tasks.py --config $(JUDGE)
 RECIPE_judge-small := run_tasks.py --config judge-small
 RECIPE_comve-a := run_comve.py --config roberta-base
 RECIPE_mcscript := run_mcscript.py --config roberta-base --data mcscript1 --knowledge conceptnet=conceptnet
@@ -27,6 +28,7 @@ demo: $(INSTALLED)
 	@printf '  %s\n' "$(CURDIR)"/runs/demo/*/report.html
 
 # All that we would publish. A finished model is skipped, and a stopped one goes on. FLAGS go to each of the runs.
+# Without a GPU, give JUDGE=judge-base.
 checkpoints: $(foreach name,judge judge-small comve-a mcscript mended,$(CHECKPOINTS)/$(name)/results.json)
 	@printf '\nTo publish them as a collection: $(BIN)/commonsense-lab push $(CHECKPOINTS) YOUR_NAME\n'
 

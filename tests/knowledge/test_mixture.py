@@ -125,10 +125,10 @@ def test_a_thing_that_is_held_out_is_never_a_subject_in_training(name):
 
 
 def test_a_judge_trains_on_the_mixture_and_its_card_has_the_terms_and_its_weaknesses(encoder, tmp_path):
-    settings = {"config": "judge-small", "max_train_samples": 20, "max_eval_samples": 200, "max_steps": 2}
+    settings = {"config": "judge-small", "max_train_samples": 10, "max_eval_samples": 200, "max_steps": 2}
     run = run_tasks(["comve_a"], encoder(), output_dir=tmp_path / "out", **settings)
     mixture = run.results["tasks"]["everyday_mixture"]
-    assert 80 + 12 <= mixture["train_samples"] <= 80 + 12 + 2 * len(SOURCES) and mixture["trained_on"]
+    assert 80 + 24 <= mixture["train_samples"] <= 80 + 24 + 2 * len(SOURCES) and mixture["trained_on"]
     assert run.results["calibration"][0]["statements"] == mixture["eval_samples"] == 200
     assert set(run.pipeline.model.config.id2label.values()) == {"true", "false"}
     card = ModelCard.load(run.output_dir / "model/README.md").text
