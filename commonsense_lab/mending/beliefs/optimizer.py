@@ -5,7 +5,8 @@ answers for all questions at once, and the part that tells true from false is fa
 torch has its own only from release 2.9, and computes it in bfloat16, which is slow on many CPUs.
 """
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
@@ -21,20 +22,31 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
+            # A decomposition makes the host wait for a GPU, so the weights of one shape share theirs.
+            alike = defaultdict(list)
             for weight in group["params"]:
-                if not weight.grad.isfinite().all():  # The decomposition would raise. Trainer reports the loss.
-                    continue
-                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-                momentum.lerp_(weight.grad, 1 - _MOMENTUM)
-                update = _orthogonal(weight.grad.lerp(momentum, _MOMENTUM))
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(update, alpha=group["lr"] * _SIZE * max(weight.shape) ** 0.5)
+                alike[weight.shape].append(weight)
+            for weights in alike.values():
+                self._update(weights, group["lr"], group["weight_decay"])
+
+    def _update(self, weights: Sequence[Any], rate: float, decay: float) -> None:
+        gradients = torch.stack([weight.grad for weight in weights])
+        if not gradients.isfinite().all():  # The decomposition would raise. Trainer reports the loss.
+            return
+        for weight, gradient in zip(weights, gradients, strict=True):
+            if "momentum" not in self.state[weight]:
+                self.state[weight]["momentum"] = torch.zeros_like(weight)
+            self.state[weight]["momentum"].lerp_(gradient, 1 - _MOMENTUM)
+        momenta = torch.stack([self.state[weight]["momentum"] for weight in weights])
+        for weight, update in zip(weights, _orthogonal(gradients.lerp(momenta, _MOMENTUM)), strict=True):
+            weight.mul_(1 - rate * decay).sub_(update, alpha=rate * _SIZE * max(weight.shape) ** 0.5)
 
 
-def _orthogonal(matrix: torch.Tensor) -> torch.Tensor:
+def _orthogonal(matrices: torch.Tensor) -> torch.Tensor:
     """Set the singular values to 1, apart from those that are next to nothing. One side is only the adapter's rank."""
-    wide = matrix if len(matrix) < matrix.shape[1] else matrix.T
-    wide = wide / wide.norm().clamp(min=1e-20)
-    squares, vectors = torch.linalg.eigh(wide @ wide.T)
-    found = (vectors * (squares.clamp(min=0) + 1e-5).rsqrt()) @ vectors.T @ wide
-    return found if len(matrix) < matrix.shape[1] else found.T
+    is_wide = matrices.shape[1] < matrices.shape[2]
+    wide = matrices if is_wide else matrices.mT
+    wide = wide / wide.norm(dim=(1, 2), keepdim=True).clamp(min=1e-20)
+    squares, vectors = torch.linalg.eigh(wide @ wide.mT)
+    found = (vectors * (squares.clamp(min=0) + 1e-5).rsqrt()[:, None]) @ vectors.mT @ wide
+    return found if is_wide else found.mT
