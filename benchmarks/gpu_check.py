@@ -91,7 +91,7 @@ def page(device: str, checks: list[Part], benchmarks: list[Part], rehearsal: boo
         + "\n".join(f"| {part.name} | {part.failure or 'passed'} | {part.seconds:.0f} |" for part in parts),
         "The tests end with: " + checks[0].printed.strip().rpartition("\n")[2],
         *(line for line in checks[0].printed.splitlines() if line.startswith("SKIPPED")),
-        "The targets are a speed-up of 3 in training on ComVE, and of 8 on MCScript. docs/speed.md has the method.",
+        "docs/speed.md has the method, and the figures of an H100.",
     ]
     for part in benchmarks:
         lines += [f"## {part.name}", part.printed.strip() or "It gave no figures."]
