@@ -21,7 +21,8 @@ from ..settings import arguments_of, resolve
 from ..tasks.items import TaskItems
 from ..tasks.selection import choose_tasks
 from ..tasks.splits import DataCache
-from ..tasks.suite import SUITE_ITEMS, load_suite
+from ..tasks.suite import load_suite
+from ..tasks.suite_items import SUITE_ITEMS
 from .result import Result
 
 

@@ -18,7 +18,7 @@ from ..scorers.scores import Scores
 from ..statistics import clustered_interval, with_interval
 from ..tasks.items import ItemFormat
 from ..tasks.splits import OUT_OF_FOLD
-from ..tasks.suite import task_ranges
+from ..tasks.suite_items import task_ranges
 from ..tasks.ties import best_choices, count_ties, item_credits, right_choices, rotated_credit
 from ..training.metric import choice_metrics
 from .paired import Difference, PairedTest

@@ -20,7 +20,8 @@ from ..tasks.comve_items import COMVE_ITEMS, comve_splits
 from ..tasks.items import ItemFormat
 from ..tasks.mcscript_items import MCSCRIPT_ITEMS, mcscript_splits
 from ..tasks.splits import DataCache, Splits
-from ..tasks.suite import SUITE_ITEMS, load_suite
+from ..tasks.suite import load_suite
+from ..tasks.suite_items import SUITE_ITEMS
 from .result import TABLE_NAMES
 
 # For each script whose runs choose among candidates: its flags, the reader of its splits, and the names of its items.

@@ -12,7 +12,7 @@ from modeling.encoding import Group
 
 from ..runs.spreadsheets import guarded
 from ..tasks import TASKS
-from ..tasks.suite import task_ranges
+from ..tasks.suite_items import task_ranges
 from .categories import CATEGORY_TABLE, accuracy_by_category
 from .result import Result, table_files
 from .statements import accuracy_without, seen_in_training

@@ -24,7 +24,8 @@ from ..scorers.rotations import rotating
 from ..scorers.served import open_server, served_scorer
 from ..settings import arguments_of
 from ..tasks.items import TaskItems
-from ..tasks.suite import SUITE_ITEMS, load_suite
+from ..tasks.suite import load_suite
+from ..tasks.suite_items import SUITE_ITEMS
 from .flags import Resources
 from .record import run_record
 

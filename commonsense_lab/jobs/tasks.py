@@ -34,7 +34,8 @@ from ..tasks import TASKS
 from ..tasks.prompting import Given
 from ..tasks.selection import Tasks, choose_tasks
 from ..tasks.splits import Splits
-from ..tasks.suite import CALIBRATION, SUITE_ITEMS, Mixture, load_suite
+from ..tasks.suite import Mixture, load_suite
+from ..tasks.suite_items import CALIBRATION, SUITE_ITEMS
 from ..training.classifier import train_classifier
 from .flags import (
     Resources,

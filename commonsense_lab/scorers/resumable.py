@@ -20,7 +20,7 @@ from modeling.families import rotary_switch
 from ..runs.active_run import ActiveRun
 from ..runs.checkpoints import read_json, write_json
 from ..runs.digests import digest
-from ..tasks.suite import task_ranges
+from ..tasks.suite_items import task_ranges
 from .encoded import Subset
 from .scorer import TokenScorer
 from .scores import Scores, scores_from_log_odds

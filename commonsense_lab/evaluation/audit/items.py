@@ -14,7 +14,7 @@ from ...knowledge.stated.clauses import yes_no_question
 from ...scorers.audited import Audited, WrittenAnswers
 from ...scorers.scores import Scores
 from ...tasks.replies import without_thoughts
-from ...tasks.suite import FEATURES
+from ...tasks.suite_items import FEATURES
 from ...tasks.task import VERDICTS
 
 CERTAIN = 20.0  # the log-odds of a written answer, which has no probability

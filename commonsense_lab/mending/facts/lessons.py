@@ -11,7 +11,7 @@ from data_utils.spool import to_dataset
 from ...knowledge.events import drawn_names
 from ...knowledge.templates import Templates
 from ...knowledge.truth import Fact
-from ...tasks.suite import FEATURES
+from ...tasks.suite_items import FEATURES
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from ...reporting.mending.inputs import AFTER, CONTROL, RANDOM_CONTROL, Mended
 from ...runs.folder import MODEL_FOLDER
 from ...scorers.asking import Asker
 from ...tasks.splits import Splits
-from ...tasks.suite import CALIBRATION
+from ...tasks.suite_items import CALIBRATION
 from ..measuring import asker_of
 from ..method import Mending
 from . import report
