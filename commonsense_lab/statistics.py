@@ -12,6 +12,7 @@ RESAMPLES = 5000
 # With fewer scores than this, not even their whole range holds the median with 95% confidence.
 FEWEST_SCORES = 6
 TOO_FEW = "too few items"
+_PASSAGES_AT_ONCE = 1 << 15  # The bootstrap draws about this many at a time, which bounds its memory.
 _WIDEST = 0.75  # An interval this wide, such as that of one item, rules out next to nothing.
 
 
@@ -47,12 +48,26 @@ class Metric:
         _, owners, sizes = np.unique(passages, return_inverse=True, return_counts=True)
         sums = np.apply_along_axis(lambda row: np.bincount(owners, row), 3, statistics.swapaxes(2, 3))
         random, seeds = np.random.default_rng(seed), statistics.shape[1]
-        draws = []
-        for _ in range(RESAMPLES):
-            weights = np.bincount(random.integers(len(sizes), size=len(sizes)), minlength=len(sizes))
-            by_seed = self.of_means(sums @ weights / (sizes @ weights))
-            draws.append(by_seed[:, random.integers(seeds, size=max(seeds - 1, 1))].mean(axis=1))
-        return np.transpose(draws)
+        draws, at_once = [], max(_PASSAGES_AT_ONCE // len(sizes), 1)
+        for done in range(0, RESAMPLES, at_once):
+            weights, taken = _drawn(random, min(at_once, RESAMPLES - done), len(sizes), seeds)
+            # Each draw has a product of its own, so its rounding does not depend on how many are made at once.
+            totals = (sums @ weights[:, None, None, :, None])[..., 0]
+            by_seed = self.of_means(totals / (weights @ sizes)[:, None, None, None])
+            draws.append(by_seed[np.arange(len(taken))[:, None], :, taken].mean(axis=1))
+        return np.concatenate(draws).T
+
+
+def _drawn(random: np.random.Generator, draws: int, passages: int, seeds: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return how often each draw takes each passage, and which seeds it takes. Both have a row for each draw."""
+    if seeds == 1:  # Choosing among one seed uses no random number, so all the passages can be drawn in one call.
+        chosen, taken = random.integers(passages, size=(draws, passages)), np.zeros((draws, 1), dtype=int)
+    else:
+        chosen, taken = np.empty((draws, passages), dtype=int), np.empty((draws, seeds - 1), dtype=int)
+        for draw in range(draws):
+            chosen[draw], taken[draw] = random.integers(passages, size=passages), random.integers(seeds, size=seeds - 1)
+    places = chosen + passages * np.arange(draws)[:, None]
+    return np.bincount(places.ravel(), minlength=places.size).reshape(places.shape), taken
 
 
 ACCURACY = Metric("accuracy", "accuracy", lambda means: means[..., 0])  # its one statistic is 1 for a right answer
