@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,21 @@ _INDIRECT_IMPORTS = (
 def save_code(entry: str, folder: str | os.PathLike[str]) -> None:
     """Copy a file that transformers will load, with all that it imports."""
     Path(folder).mkdir(parents=True, exist_ok=True)
+    for name, code in _code_files(entry).items():
+        (Path(folder) / name).write_text(code, encoding="utf-8")
+
+
+@cache
+def _code_files(entry: str) -> dict[str, str]:
+    """Return each file's text by its name. Every checkpoint needs the same, so the imports are followed only once."""
+    files = {}
     for file in (entry, *get_relative_import_files(entry)):
         code = Path(file).read_text(encoding="utf-8")
         indirect = {Path(each).stem for each in get_relative_import_files(file)} - set(get_relative_imports(file))
         if indirect:
             code += _INDIRECT_IMPORTS + "".join(f"    from .{name} import *\n" for name in sorted(indirect))
-        (Path(folder) / Path(file).name).write_text(code, encoding="utf-8")
+        files[Path(file).name] = code
+    return files
 
 
 def add_older_spellings(folder: str | os.PathLike[str]) -> None:

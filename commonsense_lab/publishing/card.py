@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -184,9 +185,14 @@ def in_words(result: EvalResult) -> str:
 
 
 def render(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(**values)
+
+
+@cache
+def _templates() -> Environment:
     templates = Environment(loader=PackageLoader(__package__, "."), undefined=StrictUndefined, trim_blocks=True)
     templates.filters.update(text=as_text, percent=percent, points=points, rounded=rounded)
-    return templates.get_template(template).render(**values)
+    return templates
 
 
 def as_text(value: Any) -> str:
