@@ -12,6 +12,7 @@ import threading
 _HOME = tempfile.TemporaryDirectory()
 os.environ.update(
     HF_HUB_OFFLINE="1",
+    HF_DEACTIVATE_ASYNC_LOAD="1",  # Starting threads takes longer than reading a tiny model's weights.
     HF_HOME=f"{_HOME.name}/huggingface",
     COMMONSENSE_CACHE=f"{_HOME.name}/cache",
     GLOO_SOCKET_IFNAME="lo0" if os.uname().sysname == "Darwin" else "lo",
@@ -166,6 +167,13 @@ def pytest_runtest_setup(item):
 
 def pytest_collection_finish():
     # Trainer collects garbage before each training. Walking the libraries' objects then takes longer than a tiny run.
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+def pytest_runtest_logfinish():
+    # Libraries import and cache much more on first use, so whatever outlives a test is frozen too.
+    gc.collect()
     gc.freeze()
 
 
