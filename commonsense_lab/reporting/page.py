@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from pandas import DataFrame
 
@@ -68,6 +69,11 @@ def _template() -> Template:
 
 
 def _image(figure: Figure) -> str:
-    svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None})
+    """Draw the figure once. `savefig` gives the same picture, but draws it twice if it has a layout engine."""
+    svg, canvas, dpi = io.BytesIO(), figure.canvas, figure.dpi
+    try:
+        FigureCanvasSVG(figure).print_svg(svg, metadata={"Date": None})
+    finally:  # The caller gets the figure too, and may show or save it.
+        figure.set_canvas(canvas)
+        figure.set_dpi(dpi)
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
