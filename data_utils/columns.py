@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from .errors import InputError
@@ -14,6 +15,7 @@ LABEL_COLUMNS = ("label", "answer")
 _LISTED = 40
 
 
+@lru_cache(maxsize=4096)  # The search for a header tries the same lines against every layout.
 def column_key(name: str) -> str:
     """`Option A`, `option_a` and `OptionA` are one column."""
     return re.sub(r"[\W_]+", "", name.casefold())
@@ -69,6 +71,8 @@ class Layout:
         # A column gets a key that nobody reads if it has no name, or if the user has mapped its name to another.
         keys = [key if key not in ("", *chosen.values()) else f"-{n}" for n, key in enumerate(map(column_key, header))]
         names = [chosen.get(place, key) for place, key in enumerate(keys)]
+        if not {*names, *map(self.aliases.get, keys)}.issuperset(self.required):  # Most lines that are tried end here.
+            return None
         free = {key: place for place, key in reversed(list(enumerate(keys))) if place not in chosen}
         for alias, name in self.aliases.items():
             if alias in free and name not in names:

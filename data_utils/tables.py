@@ -145,11 +145,11 @@ def _table(layout: Layout, header: list[str], rows: Iterator[Row]) -> Table:
 
 
 def _headed(file: DataFile, layout: Layout, grid: Cutter, start: Lines) -> Table | None:
-    widest = 0
+    widest, is_sheet = 0, file.suffix == ".xlsx"
     for line, cells in start:
         # Only narrower titles stand above a header. Below a line that is as wide, a column's name is just data.
         is_row = len(layout.required) == 1 and widest > 1 and widest >= width(cells)
-        widest = max(widest, width(cells) if file.suffix == ".xlsx" or len(cells) == len(start[-1][1]) else 0)
+        widest = max(widest, width(cells) if is_sheet or len(cells) == len(start[-1][1]) else 0)
         header = _as_names(cells)
         if not is_row and layout.names(header, file.columns):
             return _table(layout, header, grid_rows(file, grid(file), layout, line, header))
