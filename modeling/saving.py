@@ -18,7 +18,9 @@ def save_code(entry: str, folder: str | os.PathLike[str]) -> None:
     """Copy a file that transformers will load, with all that it imports."""
     Path(folder).mkdir(parents=True, exist_ok=True)
     for name, code in _code_files(entry).items():
-        (Path(folder) / name).write_text(code, encoding="utf-8")
+        # A model and its pipeline share most of their files, and overwriting one makes some file systems wait.
+        if not (file := Path(folder) / name).is_file() or file.read_bytes() != code.encode():
+            file.write_text(code, encoding="utf-8")
 
 
 @cache
