@@ -62,7 +62,7 @@ def test_a_trainer_that_has_lost_a_private_method_fails_loudly():
 
 def test_a_report_is_rendered_when_it_is_read_and_from_the_tables_as_they_were(monkeypatch):
     drawn = []
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *args, **_: drawn.append(None))
+    monkeypatch.setattr("matplotlib.figure.Figure.draw", lambda *args, **_: drawn.append(None))
     run = run_comve("sample", system="svm")
     run.tables["accuracy"]["split"] = "changed since"
     assert drawn == [] and "changed since" not in run.report + run.report and len(drawn) == len(run.figures) == 2
