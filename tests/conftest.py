@@ -168,7 +168,7 @@ def pytest_runtest_setup(item):
 def pytest_collection_finish():
     # Trainer collects garbage before each training. Walking the libraries' objects then takes longer than a tiny run.
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(20_000)  # By default the collector also runs whenever there are 700 more objects.
 
 
 def pytest_runtest_logfinish():
