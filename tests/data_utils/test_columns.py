@@ -99,6 +99,7 @@ def test_one_set_of_pairs_serves_the_norms_the_graph_and_the_corpus(encoder, tmp
         "knowledge": {"triples": pd.read_csv(SAMPLES / "graph.csv").rename(columns={"relation": "kind"})},
         "token_budget": 200,
         "max_steps": 1,
+        **dict.fromkeys(["max_train_samples", "max_eval_samples", "max_predict_samples"], 4),
     }
     pairs = ["text=body", "relation=kind"]
     inherited = run_mcscript("sample", encoder(), probe_dir=tmp_path / "p", columns=pairs, **loop)

@@ -44,6 +44,8 @@ def test_at_most_six_of_our_frames_stand_between_a_script_and_its_loss(name, mas
         return original(*arguments, **options)
 
     monkeypatch.setattr(*loss, take_stack)
+    if job != "run_mend":
+        settings = settings | {"max_train_samples": 16, "max_eval_samples": 4, "max_predict_samples": 4}
     getattr(lab, job)("sample", causal() if loss == GENERATION else masked, max_steps=1, **settings)
     deepest = max(stacks, key=len)
     print(" > ".join(deepest))

@@ -238,6 +238,7 @@ class StopAfterSaving(TrainerCallback):
 )
 def test_a_stopped_run_goes_on_to_the_same_model(family, own, causal, tmp_path):
     settings = {"max_steps": 3, "save_steps": 1, "learning_rate": 1e-2, "eval_strategy": "steps", "eval_steps": 1}
+    settings |= {"per_device_train_batch_size": 4, "max_predict_samples": 6}
     run = partial(run_c, "sample", causal(family), **SHORT, **settings, **own)
     with pytest.raises(KeyboardInterrupt):
         run(output_dir=tmp_path / "broken", callbacks=[StopAfterSaving()])

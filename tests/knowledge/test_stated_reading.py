@@ -236,7 +236,7 @@ def test_a_mending_teaches_an_audits_wrong_beliefs_first_against_their_own_count
     table.loc[[40, 50], "verdict"], table.loc[[3, 20], "verdict"] = "wrong", "unsteady"
     folder = saved("audit/beliefs.csv", as_csv(table)).parent
     settings = {"max_facts": 10, "max_steps": 2, "controls": "none", "output_dir": tmp_path / "mended"}
-    taught = run_mend("sample", masked, knowledge=[str(folder), *beside], **settings).tables["facts"]
+    taught = run_mend("sample", masked, knowledge=[str(folder), *beside], max_attributes=2, **settings).tables["facts"]
     assert len(taught) == 10 and taught["true"][:4].tolist() == table["statement"][[40, 50, 3, 20]].tolist()
     sentences = taught[taught["source"] == "statements"]
     assert set(zip(sentences["true"], sentences["false_1"] + sentences["false_2"], strict=True)) <= set(

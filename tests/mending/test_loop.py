@@ -17,6 +17,8 @@ from commonsense_lab.models.pretrained import Pretrained
 from data_utils.corpus import load_corpus
 
 PRETRAINING = {"race": "sample", "pretrain_batch_size": 2, "pretrain_length": 43, "pretrain_learning_rate": 1e-2}
+# What follows the pretraining needs only a few questions.
+PRETRAINING |= {"max_train_samples": 4, "max_eval_samples": 4, "max_predict_samples": 4}
 LOOP = {**PRETRAINING, "probe_data": "sample", "token_budget": 300, "max_steps": 1, "learning_rate": 0}
 
 

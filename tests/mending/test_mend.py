@@ -138,9 +138,8 @@ def test_taught_pairs_and_unseen_objects_are_scored_apart(masked, tmp_path):
 
 
 def test_norms_that_were_taught_whole_are_said_to_prove_nothing(masked):
-    run = run_mend(
-        "sample", masked, **SMALL | {"knowledge": ["norms=sample"], "held_out_objects": 0, "controls": "none"}
-    )
+    settings = SMALL | {"knowledge": ["norms=sample"], "held_out_objects": 0, "controls": "none", "max_attributes": 2}
+    run = run_mend("sample", masked, **settings)
     assert (
         "learnt by rote" in repr(run) and "unseen_objects_average_precision" not in run.results["after"]["attributes"]
     )
@@ -218,7 +217,7 @@ def test_commonsenseqa_is_marked_if_atomic_2020_brings_conceptnets_facts(masked,
 
 def test_bf16_full_eval_measures_every_model_in_bfloat16(masked, tmp_path):
     settings = SMALL | {"tasks": ["sample"], "controls": "none", "bf16_full_eval": True, "max_attributes": 2}
-    run = run_mend("sample", masked, output_dir=tmp_path / "mend", **settings)
+    run = run_mend("sample", masked, max_facts=20, output_dir=tmp_path / "mend", **settings)
     for name, model, flags in (
         ("before", masked, {"dtype": "bfloat16"}),
         ("after", run.output_dir / "model", {"bf16_full_eval": True}),
@@ -244,7 +243,7 @@ def test_the_mended_model_is_a_stock_checkpoint_that_trainers_and_mending_start_
         next(each["score"] for each in row if each["label"] == "sense") for row in tuned.pipeline(texts, top_k=None)
     ]
     assert sense == pytest.approx(truth_scores(model, texts), abs=1e-5)  # it keeps what the head has learnt
-    again = run_mend(model=model, tasks=["sample"], controls="none", **SMALL).results
+    again = run_mend(model=model, tasks=["sample"], controls="none", max_facts=20, **SMALL).results
     assert again["before"]["tasks"] == mended.results["after"]["tasks"]
 
 
@@ -259,6 +258,7 @@ def test_a_stopped_run_goes_on_to_the_same_result(masked, tmp_path):
             self.steps += 1
 
     settings = SMALL | {"max_steps": 4, "save_steps": 2, "tasks": ["sample"], "max_attributes": 2, "controls": "first"}
+    settings["max_facts"] = 40
     whole = run_mend("sample", masked, output_dir=tmp_path / "whole", **settings)
     with pytest.raises(KeyboardInterrupt):  # in the control's fourth update
         run_mend("sample", masked, output_dir=tmp_path / "run", callbacks=[Stop(7)], **settings)
@@ -302,7 +302,8 @@ def test_a_users_text_stays_text(encoder, tmp_path):
 
 
 def test_the_mended_model_is_pushed_with_its_card(encoder, hub, tmp_path):
-    run_mend(model=encoder(), output_dir=tmp_path, push_to_hub=True, hub_model_id="me/mended", controls="none", **SMALL)
+    settings = SMALL | {"controls": "none", "max_facts": 20}
+    run_mend(model=encoder(), output_dir=tmp_path, push_to_hub=True, hub_model_id="me/mended", **settings)
     assert {"README.md", "model.safetensors"} <= set(hub.files("me/mended"))
 
 
@@ -349,7 +350,7 @@ def test_a_model_that_cannot_be_trained_and_a_folder_that_is_in_use_are_refused(
 
 def test_an_earlier_mendings_adapter_does_not_stay_beside_a_model_without_one(masked, tmp_path):
     common = {"output_dir": tmp_path, "overwrite": True, "lora_rank": 2, "controls": "none", "max_attributes": 2}
-    run_mend("sample", masked, knowledge=["triples=sample"], max_steps=1, **common)
+    run_mend("sample", masked, knowledge=["triples=sample"], max_facts=20, max_steps=1, **common)
     assert (tmp_path / "adapter").exists()
     run_mend("sample", masked, method="selected_text", corpus="sample", token_budget=100, **common)
     assert not (tmp_path / "adapter").exists()

@@ -24,6 +24,7 @@ from commonsense_lab.jobs import mcscript
 
 FAMILIES = ["gpt2", "llama", "qwen2", "t5"]
 FEW = {"max_steps": 2, "learning_rate": 1e-2, "max_eval_samples": 4, "max_predict_samples": 6}
+FEW |= {"max_train_samples": 16, "per_device_train_batch_size": 4}
 
 
 def scores(run):
@@ -44,7 +45,8 @@ def test_a_stored_model_scores_each_item_alone_as_its_run_did_in_batches(family,
     stored = load_pipeline(tmp_path / "model")
     assert probabilities(stored, sample_items(kind).take(6)) == pytest.approx(scores(run), abs=1e-4)
     assert len(set(scores(run))) == len(scores(run))
-    assert scores(job("sample", tmp_path / "model", max_predict_samples=6)) == pytest.approx(scores(run), abs=1e-4)
+    again = job("sample", tmp_path / "model", max_eval_samples=4, max_predict_samples=6)
+    assert scores(again) == pytest.approx(scores(run), abs=1e-4)
 
 
 @pytest.mark.parametrize("family", ["gpt2", "llama"])
@@ -82,7 +84,7 @@ def test_the_hidden_state_head_reads_the_last_token(family, stock_class, side, c
 @pytest.mark.parametrize("family", ["gpt2", "t5"])
 def test_a_mended_model_lends_its_head_to_the_next_trainer(family, causal, tmp_path, caplog):
     small = {"knowledge": ["triples=sample"], "max_attributes": 2, "controls": "none", "max_steps": 2}
-    run_mend("sample", causal(family), output_dir=tmp_path, tasks=["sample"], **small)
+    run_mend("sample", causal(family), output_dir=tmp_path, tasks=["sample"], max_facts=20, **small)
     texts = ["Fish swim.", "A kettle can read."]
     unchanged = {"max_steps": 1, "learning_rate": 0, "calibrate": False, "do_train": True}
     expected = pytest.approx([row["probability"] for row in score(tmp_path / "model", texts)], abs=1e-5)

@@ -28,7 +28,7 @@ from commonsense_lab.models.speedups.shared_prefixes import most_packed_tokens
 from commonsense_lab.runs.digests import fingerprint
 
 ON_DISK = {"device_map": "auto", "max_memory": ["cpu=1KB"]}
-QLORA = {"load_in_4bit": True, "lora_rank": 2, "max_steps": 3, "learning_rate": 1e-2}
+QLORA = {"load_in_4bit": True, "lora_rank": 2, "max_steps": 3, "learning_rate": 1e-2, "per_device_train_batch_size": 4}
 FEW = {"max_eval_samples": 6, "max_predict_samples": 6}
 TEXTS = ["Fish swim.", "The kettle took three months to boil."]
 scored = partial(run_tasks, "sample", do_eval=True, max_eval_samples=4)
@@ -252,6 +252,7 @@ def test_a_stopped_qlora_run_goes_on(settings, saves, encoder, tmp_path):
 
 def test_a_mending_in_4_bits_measures_the_model_that_it_began_with_and_the_one_that_it_stored(causal, tmp_path):
     small = {"knowledge": ["triples=sample"], "max_attributes": 2, "controls": "none", "max_eval_samples": 4}
+    small["max_facts"] = 20
     run_mend("sample", causal("llama"), tasks=["sample"], do_eval=True, output_dir=tmp_path, **QLORA, **small)
     for stage, run in {
         "before": scored(causal("llama"), load_in_4bit=True),

@@ -12,6 +12,7 @@ from commonsense_lab.models.pretrained import Pretrained
 
 ANSWERS = ["a zeppelin", "the towel"]
 QUIZ = DataFrame({"question": ["What flies?"], "answer1": ANSWERS[0], "answer2": ANSWERS[1], "label": "A"})
+BRIEFLY = {"max_new_tokens": 2, "num_beams": 1}  # The card of an explainer shows a reason that it wrote.
 TIED = {"tie_word_embeddings": True}
 WINDOW = {"use_sliding_window": True, "sliding_window": 4, "layer_types": ["sliding_attention", "full_attention"]}
 REPLICATED = {"layer_replication": [(0, 2), (0, 2)]}
@@ -80,7 +81,7 @@ def test_likelihoods_and_states_are_pefts(case, tmp_path):
 def test_a_model_that_is_trained_from_one_begins_as_pefts(case, subtask, tmp_path):
     adapted, _ = adapter_of(case, tmp_path)
     settings = {"do_train": True, "max_steps": 1, "learning_rate": 1e-9, "output_dir": tmp_path / "run"}
-    run_comve("sample", tmp_path / "adapter", subtask=subtask, **settings)
+    run_comve("sample", tmp_path / "adapter", subtask=subtask, **settings, **(BRIEFLY if subtask == "c" else {}))
     stored, inputs = load_pipeline(tmp_path / "run/model").model, {"input_ids": torch.arange(300, 312)[None]}
     with torch.no_grad():
         theirs, ours = (model(**inputs, output_hidden_states=True) for model in (adapted, stored))
@@ -98,7 +99,7 @@ def test_an_encoder_decoder_keeps_its_other_embeddings(family, target, causal, t
     settings = peft.LoraConfig(r=2, task_type="SEQ_2_SEQ_LM", target_modules=[target])
     adapted, ids = trained(base, settings, tokenizer, tmp_path / "adapter"), torch.arange(300, 312)[None]
     flags = {"subtask": "c", "do_train": True, "max_steps": 1, "learning_rate": 1e-9, "output_dir": tmp_path / "run"}
-    run_comve("sample", tmp_path / "adapter", **flags)
+    run_comve("sample", tmp_path / "adapter", **flags, **BRIEFLY)
     with torch.no_grad():
         theirs, ours = (
             model(input_ids=ids, decoder_input_ids=ids).logits

@@ -100,7 +100,8 @@ def test_an_unsound_model_is_refused_before_anything_is_done(name, job, settings
 )
 def test_a_sound_model_of_any_family_trains_and_is_saved(name, job, settings, kind, tiny, tokenizer, tmp_path):
     model = tiny(name, **{"pad_token_id": None} if name == "qwen2" else {})
-    run = job("sample", model, tokenizer=tokenizer, output_dir=tmp_path, max_steps=2, **settings)
+    few = {"max_steps": 2, "max_train_samples": 16, "per_device_train_batch_size": 8, "max_eval_samples": 8}
+    run = job("sample", model, tokenizer=tokenizer, output_dir=tmp_path, **few, **settings)
     saved = load_pipeline(tmp_path / "model", tokenizer)
     assert probabilities(saved, sample_items(kind)) == pytest.approx(scores(run), abs=1e-3)
     assert len(set(scores(run))) > len(scores(run)) / 2

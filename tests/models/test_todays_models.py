@@ -35,6 +35,7 @@ OTHERS = {
 FAMILIES = [*MULTIMODAL_FAMILIES, *OTHERS]
 FEW = {"do_predict": True, "max_predict_samples": 4}
 SHORT = FEW | {"do_train": True, "max_steps": 2, "learning_rate": 1e-3}
+SHORT |= {"max_train_samples": 8, "per_device_train_batch_size": 4}
 WAYS = {"full": {}, "lora": {"lora_rank": 2}}
 
 

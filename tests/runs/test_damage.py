@@ -136,6 +136,7 @@ def test_any_other_stored_model_that_is_damaged_is_made_again(settings, update, 
 
 def test_a_damaged_stage_is_made_again(encoder, tmp_path):
     given = {"race": "sample", "probe_data": "sample", "probe_again": False, "token_budget": 200, "max_steps": 1}
+    given |= {"max_train_samples": 8, "max_eval_samples": 4, "max_predict_samples": 8}
     run = partial(run_mcscript, "sample", encoder(), stages_dir=tmp_path, **given)
     first = run()
     for pattern, damage in {
@@ -183,17 +184,22 @@ def test_a_users_own_folder_of_folds_is_kept(runs, tmp_path):
         runs[0](output_dir=tmp_path)
 
 
+@pytest.fixture(scope="module")
+def compared(runs):
+    run, root = runs
+    return run(seeds=[1], output_dir=root / "compared")
+
+
 @pytest.mark.parametrize(
     "damage",
     [cut, remove, lambda file: file.write_text(file.read_text().replace(",0", ",sense").replace(",1", ",sense"))],
 )
-def test_a_comparison_does_not_count_damaged_predictions(damage, runs, tmp_path):
-    run = partial(runs[0], seeds=[1], output_dir=tmp_path)
-    first = run()
+def test_a_comparison_does_not_count_damaged_predictions(damage, runs, compared, tmp_path):
+    run = partial(runs[0], seeds=[1], output_dir=shutil.copytree(compared.output_dir, tmp_path, dirs_exist_ok=True))
     damage(tmp_path / "run/seed-1/predictions.csv")
     with pytest.raises(InputError, match=r"predictions\.csv is missing or cut off.*add --overwrite"):
         run()
-    assert run(overwrite=True).results["comparison"] == first.results["comparison"]
+    assert run(overwrite=True).results["comparison"] == compared.results["comparison"]
 
 
 @pytest.mark.parametrize("left", ["fits.json", "fold-1/model/fits.json"])

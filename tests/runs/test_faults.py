@@ -282,6 +282,7 @@ def test_two_runs_at_once_share_a_cache_and_each_stage_is_made_once(encoder, tmp
 
 def test_a_mending_that_is_stopped_after_storing_its_model_goes_on(masked, at_call, tmp_path):
     settings = {"knowledge": ["triples=sample"], "controls": "none", "max_steps": 1, "stages_dir": tmp_path / "stages"}
+    settings["max_facts"] = 20
     run_mend(model=masked, **settings)
     at_call(ActiveRun, "finish", 1)  # The stages are finished, so the first call is the mending's own.
     with pytest.raises(Killed):

@@ -84,6 +84,7 @@ def test_tf32_is_on_for_training_alone_unless_the_flag_says_otherwise(
     monkeypatch.setattr(BaseTrainer, "training_step", step)
     monkeypatch.setattr(mcscript, "run_probe", probe)
     loop = {"race": "sample", "probe_data": "sample", "token_budget": 300, "stages_dir": tmp_path}
+    loop |= {"max_train_samples": 4, "max_eval_samples": 4, "max_predict_samples": 4}
     run_mcscript("sample", masked, max_steps=1, **loop, **({} if given is None else {"tf32": given}))
     assert seen == {"training": {training}, "scoring": {scoring}} and tf32_switches() == {scoring}
 

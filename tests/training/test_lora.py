@@ -22,6 +22,8 @@ from commonsense_lab import InputError, load_pipeline, run_comve, run_mcscript, 
 from commonsense_lab.runs.digests import _tensor_digest, digest
 
 LORA = {"lora_rank": 2, "max_steps": 3, "learning_rate": 1e-2, "max_eval_samples": 8, "max_predict_samples": 6}
+LORA |= {"max_train_samples": 32, "per_device_train_batch_size": 4}
+MENDING = {"knowledge": ["triples=sample"], "max_facts": 20, "max_attributes": 2, "controls": "none"}
 TEXTS = ["Fish swim.", "The kettle took three months to boil."]
 
 
@@ -106,15 +108,15 @@ def others(causal, tmp_path):
 JOBS = {
     "tasks": lambda model: run_tasks("sample", model, max_eval_samples=4).tables["eval_probabilities"]["probability"],
     "comve": lambda model: scores(run_comve("sample", model, **LORA)),
-    "mcscript": lambda model: scores(run_mcscript("sample", model, max_steps=1, max_predict_samples=3)),
+    "mcscript": lambda model: scores(
+        run_mcscript("sample", model, max_steps=1, max_eval_samples=2, max_predict_samples=3)
+    ),
     "probe": lambda model: run_probe("sample", model, max_attributes=2).tables["attributes"]["average_precision"],
     "reasons": lambda model: [
         run_comve("sample", model, subtask="c", max_steps=1, do_train=True).results["train_loss"]
     ],
     "mend": lambda model: [
-        run_mend("sample", model, knowledge=["triples=sample"], max_attributes=2, controls="none", max_steps=1).results[
-            "after"
-        ]["attributes"]["average_precision"]
+        run_mend("sample", model, max_steps=1, **MENDING).results["after"]["attributes"]["average_precision"]
     ],
 }
 
@@ -168,8 +170,7 @@ def test_a_stopped_run_goes_on_from_its_adapter(settings, saves, adapters, encod
 
 
 def test_a_mending_stores_its_adapter(causal, tmp_path):
-    small = {"knowledge": ["triples=sample"], "max_attributes": 2, "controls": "none", "max_steps": 2}
-    run = run_mend("sample", causal("llama"), output_dir=tmp_path, lora_rank=2, **small)
+    run = run_mend("sample", causal("llama"), output_dir=tmp_path, lora_rank=2, max_steps=2, **MENDING)
     assert run.results["settings"]["learning_rate"] == 3e-4
     assert list(score(tmp_path / "adapter", TEXTS)) == list(score(tmp_path / "model", TEXTS))
 
