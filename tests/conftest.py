@@ -166,6 +166,15 @@ def pytest_runtest_setup(item):
         pytest.skip("needs COMMONSENSE_TEST_GPU=1")
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m chooses among them
+def pytest_collection_modifyitems(items):
+    seen = set()
+    for item in filter(lambda item: item.get_closest_marker("grid"), items):
+        if item.function in seen:
+            item.add_marker("slow")
+        seen.add(item.function)
+
+
 def pytest_collection_finish():
     # Trainer collects garbage before each training. Walking the libraries' objects then takes longer than a tiny run.
     gc.freeze()

@@ -26,6 +26,7 @@ from commonsense_lab.knowledge.sentences import contextualize
 from data_utils.sources import SAMPLES
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize(
     "settings",
     [

@@ -31,6 +31,7 @@ RUNS = {
 }
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("name", RUNS)
 def test_at_most_six_of_our_frames_stand_between_a_script_and_its_loss(name, masked, causal, monkeypatch):
     (job, settings, loss), stacks, usual_handler = RUNS[name], set(), signal.getsignal(signal.SIGTERM)

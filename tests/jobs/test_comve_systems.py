@@ -50,6 +50,7 @@ def test_the_svm_is_scikit_learns_on_tf_idf():
     assert column(run_comve("sample", config="svm"))[1::2] == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("config", ["bilstm-cnn", "han", "attention"])
 def test_a_recurrent_baseline_learns_keeps_its_vectors_and_ignores_padding(config, tmp_path):
     items, vectors = sample_items("pair", "train").take(12), tmp_path / "vectors.vec"

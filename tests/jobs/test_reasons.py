@@ -167,6 +167,7 @@ def test_the_loss_is_the_stock_models_own_on_all_three_reasons(family, causal):
     assert run.results["train_loss"] == pytest.approx(np.mean(expected), abs=1e-4)
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("family", STOCK)
 def test_a_model_writes_what_it_was_taught_and_the_stock_classes_write_the_same(family, explainer, capsys):
     run = explainer(family)
@@ -232,6 +233,7 @@ class StopAfterSaving(TrainerCallback):
         raise KeyboardInterrupt
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize(
     ("family", "own"),
     [("t5", {}), ("gpt2", {"attention_dropout": 0.3}), ("t5", {"lora_rank": 2}), ("llama", {"lora_rank": 2})],

@@ -80,6 +80,7 @@ def test_a_model_without_a_head_has_no_before(controls, models, encoder, tmp_pat
     assert not list(tmp_path.glob("stages/*-before-*"))
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("kind", ["gpt2", "statement", "t5", "reasons"])
 def test_a_model_with_a_head_is_measured_by_that_head(kind, causal, trained, tmp_path):
     model = causal(kind) if kind in ("gpt2", "t5") else trained(kind).output_dir / "model"
@@ -247,6 +248,7 @@ def test_the_mended_model_is_a_stock_checkpoint_that_trainers_and_mending_start_
     assert again["before"]["tasks"] == mended.results["after"]["tasks"]
 
 
+@pytest.mark.slow
 def test_a_stopped_run_goes_on_to_the_same_result(masked, tmp_path):
     class Stop(TrainerCallback):
         def __init__(self, limit):

@@ -72,6 +72,7 @@ def test_the_card_is_ours_and_its_snippet_runs(kind, trained, elsewhere):
     assert [set(answer) for answer in elsewhere[kind]["printed"]] == [{"label", "score"}]
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_checkpoint_needs_no_flags_to_predict_again(kind, trained, tmp_path):
     first = trained(kind).output_dir

@@ -31,6 +31,7 @@ def scores(run):
     return run.tables["probabilities"]["probability"].tolist()
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize(
     ("job", "kind", "settings"),

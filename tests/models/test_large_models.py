@@ -87,6 +87,7 @@ def test_an_offloaded_model_writes_the_same(name, base):
     assert spread == plain and all(reply.text for reply in plain)
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("kind", ["statement", "shared", "hidden-ensemble", "deberta-v2", "llama"])
 def test_an_offloaded_classifier_is_the_plain_one(kind, trained, base, tmp_path):
     if kind == "hidden-ensemble":
@@ -180,6 +181,7 @@ class Watcher(TrainerCallback):
         self.layers = sum(isinstance(each, Linear4bit) for each in model.modules())
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize(
     ("name", "job", "kind", "settings"),
     [

@@ -61,6 +61,7 @@ def adapter_of(case, folder):
     return adapted, AutoTokenizer.from_pretrained(folder / "adapter", config=base.config)
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("case", CASES)
 def test_likelihoods_and_states_are_pefts(case, tmp_path):
     adapted, tokenizer = adapter_of(case, tmp_path)
@@ -76,6 +77,7 @@ def test_likelihoods_and_states_are_pefts(case, tmp_path):
         assert Pretrained.open(tmp_path / "adapter").encoder(input_ids=ids)[0] == pytest.approx(states, abs=1e-3)
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("subtask", ["a", "c"])
 @pytest.mark.parametrize("case", ["tied embedding", "grown", "replicated with a window", "gemma3"])
 def test_a_model_that_is_trained_from_one_begins_as_pefts(case, subtask, tmp_path):

@@ -56,6 +56,7 @@ def built(tmp_path_factory):
     return build
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("family", FAMILIES)
 def test_likelihoods_are_those_of_a_plain_pass(family, built):
     model, tokenizer, folder = built(family)
@@ -75,6 +76,7 @@ def test_likelihoods_are_those_of_a_plain_pass(family, built):
         assert table["log_likelihood"].tolist() == pytest.approx(expected, abs=5e-4)
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_probe_reads_and_asks_as_a_plain_pass_does(family, built):
     (model, tokenizer, folder), view = built(family), View("cls", 2)
@@ -91,6 +93,7 @@ def test_the_probe_reads_and_asks_as_a_plain_pass_does(family, built):
     assert table["random_weights_f1"].between(0, 1).sum() == 3
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_scorer_is_the_text_model_under_a_head_and_reloads(family, way, built, tmp_path):
@@ -108,6 +111,7 @@ def test_a_scorer_is_the_text_model_under_a_head_and_reloads(family, way, built,
     assert probabilities(stock, items) == pytest.approx(found, abs=1e-4)
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("family", FAMILIES)
 def test_an_explainer_learns_in_its_text_model_alone_and_reloads(family, way, built, tmp_path):

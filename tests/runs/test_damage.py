@@ -58,6 +58,7 @@ def assert_unbroken(folder, unbroken):
     assert not (folder / "unfinished").exists()
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize(
     ("name", "damage"),
     [

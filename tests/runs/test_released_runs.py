@@ -78,6 +78,7 @@ def upgrade_everything(monkeypatch):
     monkeypatch.setattr(BertConfig, "to_dict", lambda config: to_dict(config) | {"new_field": 1})
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("upgraded", [False, True])
 @pytest.mark.parametrize("name", ["stopped", "stopped-folds", "stopped-lora"])
 def test_a_released_unfinished_run_goes_on(name, upgraded, released, updates, monkeypatch):

@@ -81,6 +81,7 @@ class NoReads(TorchDispatchMode):
         return operator(*args, **kwargs or {})
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("name", STEPS)
 def test_no_loss_reads_a_value(name, run, as_on_a_gpu):
     trainer, groups = trainer_of(partial(run, name))

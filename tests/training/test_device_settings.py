@@ -63,6 +63,7 @@ def tf32_put_back():
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
 
 
+@pytest.mark.grid
 @pytest.mark.usefixtures("tf32_put_back")
 @pytest.mark.parametrize(
     ("given", "training", "scoring"), [(True, True, True), (None, True, False), (False, False, False)]

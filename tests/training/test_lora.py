@@ -40,6 +40,7 @@ def weights(folder):
     return load_file(folder / "model/model.safetensors")
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 @pytest.mark.parametrize(
     ("family", "job", "kind", "settings"),
@@ -121,6 +122,7 @@ JOBS = {
 }
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("job", JOBS)
 def test_every_job_takes_an_adapter_as_the_model_that_peft_merges(job, others, causal):
     before = {name: value.clone() for name, value in others["loaded"].state_dict().items()}
@@ -149,6 +151,7 @@ class StopAtSave(TrainerCallback):
             raise KeyboardInterrupt
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize(
     ("settings", "saves", "adapters"),
     [

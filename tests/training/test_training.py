@@ -28,6 +28,7 @@ def weights(run):
     return run.pipeline.model.state_dict()
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "svm"])
 def test_every_parameter_is_trained(kind, encoder):
     before = weights(train(kind, encoder(), max_steps=1, learning_rate=0))
