@@ -68,9 +68,8 @@ class Destination:
 
         def check() -> None:
             try:
-                api.auth_check(
-                    name, repo_type=kind, write=True
-                )  # For one that exists, creating needs only read access.
+                # For one that exists, creating needs only read access.
+                api.auth_check(name, repo_type=kind, write=True)
             except HfHubHTTPError as error:
                 if _status(error) != 404:  # The repository exists, so a 404 comes from a mirror without this check.
                     raise

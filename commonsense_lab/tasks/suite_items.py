@@ -16,10 +16,7 @@ from ..arguments import TasksArguments
 from .items import ItemFormat
 from .prompting import solved_text
 from .shots import Shots
-from .splits import (
-    DATA_SPLITS,
-    labelled_items,
-)
+from .splits import DATA_SPLITS, labelled_items
 from .suite_readers import TaskReader
 from .task import VERDICTS, Task, joined
 

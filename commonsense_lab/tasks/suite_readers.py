@@ -13,12 +13,7 @@ from data_utils.sources import describe, is_one_table
 
 from ..arguments import TasksArguments
 from .selection import ChosenTask, choose_tasks
-from .splits import (
-    DATA_SPLITS,
-    DataCache,
-    identity_of,
-    lacking_split,
-)
+from .splits import DATA_SPLITS, DataCache, identity_of, lacking_split
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import yaml
 
 from ..stated.clauses import as_sentence
-from .pairs import Pair, Set, Source, informal, split_of
+from .pairs import Pair, Set, Source, informal, matched, split_of
 
 _OPENINGS = ("", "", "", "", "in general, ", "for most people, ", "everyone knows that ", "as a rule, ")
 _DEGREES = ("", "", "very ", "really ", "usually ")
@@ -28,8 +28,8 @@ def opinions() -> Source:
     def drawn(split: str, random: Random) -> list[Set]:
         sets = []
         for ends in scales:
-            own = [[each for each in end.subjects if split_of(each.rstrip("*")) == split] for end in ends]
-            for subjects in zip(*(random.sample(each, len(each)) for each in own), strict=False):
+            ones, others = ([each for each in end.subjects if split_of(each.rstrip("*")) == split] for end in ends)
+            for subjects in matched(ones, others, random):
                 sets.append(_worded(subjects, [random.choice(end.adjectives) for end in ends], random))
         return sets
 

@@ -51,6 +51,11 @@ def partners(cases: Sequence[T], fit: Callable[[T, T], bool], random: Random) ->
                 break
 
 
+def matched(ones: Sequence[T], others: Sequence[T], random: Random) -> Iterator[tuple[T, T]]:
+    """Pair the cases of two sides at random. What is over on the larger side is left out."""
+    return zip(random.sample(ones, len(ones)), random.sample(others, len(others)), strict=False)
+
+
 def exchanged(facts: Sequence[tuple[str, str]], is_false: Callable[[str, str], bool], random: Random) -> list[Set]:
     """Each fact is a subject and what is true of it, such as "a lemon" and "is yellow"."""
 

@@ -19,7 +19,7 @@ from ..grammar import article
 from ..lexicon import lemma
 from ..stated.clauses import analysed, denial
 from ..stated.word_classes import FUNCTION_WORDS, is_plural, listed, readings
-from .pairs import Pair, Set, Source, T, informal, partners
+from .pairs import Pair, Set, Source, informal, matched, partners
 
 _STORY_WORDS = range(5, 21)
 _MOST_SPOILT = 2  # nouns of a sentence. With one alone, the copy is too often as sensible as the sentence.
@@ -66,13 +66,9 @@ def reasons() -> Source:
         return list(found.values())
 
     def drawn(split: str, random: Random) -> list[Set]:
-        return [informal(list(both), random) for sides in by_auxiliary(split) for both in _matched(*sides, random)]
+        return [informal(list(both), random) for sides in by_auxiliary(split) for both in matched(*sides, random)]
 
     return drawn
-
-
-def _matched(ones: list[T], others: list[T], random: Random) -> Iterator[tuple[T, T]]:
-    return zip(random.sample(ones, len(ones)), random.sample(others, len(others)), strict=False)
 
 
 def events() -> Source:
@@ -88,7 +84,7 @@ def events() -> Source:
         return list(found.values())
 
     def drawn(split: str, random: Random) -> list[Set]:
-        return [[Pair(*both)] for sides in by_verb(split) for both in _matched(*sides, random)]
+        return [[Pair(*both)] for sides in by_verb(split) for both in matched(*sides, random)]
 
     return drawn
 
